@@ -1,0 +1,1 @@
+"""The life cycle and wording that all events share."""

@@ -1,0 +1,31 @@
+"""Array types, and the one way that kernels are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+Records = NDArray[np.void]
+Record = Any  # one row of a structured array, which a kernel reads and writes by attribute
+State = dict[str, NDArray[Any]]  # what a component saves: named arrays that hold no Python objects
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile a loop over objects or pairs. One item at a time, its numbers cannot depend on what shares the call."""
+    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+
+
+def grown(array: NDArray[Any], rows: int) -> NDArray[Any]:
+    """The array with room for at least this many rows; new rows are zero."""
+    if rows <= len(array):
+        return array
+    larger = np.zeros((max(rows, len(array) * 3 // 2), *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger

@@ -1,0 +1,1 @@
+"""SGP4 and mean-element geometry."""

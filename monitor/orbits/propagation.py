@@ -1,0 +1,110 @@
+"""Every call into the sgp4 library."""
+
+from collections.abc import Iterator
+from itertools import repeat
+
+import numpy as np
+from sgp4.api import WGS72, Satrec
+
+from monitor.arrays import Floats, Records
+from monitor.orbits.mean import EARTH_RADIUS_KM, ORBIT, TWO_PI
+from schemas.elsets import ELSET, ElementSets
+from schemas.times import US_PER_DAY
+
+MINUTES_PER_DAY = 1440
+UNIX_EPOCH_JULIAN_DATE = 2_440_587.5
+DAYS_FROM_SGP4_EPOCH_TO_1970 = 7306
+PLACEHOLDER_NUMBER = 1  # sgp4 takes no catalog number over 339999, and never uses it
+
+_COPIED = ("mean_motion_rev_per_day", "eccentricity", "bstar", "provider")
+_ANGLES = ("inclination", "raan", "arg_perigee", "mean_anomaly")
+
+
+def _init_arguments(orbits: Records) -> Iterator[tuple[object, ...]]:
+    columns = (
+        orbits["eccentricity"],
+        orbits["arg_perigee_rad"],
+        orbits["inclination_rad"],
+        orbits["mean_anomaly_rad"],
+        orbits["mean_motion_rev_per_day"] * (TWO_PI / MINUTES_PER_DAY),
+        orbits["raan_rad"],
+    )
+    epochs = (orbits["epoch_day"] + DAYS_FROM_SGP4_EPOCH_TO_1970).tolist()
+    fixed = repeat(WGS72), repeat("i"), repeat(PLACEHOLDER_NUMBER)
+    unused = repeat(0.0), repeat(0.0)
+    return zip(*fixed, epochs, orbits["bstar"].tolist(), *unused, *(c.tolist() for c in columns), strict=False)
+
+
+def satellites(orbits: Records) -> list[Satrec]:
+    result = [Satrec() for _ in range(len(orbits))]
+    for satellite, arguments in zip(result, _init_arguments(orbits), strict=True):
+        satellite.sgp4init(*arguments)
+    return result
+
+
+def orbits_from_sets(sets: ElementSets) -> Records:  # (sets,) of ORBIT
+    """Measure SGP4's secular rates over one revolution, where its periodic drag terms cancel.
+
+    `sma_km` is NaN for a set that SGP4 cannot propagate.
+    """
+    orbits = np.zeros(len(sets), ORBIT)
+    orbits["epoch_day"] = sets["epoch_us"] / US_PER_DAY
+    orbits["known_day"] = sets["known_us"] / US_PER_DAY
+    for name in _COPIED:
+        orbits[name] = sets[name]
+    for name in _ANGLES:
+        orbits[f"{name}_rad"] = np.radians(sets[f"{name}_deg"])
+
+    period_days = 1 / orbits["mean_motion_rev_per_day"]
+    s = Satrec()
+    init, propagate = s.sgp4init, s.sgp4_tsince
+    flat: list[float] = []
+    for arguments, minutes in zip(_init_arguments(orbits), (period_days * MINUTES_PER_DAY).tolist(), strict=True):
+        init(*arguments)
+        error = s.error
+        flat += (error or propagate(minutes)[0], s.a, s.am, s.em, s.im, s.Om, s.om, s.mm)
+    error, sma, next_sma, eccentricity, *angles = np.array(flat).reshape(-1, 8).T
+
+    orbits["sma_km"] = np.where(error == 0, sma * EARTH_RADIUS_KM, np.nan)
+    orbits["sma_km_per_day"] = (next_sma - sma) * EARTH_RADIUS_KM / period_days
+    orbits["eccentricity_per_day"] = (eccentricity - np.maximum(orbits["eccentricity"], 1e-6)) / period_days
+    for name, angle_rad in zip(_ANGLES, angles, strict=True):
+        turned_rad = (angle_rad - orbits[f"{name}_rad"] + np.pi) % TWO_PI - np.pi
+        orbits[f"{name}_rad_per_day"] = (turned_rad + (TWO_PI if name == "mean_anomaly" else 0)) / period_days
+    return orbits
+
+
+def sets_from_orbits(orbits: Records) -> ElementSets:
+    """The published elements again. The caller adds who they belong to."""
+    sets = np.zeros(len(orbits), ELSET)
+    sets["epoch_us"] = np.rint(orbits["epoch_day"] * US_PER_DAY)
+    sets["known_us"] = np.rint(orbits["known_day"] * US_PER_DAY)
+    for name in _COPIED:
+        sets[name] = orbits[name]
+    for name in _ANGLES:
+        sets[f"{name}_deg"] = np.degrees(orbits[f"{name}_rad"]).round(10)
+    return sets
+
+
+def states(satellite: Satrec, days: Floats) -> tuple[Floats, Floats]:  # (times, 3) each
+    """TEME position (km) and velocity (km/s), or NaN where the object has no position."""
+    whole_days = np.floor(days)
+    errors, position_km, velocity_km_per_s = satellite.sgp4_array(whole_days + UNIX_EPOCH_JULIAN_DATE, days - whole_days)
+    # Long after a decay SGP4's drag polynomial turns around and puts the object far out, with no error code.
+    ceiling_km = 1.15 * (satellite.alta + 1) * EARTH_RADIUS_KM
+    lost = (errors != 0) | (np.einsum("ij,ij->i", position_km, position_km) > ceiling_km**2)
+    position_km[lost] = velocity_km_per_s[lost] = np.nan
+    return position_km, velocity_km_per_s
+
+
+def window_states(orbits: Records, days: Floats) -> tuple[Floats, Floats]:  # (times, 3) each
+    """States at ascending times, each from the newest set at or before it, else the earliest."""
+    orbits = orbits[np.argsort(orbits["epoch_day"], kind="stable")]
+    bounds = np.append(np.searchsorted(days, orbits["epoch_day"]), len(days))
+    bounds[0] = 0
+    used = np.flatnonzero(np.diff(bounds))
+    position_km, velocity_km_per_s = np.empty((2, len(days), 3))
+    for satellite, index in zip(satellites(orbits[used]), used, strict=True):
+        span = slice(bounds[index], bounds[index + 1])
+        position_km[span], velocity_km_per_s[span] = states(satellite, days[span])
+    return position_km, velocity_km_per_s

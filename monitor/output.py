@@ -1,0 +1,32 @@
+"""What the monitor hands back."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from monitor.arrays import Records
+from schemas.elsets import ElementSets
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """One message. Its times are datetimes; `schemas.messages.encoding` turns it into bytes."""
+
+    message: Json
+    is_alert: bool  # the event has been a warning, in this message or an earlier one
+    evidence: ElementSets | None = None  # for an alert about objects, the sets that their windows held
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    subject: str
+    message: Json | None  # None: the subject is gone
+
+
+@dataclass(slots=True)
+class Output:
+    outcomes: Records  # (sets,) of OUTCOME, one for each set offered
+    events: list[Event] = field(default_factory=list)
+    days: list[Records] = field(default_factory=list)  # of OBJECT_DAY, one array for each UTC day that ended
+    stage_seconds: dict[str, float] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""What every instance knows of every object: identity, windows, residuals and burns."""

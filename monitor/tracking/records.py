@@ -1,0 +1,85 @@
+"""The rows that tracking keeps and reports."""
+
+from enum import IntEnum
+from typing import get_args
+
+import numpy as np
+
+from schemas.messages.common import Element
+
+ELEMENTS: tuple[Element, ...] = get_args(Element)
+SMA, ECC_X, ECC_Y, INCLINATION, NODE, ALONG_TRACK = range(6)  # residuals are lengths, in km
+
+WINDOW_SETS = 64
+KEPT_BURNS = 16
+
+
+class Admission(IntEnum):
+    """What became of a set. The first two enter the window and move stream time."""
+
+    ACCEPTED = 0
+    REISSUED = 1  # replaced a set of the same epoch
+    DUPLICATE = 2
+    LATE = 3  # older than what the window holds
+    UNPROPAGABLE = 4
+    TOO_MANY_OBJECTS = 5
+
+
+class Finding(IntEnum):
+    """What a set did to its object's newest burn."""
+
+    NOTHING = 0
+    OPENED = 1
+    GREW = 2
+    CONFIRMED = 3
+    RETRACTED = 4
+
+
+class BurnStatus(IntEnum):
+    EMPTY = 0
+    TENTATIVE = 1
+    CONFIRMED = 2
+    RETRACTED = 3
+
+
+BURN = np.dtype(
+    [
+        ("start_day", "f8"),  # the two bracket the burn, or the run of burns
+        ("end_day", "f8"),
+        ("found_day", "f8"),  # stream time
+        ("change_km", "f4", 6),  # by element, natural drift taken out
+        ("delta_v_m_per_s", "f4"),
+        ("plane_m_per_s", "f4"),  # the part that turned the plane
+        ("surprise", "f4"),  # size over the object's own habit: about 1 or less for station-keeping
+        ("status", "u1"),
+    ],
+    align=True,
+)
+
+TRACK = np.dtype(
+    [
+        ("norad_id", "i8"),  # 0 in a free row
+        ("sets", "i8"),  # ever put in this window: the newest is at (sets - 1) % WINDOW_SETS
+        ("burns", "i8"),  # likewise, % KEPT_BURNS
+        ("first_day", "f8"),  # epoch of the window's first set
+        ("heard_day", "f8"),  # stream time of the newest set
+        ("noise_km", "f4", 6),  # of a prediction about one day ahead, by element
+        ("regime", "u1"),
+    ],
+    align=True,
+)
+
+OUTCOME = np.dtype(
+    [
+        ("row", "i8"),  # -1 if the object is not tracked
+        ("residual_km", "f4", 6),  # the set minus its prediction
+        ("scaled", "f4", 6),  # the same over the object's noise: the Anchor AE's input
+        ("error_sigmas", "f4", 6),  # the Anchor AE's score
+        ("anomalous", "u1"),  # its verdict, a bit for each element
+        ("admission", "u1"),
+        ("finding", "u1"),
+        ("scored", "?"),  # false for the first set of a window and for all that were not ACCEPTED
+        ("owned", "?"),  # by this instance's shards, so that workers' metrics add up
+    ],
+    align=True,
+)

@@ -1,0 +1,1 @@
+"""Messages, settings and readers. Imports neither monitor nor stream."""

@@ -1,0 +1,1 @@
+"""Everything that touches the outside: files, feeds, Kafka, storage, metrics, the page and the CLI."""
