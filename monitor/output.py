@@ -29,4 +29,3 @@ class Output:
     outcomes: Records  # (sets,) of OUTCOME, one for each set offered
     events: list[Event] = field(default_factory=list)
     days: list[Records] = field(default_factory=list)  # of OBJECT_DAY, one array for each UTC day that ended
-    stage_seconds: dict[str, float] = field(default_factory=dict)
