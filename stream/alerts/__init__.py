@@ -1,0 +1,1 @@
+"""How alerts reach a person: filters, readable lines, links and the webhook."""

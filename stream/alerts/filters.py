@@ -1,0 +1,48 @@
+"""The one filter behind `tail`, the page and the webhook. It matches tags, which SQL can do as well as Python."""
+
+from functools import cached_property
+from typing import Any, get_args
+
+from schemas.messages.common import Severity
+from schemas.settings.alerts import FilterSettings
+
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+SEVERITY_RANK = {severity: rank for rank, severity in enumerate(SEVERITIES)}
+WARNING = SEVERITY_RANK["warning"]
+
+
+def type_of(message: dict[str, Any]) -> str:
+    """`object`, `pair` or `rate`."""
+    return message["type"].split(".")[1]
+
+
+def tags_of(message: dict[str, Any]) -> list[str]:
+    data = message["data"]
+    tags = [f"type:{type_of(message)}", *(_tag("fleet", fleet) for fleet in data["fleets"])]
+    for named in data["objects"]:
+        tags.append(f"object:{named['norad_id']}")
+        tags += [
+            _tag(field, named[key])
+            for field, key in (("object", "name"), ("object", "designator"), ("owner", "owner"))
+            if named.get(key)
+        ]
+    return tags
+
+
+def _tag(field: str, value: str) -> str:
+    return f"{field}:{' '.join(value.casefold().split())}"
+
+
+class AlertFilter(FilterSettings):
+    @cached_property
+    def tag_groups(self) -> list[frozenset[str]]:
+        """A message must carry a tag from each group."""
+        objects = [text.strip().lstrip("0") if text.strip().isdecimal() else text for text in self.objects]
+        fields = {"object": objects, "fleet": self.fleets, "owner": self.owners, "type": self.types}
+        return [frozenset(_tag(field, value) for value in values) for field, values in fields.items() if values]
+
+    def passes(self, message: dict[str, Any], peak: int) -> bool:
+        """`peak` ranks the event's highest severity so far, so whoever saw an alert open also sees it close."""
+        if peak < SEVERITY_RANK[self.severity]:
+            return False
+        return not any(group.isdisjoint(tags_of(message)) for group in self.tag_groups)
