@@ -1,0 +1,1 @@
+"""The command line. Each module but `main` and `options` is one command."""

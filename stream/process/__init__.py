@@ -1,0 +1,1 @@
+"""What every orbwatch process needs: its settings and its log."""

@@ -1,0 +1,151 @@
+"""Settings from one TOML file, ORBWATCH_* variables and flags. Each overrides the one before, key by key."""
+
+import difflib
+import json
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
+
+from pydantic import BaseModel, ValidationError
+from pydantic.fields import FieldInfo
+
+from schemas.errors import UserError
+from schemas.settings.root import Settings
+from stream.process.terminal import printable
+
+PREFIX = "ORBWATCH_"
+FILE_VARIABLE = "ORBWATCH_CONFIG"
+Key = tuple[str, ...]
+
+
+class SettingsError(UserError):
+    """Names the key and where it was set, and never its value, which may be a secret."""
+
+
+def load_settings(
+    file: Path | None = None, environment: Mapping[str, str] | None = None, flags: Iterable[tuple[Any, ...]] = ()
+) -> Settings:
+    """Each flag is its name, the dotted key that it sets, and the value."""
+    values = _Values()
+    if file:
+        values.assign(str(file), (), _read_toml(file), folder=file.parent)
+    for name, text in sorted((environment or {}).items()):
+        # An empty variable is how a compose file says "not set".
+        if name.upper().startswith(PREFIX) and name != FILE_VARIABLE and text:
+            values.assign(f"variable {name}", tuple(name[len(PREFIX) :].lower().split("__")), text)
+    for flag, dotted_key, value in flags:
+        values.assign(flag, tuple(dotted_key.split(".")), value)
+    try:
+        return Settings.model_validate(values.tree)
+    except ValidationError as error:
+        problems = [values.explain(problem["loc"], problem["msg"]) for problem in error.errors()]
+        raise SettingsError("\n".join(problems)) from None
+
+
+def setting_fields(model: type[BaseModel] = Settings, prefix: str = "") -> Iterator[tuple[str, FieldInfo]]:
+    """Every setting by its dotted key. NAME stands for a name that the user chooses."""
+    for name, field in model.model_fields.items():
+        kind = _plain(field.annotation)
+        if _is_section(kind):
+            yield from setting_fields(kind, f"{prefix}{name}.")
+        elif get_origin(kind) is dict and _is_section(get_args(kind)[1]):
+            yield from setting_fields(get_args(kind)[1], f"{prefix}{name}.NAME.")
+        else:
+            yield prefix + name, field
+
+
+class _Values:
+    """The merged values, and where each came from."""
+
+    def __init__(self) -> None:
+        self.tree: dict[str, Any] = {}
+        self.sources: dict[Key, str] = {}
+
+    def assign(self, source: str, typed_key: Key, value: Any, folder: Path = Path()) -> None:
+        key, kind = _resolve(source, typed_key)
+        self.sources[key] = source
+        branch = self.tree
+        for name in key[:-1]:
+            branch = branch.setdefault(name, {})
+        if not (_is_section(kind) or get_origin(kind) is dict):
+            branch[key[-1]] = _converted(value, kind, folder)
+            return
+        if not isinstance(value, dict):
+            raise SettingsError(printable(f"{source}: `{'.'.join(key)}` is a section: set the keys inside it"))
+        if key:
+            branch.setdefault(key[-1], {})
+        for name, inner in value.items():
+            self.assign(source, (*key, name), inner, folder)
+
+    def explain(self, location: tuple[int | str, ...], message: str) -> str:
+        key = tuple(map(str, location))
+        known = (self.sources[key[:size]] for size in range(len(key), 0, -1) if key[:size] in self.sources)
+        return printable(f"{next(known, 'settings')}: `{'.'.join(key)}`: {message.removeprefix('Value error, ')}")
+
+
+def _read_toml(file: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise SettingsError(f"{file}: not UTF-8 text, which TOML must be. Save it again as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise SettingsError(f"{file}: not valid TOML: {error}") from None
+
+
+def _resolve(source: str, typed_key: Key) -> tuple[Key, Any]:
+    """The key as the model spells it, and the type of its value."""
+    key: Key = ()
+    kind: Any = Settings
+    for typed in typed_key:
+        name = typed.strip().lower().replace("-", "_")
+        if get_origin(kind) is dict:
+            key, kind = (*key, typed), _plain(get_args(kind)[1])
+        elif _is_section(kind) and name in kind.model_fields:
+            key, kind = (*key, name), _plain(kind.model_fields[name].annotation)
+        else:
+            raise SettingsError(
+                printable(f"{source}: unknown setting `{'.'.join(typed_key)}`.{_hint(source, typed_key)}")
+            )
+    return key, kind
+
+
+def _hint(source: str, typed_key: Key) -> str:
+    keys = [key for key, _ in setting_fields()]
+    sections = sorted({key.split(".")[0] for key in keys})
+    same_ending = [key for key in keys if key.endswith("." + typed_key[-1].lower())]
+    matches = difflib.get_close_matches(".".join(typed_key).lower(), keys + sections, 1, 0.75) or same_ending
+    if not matches:
+        return ""
+    spelled = PREFIX + matches[0].upper().replace(".", "__") if source.startswith("variable ") else f"`{matches[0]}`"
+    return f" Did you mean {spelled}?"
+
+
+def _converted(value: Any, kind: Any, folder: Path) -> Any:
+    """A list may be typed as text, with commas or as JSON. A path in a file is relative to that file."""
+    if kind is Path and isinstance(value, str):
+        return folder / Path(value).expanduser()
+    if get_origin(kind) not in (tuple, list, set, frozenset):
+        return value
+    if isinstance(value, str):
+        try:
+            value = json.loads(value) if value.lstrip().startswith("[") else value
+        except ValueError:
+            return value
+    if isinstance(value, str):
+        value = [item.strip() for item in value.split(",") if item.strip()]
+    items = value if isinstance(value, list | tuple) else [value]
+    return [_converted(item, _plain(get_args(kind)[0]), folder) for item in items]
+
+
+def _plain(kind: Any) -> Any:
+    """The type without `Annotated` or `| None` around it."""
+    choices = [choice for choice in get_args(kind) if choice is not NoneType]
+    if get_origin(kind) is Annotated or (get_origin(kind) in (Union, UnionType) and len(choices) == 1):
+        return _plain(choices[0])
+    return kind
+
+
+def _is_section(kind: Any) -> bool:
+    return isinstance(kind, type) and issubclass(kind, BaseModel)
