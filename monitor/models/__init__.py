@@ -1,0 +1,1 @@
+"""The two published models, and the vector arithmetic that their kernels share."""

@@ -1,0 +1,106 @@
+"""An Anchor AE for each object: scores each set's scaled residual by element, and learns from the normal ones."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from monitor.arrays import Record, Records, State, grown, kernel
+from monitor.models.anchor_network import (
+    BATCH,
+    FEATURES,
+    NETWORK,
+    OUTPUT_ROW,
+    PARAMETERS,
+    WORKSPACE,
+    adam_step,
+    backward,
+    forward,
+)
+from monitor.models.lanes import load, store
+
+LARGEST_INPUT = 1e6  # keeps LayerNorm's squares finite
+NOISE_VARIANCE = 1.0  # of a scaled residual: an error smaller than the object's own noise means nothing
+BASELINE_SETS = 128
+BASELINE_CLIP_SIGMAS = 2.0  # an anomaly moves the baseline no more than an ordinary set can
+
+MODEL = np.dtype(
+    [
+        ("network", NETWORK),
+        ("batch", "f4", (FEATURES, BATCH)),  # normal sets waiting for the next step
+        ("error_variance", "f4", FEATURES),
+        ("threshold_sigmas", "f4"),
+        ("waiting", "i4"),
+    ]
+)
+
+
+class AnchorAEs:
+    """One row for each row of the tracks."""
+
+    def __init__(self, weights: State) -> None:
+        self._shipped = np.zeros(len(weights["anchor.parameters"]), MODEL)  # one for each regime
+        self._shipped["network"]["parameters"][:, :PARAMETERS] = weights["anchor.parameters"]
+        self._shipped["error_variance"] = weights["anchor.error_variance"]
+        self._shipped["threshold_sigmas"] = weights["anchor.threshold_sigmas"]
+        self._models = np.zeros(0, MODEL)
+        self._row_count = 0
+        self._workspace = np.zeros(1, WORKSPACE)
+
+    def start(self, rows: ArrayLike, regimes: ArrayLike) -> None:
+        """Give these rows the shipped weights of their regimes."""
+        self._row_count = max(self._row_count, int(np.max(rows, initial=-1)) + 1)
+        self._models = grown(self._models, self._row_count)
+        self._models[np.asarray(rows, np.intp)] = self._shipped[np.asarray(regimes, np.intp)]
+
+    def forget(self, rows: ArrayLike) -> None:
+        self._models[np.asarray(rows, np.intp)] = 0
+
+    def score_and_learn(self, outcomes: Records) -> None:  # (sets,) of OUTCOME, in order of arrival
+        _score_and_learn(self._models, outcomes, self._workspace)
+
+    def snapshot(self) -> State:
+        return {"models": self._models[: self._row_count]}
+
+    def restore(self, state: State) -> None:
+        self._models = np.array(state["models"], MODEL)
+        self._row_count = len(self._models)
+
+
+@kernel
+def _judge(model: Record, outcome: Record, work: Record) -> None:
+    """Score the set in the batch's first free lane."""
+    outcome.anomalous = 0
+    for element in range(FEATURES):
+        value = work.values[element, model.waiting]
+        # A burn in one element spoils the reconstruction of all. One that is where SGP4 put it takes no blame.
+        error = min(abs(work.values[OUTPUT_ROW + element, model.waiting] - value), abs(value))
+        variance = model.error_variance[element] + NOISE_VARIANCE
+        outcome.error_sigmas[element] = error / np.sqrt(variance)
+        if outcome.error_sigmas[element] > model.threshold_sigmas:
+            outcome.anomalous |= 1 << element
+        # Anomalous sets count too, clipped: else a lasting change would stop all learning for good.
+        if not outcome.finding:
+            clipped_square = min(error * error, BASELINE_CLIP_SIGMAS**2 * variance)
+            model.error_variance[element] += (clipped_square - model.error_variance[element]) / BASELINE_SETS
+
+
+@kernel
+def _score_and_learn(models: Records, outcomes: Records, workspace: Records) -> None:
+    work = workspace[0]
+    for index in range(len(outcomes)):
+        outcome = outcomes[index]
+        if not outcome.scored:
+            continue
+        model = models[outcome.row]
+        for element in range(FEATURES):
+            value = outcome.scaled[element]
+            model.batch[element, model.waiting] = max(-LARGEST_INPUT, value) if value < LARGEST_INPUT else LARGEST_INPUT
+            store(work.values, element, load(model.batch, element))
+        forward(model.network, work)
+        _judge(model, outcome, work)
+        if outcome.finding or outcome.anomalous:
+            continue
+        model.waiting += 1
+        if model.waiting == BATCH:
+            backward(model.network, work, True)
+            adam_step(model.network, work)
+            model.waiting = 0
