@@ -1,0 +1,72 @@
+"""One look for every plot. Plots are inline SVG, so a page needs no script and a report prints as it is."""
+
+import io
+import warnings
+
+import matplotlib
+from markupsafe import Markup
+from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
+
+INK, MUTED, GRID = "#1c2530", "#66717e", "#e6e9ed"
+BLUE, ORANGE, RED, GREEN, PURPLE, TEAL = "#2563a8", "#c96a00", "#c0262d", "#3a7d44", "#7a52a3", "#148a99"
+WIDTH_INCHES = 4.9  # text stays legible from a phone's width to half a desktop's
+
+matplotlib.rcParams.update(
+    {
+        "svg.fonttype": "none",
+        "svg.hashsalt": "orbwatch",  # the same data gives the same file
+        "text.parse_math": False,  # a `$` in a name is a dollar sign
+        "font.family": "sans-serif",
+        "font.sans-serif": ["DejaVu Sans"],
+        "font.size": 8.5,
+        "text.color": INK,
+        "axes.prop_cycle": cycler(color=[BLUE, ORANGE, GREEN, PURPLE, TEAL, RED]),
+        "axes.edgecolor": GRID,
+        "axes.labelcolor": MUTED,
+        "axes.grid": True,
+        "axes.axisbelow": True,
+        "axes.formatter.useoffset": False,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.titley": 1.0,  # spares a measurement of every label
+        "grid.color": GRID,
+        "xtick.color": MUTED,
+        "ytick.color": MUTED,
+        "xtick.bottom": False,
+        "ytick.left": False,
+        "lines.linewidth": 1.3,
+        "lines.markersize": 3,
+        "legend.frameon": False,
+    }
+)
+warnings.filterwarnings("ignore", "Glyph .* missing from font")  # the browser draws the text, with its own fonts
+
+
+def new_plot(height_inches: float = 2.3, *, fit_labels: bool = False) -> Axes:
+    """Fitting the margins to long labels doubles the time to draw."""
+    if fit_labels:
+        return Figure((WIDTH_INCHES, height_inches), layout="constrained").add_subplot()
+    bottom, top = 0.42 / height_inches, 0.1 / height_inches
+    return Figure((WIDTH_INCHES, height_inches)).add_axes((0.14, bottom, 0.83, 1 - bottom - top))
+
+
+def time_axis(axes: Axes) -> None:
+    """Label an x axis whose values are days since 1970, as Matplotlib's own dates are."""
+    locator = AutoDateLocator(minticks=3, maxticks=7)
+    formats = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%S"]
+    zero_formats = ["", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M"]
+    offset_formats = ["", "%Y", "%Y, UTC", "%d %b %Y, UTC", "%d %b %Y, UTC", "%d %b %Y %H:%M UTC"]
+    axes.xaxis.set_major_locator(locator)
+    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, None, formats, offset_formats, zero_formats))
+
+
+def svg(axes: Axes, label: str) -> Markup:
+    """The plot, to put in a page. The label is for screen readers."""
+    buffer = io.StringIO()
+    no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    axes.figure.savefig(buffer, format="svg", transparent=True, metadata=no_metadata)  # type: ignore[union-attr]
+    drawing = buffer.getvalue().partition("<svg ")[2]
+    return Markup('<svg role="img" aria-label="{}" ').format(label) + Markup(drawing)
