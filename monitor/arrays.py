@@ -5,7 +5,10 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
+import orjson
 from numpy.typing import NDArray
+
+from schemas.messages.encoding import encode
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -29,3 +32,11 @@ def grown(array: NDArray[Any], rows: int) -> NDArray[Any]:
     larger = np.zeros((max(rows, len(array) * 3 // 2), *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
     return larger
+
+
+def packed_json(value: Any) -> NDArray[np.uint8]:
+    return np.frombuffer(encode(value), np.uint8)
+
+
+def unpacked_json(array: NDArray[np.uint8]) -> Any:
+    return orjson.loads(array.tobytes())

@@ -11,7 +11,7 @@ Json = dict[str, Any]
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """One message. Its times are datetimes; `schemas.messages.encoding` turns it into bytes."""
+    """One message, as plain JSON values: its times are ISO 8601 text."""
 
     message: Json
     is_alert: bool  # the event has been a warning, in this message or an earlier one

@@ -89,7 +89,9 @@ def sets_from_orbits(orbits: Records) -> ElementSets:
 def states(satellite: Satrec, days: Floats) -> tuple[Floats, Floats]:  # (times, 3) each
     """TEME position (km) and velocity (km/s), or NaN where the object has no position."""
     whole_days = np.floor(days)
-    errors, position_km, velocity_km_per_s = satellite.sgp4_array(whole_days + UNIX_EPOCH_JULIAN_DATE, days - whole_days)
+    errors, position_km, velocity_km_per_s = satellite.sgp4_array(
+        whole_days + UNIX_EPOCH_JULIAN_DATE, days - whole_days
+    )
     # Long after a decay SGP4's drag polynomial turns around and puts the object far out, with no error code.
     ceiling_km = 1.15 * (satellite.alta + 1) * EARTH_RADIUS_KM
     lost = (errors != 0) | (np.einsum("ij,ij->i", position_km, position_km) > ceiling_km**2)

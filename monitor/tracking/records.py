@@ -23,6 +23,17 @@ class Admission(IntEnum):
     LATE = 3  # older than what the window holds
     UNPROPAGABLE = 4
     TOO_MANY_OBJECTS = 5
+    TOO_FAR_AHEAD = 6
+
+
+FURTHEST_AHEAD_DAYS = 10  # real sets of very high orbits are dated up to about four days ahead
+
+# The admissions that make a dead letter, with its reason.
+REJECTIONS = {
+    Admission.UNPROPAGABLE: "SGP4 cannot propagate this set for one revolution",
+    Admission.TOO_MANY_OBJECTS: "the monitor already tracks as many objects as `max_objects` allows",
+    Admission.TOO_FAR_AHEAD: f"the epoch is more than {FURTHEST_AHEAD_DAYS} days after the set became known",
+}
 
 
 class Finding(IntEnum):
@@ -63,6 +74,9 @@ TRACK = np.dtype(
         ("burns", "i8"),  # likewise, % KEPT_BURNS
         ("first_day", "f8"),  # epoch of the window's first set
         ("heard_day", "f8"),  # stream time of the newest set
+        ("covered_day", "f8"),  # a set with an earlier epoch is late
+        ("furthest_day", "f8"),  # the latest epoch seen
+        ("heard_feed_day", "i8"),  # heard_day, counted in days on which the feed worked
         ("noise_km", "f4", 6),  # of a prediction about one day ahead, by element
         ("regime", "u1"),
     ],

@@ -1,0 +1,204 @@
+"""The monitor: one deterministic machine that every driver runs."""
+
+from itertools import pairwise
+from typing import Protocol, Self
+
+import numpy as np
+
+from monitor.alerts.lifecycle import EventBook
+from monitor.arrays import Ints, Records, State, packed_json, unpacked_json
+from monitor.models.anchor_ae import AnchorAEs
+from monitor.objects.events import ObjectEvents
+from monitor.objects.scores import ObjectScores
+from monitor.orbits.mean import regime_of
+from monitor.orbits.propagation import orbits_from_sets
+from monitor.output import Event, Json, Output, Score
+from monitor.shards import SHARD_COUNT, Shards
+from monitor.tracking.directory import Directory
+from monitor.tracking.records import OUTCOME, Admission
+from monitor.tracking.tracks import Tracks
+from schemas.catalog import MissionRows, SatcatRows
+from schemas.elsets import ElementSets, arrival_bounds
+from schemas.errors import UserError
+from schemas.messages.common import Mode
+from schemas.settings.detection import DetectionSettings
+from schemas.times import US_PER_DAY
+
+STATE_VERSION = 1
+# Counted in days on which sets came, so that an outage or a pause between history and live data retires nothing.
+RETIRE_AFTER_FEED_DAYS = 60
+ALL_SHARDS = Shards()
+
+
+class HistoryAfterLive(UserError):
+    def __init__(self) -> None:
+        super().__init__(
+            "This state has taken live data, and history must come before it. To rebuild it: replay the history "
+            "into a new state folder (or publish it under a new topic prefix), then go live on that."
+        )
+
+
+class NewerState(UserError):
+    """A state that this release cannot read, and must not overwrite."""
+
+
+class _Saved(Protocol):
+    def snapshot(self) -> State: ...
+    def restore(self, state: State) -> None: ...
+
+
+def _joined(states: dict[str, State]) -> State:
+    return {f"{owner}/{name}": array for owner, state in states.items() for name, array in state.items()}
+
+
+def _part_of(owner: str, joined: State) -> State:
+    return {name.removeprefix(f"{owner}/"): array for name, array in joined.items() if name.startswith(f"{owner}/")}
+
+
+def _in_subject_order(event: Event) -> tuple[str, str]:
+    return event.message["type"], event.message["subject"]
+
+
+class Monitor:
+    def __init__(self, settings: DetectionSettings, weights: State, shards: Shards = ALL_SHARDS) -> None:
+        self.settings = settings
+        self.shards = shards
+        self.stream_time_us: int | None = None
+        self._feed_day = 0
+        self.tracks = Tracks()
+        self.directory = Directory(self.tracks, settings.fleets)
+        self._book = EventBook(self.directory)
+        self._models = AnchorAEs(weights)
+        self._scores = ObjectScores(self.tracks, self.directory, shards)
+        self._objects = ObjectEvents(self.tracks, self.directory, self._book)
+
+    @property
+    def is_live(self) -> bool:
+        return self._book.mode == "live"
+
+    @property
+    def object_count(self) -> int:
+        return len(self.tracks)
+
+    def configure(self, settings: DetectionSettings) -> None:
+        self.settings = settings
+        self.directory.configure(settings.fleets)
+
+    def describe(self, satcat: SatcatRows | None = None, missions: MissionRows | None = None) -> None:
+        self.directory.describe(satcat, missions)
+
+    def unmatched_fleet_entries(self) -> list[str]:
+        return self.directory.unmatched_fleet_entries()
+
+    def process(self, sets: ElementSets, mode: Mode) -> Output:
+        """Take whole arrivals, as `in_arrival_order` sorts them."""
+        if self.is_live and mode != "live":
+            raise HistoryAfterLive
+        output = Output(np.zeros(len(sets), OUTCOME))
+        norad_ids, orbits = sets["norad_id"].astype(np.int64), orbits_from_sets(sets)
+        for start, end in pairwise(arrival_bounds(sets).tolist()):
+            span = slice(start, end)
+            self._arrive(sets[span], norad_ids[span], orbits[span], output.outcomes[span], mode, output)
+        return output
+
+    def take_scores(self) -> list[Score]:
+        """The newest score of each owned subject that changed since the last call."""
+        return self._scores.take(self._book.mode, lambda rows: [[] for _ in rows])
+
+    def open_alerts(self) -> list[Json]:
+        return self._book.open_alerts()
+
+    def snapshot(self) -> dict[str, State]:
+        """The part `common`, equal on every instance, and a part for each owned shard. Valid until the next call."""
+        header = [STATE_VERSION, SHARD_COUNT, self.stream_time_us, self._feed_day, self._book.mode]
+        common = _joined({name: component.snapshot() for name, component in self._replicated().items()})
+        books = self._book.snapshot(self.shards.owned)
+        return {
+            "common": {"header": packed_json(header), **common},
+            **{f"shard-{shard}": _joined({"book": books[shard]}) for shard in sorted(self.shards.owned)},
+        }
+
+    @classmethod
+    def restore(
+        cls, parts: dict[str, State], settings: DetectionSettings, weights: State, shards: Shards = ALL_SHARDS
+    ) -> Self:
+        version, *header = unpacked_json(parts["common"]["header"])
+        if version > STATE_VERSION:
+            raise NewerState(
+                f"The state has format version {version}, and this release reads up to {STATE_VERSION}. "
+                "Upgrade orbwatch; the state was left as it is."
+            )
+        monitor = cls(settings, weights, shards)
+        _, monitor.stream_time_us, monitor._feed_day, monitor._book.mode = header
+        for name, component in monitor._replicated().items():
+            component.restore(_part_of(name, parts["common"]))
+        owned = [parts[f"shard-{shard}"] for shard in sorted(shards.owned)]
+        monitor._book.restore([_part_of("book", part) for part in owned])
+        return monitor
+
+    def _replicated(self) -> dict[str, _Saved]:
+        return {"tracks": self.tracks, "directory": self.directory, "models": self._models, "scores": self._scores}
+
+    def _arrive(
+        self, sets: ElementSets, norad_ids: Ints, orbits: Records, outcomes: Records, mode: Mode, output: Output
+    ) -> None:
+        known_us = int(sets[0]["known_us"])
+        admissible, strangers = self.tracks.screen(norad_ids, orbits, outcomes)
+        if strangers and self.stream_time_us is not None and known_us <= self.stream_time_us and mode != "live":
+            # History that is offered again must not bring back the objects that have since been retired.
+            retired = self.stream_time_us - known_us > RETIRE_AFTER_FEED_DAYS * US_PER_DAY
+            if retired:
+                outcomes["admission"][outcomes["admission"] == Admission.TOO_MANY_OBJECTS] = Admission.LATE
+                strangers = 0
+        if not admissible and not (strangers and self.object_count < self.settings.max_objects):
+            self._scores.keep(outcomes)
+            return
+
+        goes_live = mode == "live" and not self.is_live
+        self._book.mode = mode
+        tracked = self.object_count
+        now_day = self._advance_clock(known_us, output)
+        if strangers or self.object_count < tracked:
+            self._start_strangers(norad_ids, orbits, outcomes)
+        findings = self.tracks.update(orbits, now_day, self._feed_day, outcomes)
+        self.directory.rename(sets, outcomes)
+        self._models.score_and_learn(outcomes)
+        self._scores.keep(outcomes)
+        if findings:
+            self._objects.report(outcomes)
+        if goes_live:
+            self._book.announce_open_alerts()
+        if self._book.outbox:
+            output.events += sorted(self._book.outbox, key=_in_subject_order)
+            self._book.outbox.clear()
+
+    def _advance_clock(self, known_us: int, output: Output) -> float:
+        before_us = known_us if self.stream_time_us is None else self.stream_time_us
+        self.stream_time_us = max(known_us, before_us)
+        self._book.now_day = self.stream_time_us / US_PER_DAY
+        if self.stream_time_us // US_PER_DAY > before_us // US_PER_DAY:
+            self._close_day(before_us // US_PER_DAY, output)
+        return self._book.now_day
+
+    def _close_day(self, day: int, output: Output) -> None:
+        self._feed_day += 1
+        objects = self.tracks.objects
+        silent = (objects["heard_feed_day"] < self._feed_day - RETIRE_AFTER_FEED_DAYS) & (objects["norad_id"] != 0)
+        if silent.any():
+            self._forget(np.flatnonzero(silent))
+
+    def _forget(self, rows: Ints) -> None:
+        self._scores.forget(rows)
+        self.tracks.forget(rows)
+
+    def _start_strangers(self, norad_ids: Ints, orbits: Records, outcomes: Records) -> None:
+        self.tracks.screen(norad_ids, orbits, outcomes)
+        waiting = np.flatnonzero(outcomes["admission"] == Admission.TOO_MANY_OBJECTS)
+        room = max(self.settings.max_objects - self.object_count, 0)
+        first = waiting[np.unique(norad_ids[waiting], return_index=True)[1]][:room]
+        rows = self.tracks.start(norad_ids[first])
+        regimes = [regime_of(*shape) for shape in orbits[first][["sma_km", "eccentricity"]].tolist()]
+        self._models.start(rows, np.array(regimes, np.int64))
+        self.directory.start(rows)
+        self._scores.start(rows)
+        self.tracks.screen(norad_ids, orbits, outcomes)

@@ -1,0 +1,93 @@
+"""Each object's newest Anchor AE score, kept until a driver takes it."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from monitor.arrays import Ints, Records, State, grown, kernel
+from monitor.output import Score
+from monitor.shards import Shards
+from monitor.tracking.directory import Directory
+from monitor.tracking.records import ELEMENTS
+from monitor.tracking.tracks import Tracks
+from schemas.messages.common import Mode
+from schemas.times import datetime_from_day
+
+LATEST_SCORE = np.dtype(
+    [("error_sigmas", "f4", 6), ("anomalous", "u1"), ("untaken", "?"), ("owned", "?")],
+    align=True,
+)
+ELEMENTS_OF_MASK = [[name for bit, name in enumerate(ELEMENTS) if mask >> bit & 1] for mask in range(64)]
+
+
+@kernel
+def _keep(outcomes: Records, latest: Records) -> None:
+    for outcome in outcomes:
+        if outcome.row >= 0:
+            score = latest[outcome.row]
+            outcome.owned = score.owned
+            if outcome.scored:
+                score.error_sigmas[:] = outcome.error_sigmas
+                score.anomalous, score.untaken = outcome.anomalous, True
+
+
+class ObjectScores:
+    def __init__(self, tracks: Tracks, directory: Directory, shards: Shards) -> None:
+        self._tracks, self._directory, self._shards = tracks, directory, shards
+        self._latest = np.zeros(0, LATEST_SCORE)
+        self._gone: set[str] = set()
+
+    def start(self, rows: Ints) -> None:
+        self._latest = grown(self._latest, self._tracks.row_count)
+        subjects = [str(norad_id) for norad_id in self._tracks.objects["norad_id"][rows]]
+        self._latest["owned"][rows] = [self._shards.own(subject) for subject in subjects]
+
+    def keep(self, outcomes: Records) -> None:
+        """Also marks which outcomes this instance owns."""
+        _keep(outcomes, self._latest)
+
+    def forget(self, rows: Ints) -> None:
+        self._gone.update(map(str, self._tracks.objects["norad_id"][rows[self._latest["owned"][rows]]]))
+        self._latest[rows] = np.zeros(1, LATEST_SCORE)
+
+    def take(self, mode: Mode, neighbors: Callable[[Ints], Sequence[Sequence[int]]]) -> list[Score]:
+        rows = np.flatnonzero(self._latest["untaken"] & self._latest["owned"])
+        self._latest["untaken"] = False
+        scores = [Score(subject, None) for subject in sorted(self._gone)]
+        self._gone.clear()
+        columns = (
+            rows,
+            self._tracks.objects["norad_id"][rows],
+            self._tracks.objects["heard_day"][rows],
+            self._tracks.latest["epoch_day"][rows],
+            self._latest["error_sigmas"][rows].astype(float).round(2),
+            self._latest["anomalous"][rows],
+        )
+        for row, norad_id, heard_day, epoch_day, sigmas, mask, nearest in zip(
+            *(column.tolist() for column in columns), neighbors(rows), strict=True
+        ):
+            message = {
+                "type": "orbwatch.score.object.v1",
+                "subject": str(norad_id),
+                "time": datetime_from_day(heard_day),
+                "mode": mode,
+                "norad_id": norad_id,
+                "name": self._directory.name_of(row),
+                "epoch": datetime_from_day(epoch_day),
+                "error_sigmas": dict(zip(ELEMENTS, sigmas, strict=True)),
+                "anomalous_elements": ELEMENTS_OF_MASK[mask],
+                "neighbors": nearest,
+            }
+            scores.append(Score(str(norad_id), message))
+        return scores
+
+    def snapshot(self) -> State:
+        latest = self._latest[: self._tracks.row_count]
+        return {"error_sigmas": latest["error_sigmas"].copy(), "anomalous": latest["anomalous"].copy()}
+
+    def restore(self, state: State) -> None:
+        """Every score is untaken again, as the last owner may not have sent it."""
+        self._latest = np.zeros(self._tracks.row_count, LATEST_SCORE)
+        self._latest["error_sigmas"], self._latest["anomalous"] = state["error_sigmas"], state["anomalous"]
+        self._latest["untaken"] = self._tracks.objects["sets"] > 1
+        self.start(self._tracks.rows_in_use())

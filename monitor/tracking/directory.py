@@ -1,0 +1,173 @@
+"""Who each tracked object is: its name, owner, mission, launch, constellation and fleets."""
+
+import re
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from zlib import crc32
+
+import numpy as np
+
+from monitor.arrays import Ints, Records, State, grown
+from monitor.orbits.mean import REGIMES
+from monitor.orbits.propagation import sets_from_orbits
+from monitor.output import Json
+from monitor.tracking.records import Admission
+from monitor.tracking.tracks import Tracks
+from schemas.catalog import MISSION_ROW, SATCAT_ROW, MissionRows, SatcatRows
+from schemas.elsets import ELSET, PROVIDER_NAMES, ElementSets
+from schemas.settings.fleets import Fleet
+
+ENTRY = np.dtype(
+    [
+        ("launch_day", "f8"),  # NaN if unknown
+        ("launch", "i8"),  # equal for the pieces of one launch; 0 if unknown
+        ("family", "i8"),  # equal for names with one stem, as in a constellation; 0 if unnamed
+        ("fleets", "i8"),  # a bit for each fleet, in the order of their names
+        ("protected", "?"),
+        ("quiet_own_activity", "?"),  # in a protected fleet that did not ask to hear of its own burns
+        ("object_type", "u1"),
+        ("name", ELSET["name"]),
+        ("designator", ELSET["designator"]),
+        ("owner", SATCAT_ROW["owner"]),
+        ("mission", MISSION_ROW["mission"]),
+    ],
+    align=True,
+)
+
+_STEM = re.compile(rb"[A-Z]{2,}")
+_PLACEHOLDER_STEMS = {b"OBJECT", b"TBA", b"UNKNOWN"}
+
+
+def _upserted(table: Records, rows: Records) -> Records:
+    """Sorted by catalog number; the last row given for a number wins."""
+    joined = np.concatenate([table, rows])[::-1]
+    return joined[np.unique(joined["norad_id"], return_index=True)[1]]
+
+
+def _lookup(table: Records, norad_ids: Ints) -> tuple[Records, Ints]:
+    """The table's rows for the numbers that it has, and where those stand among `norad_ids`."""
+    found = np.flatnonzero(np.isin(norad_ids, table["norad_id"]))
+    return table[np.searchsorted(table["norad_id"], norad_ids[found])], found
+
+
+def _family(name: bytes) -> int:
+    stem = _STEM.search(name.upper())
+    return crc32(stem[0]) + 1 if stem and stem[0] not in _PLACEHOLDER_STEMS else 0
+
+
+def _matching(texts: Iterable[bytes], pattern: str) -> list[bool]:
+    return [fnmatchcase(text.decode().upper(), pattern.strip().upper()) for text in texts]
+
+
+class Directory:
+    def __init__(self, tracks: Tracks, fleets: dict[str, Fleet]) -> None:
+        self._tracks = tracks
+        self._satcat = np.zeros(0, SATCAT_ROW)
+        self._missions = np.zeros(0, MISSION_ROW)
+        self.entries = np.zeros(0, ENTRY)
+        self.configure(fleets)
+
+    def configure(self, fleets: dict[str, Fleet]) -> None:
+        self.fleets = dict(sorted(fleets.items()))
+        self._derive(self._tracks.rows_in_use())
+
+    def describe(self, satcat: SatcatRows | None, missions: MissionRows | None) -> None:
+        if satcat is not None:
+            self._satcat = _upserted(self._satcat, satcat)
+        if missions is not None:
+            self._missions = _upserted(self._missions, missions)
+        self._derive(self._tracks.rows_in_use())
+
+    def start(self, rows: Ints) -> None:
+        self.entries = grown(self.entries, len(self._tracks.objects))
+        self.entries[rows] = np.zeros(1, ENTRY)
+        self._derive(rows)
+
+    def rename(self, sets: ElementSets, outcomes: Records) -> None:
+        """Take names and designators from the sets that were admitted."""
+        changed = []
+        for field in ("name", "designator"):
+            differs = self.entries[field][outcomes["row"]] != sets[field]
+            if differs.any():
+                differs &= (sets[field] != b"") & (outcomes["admission"] <= Admission.REISSUED)
+                self.entries[field][outcomes["row"][differs]] = sets[field][differs]
+                changed += outcomes["row"][differs].tolist()
+        if changed:
+            self._derive(np.unique(changed))
+
+    def fleet_names(self, mask: int) -> list[str]:
+        return [name for bit, name in enumerate(self.fleets) if mask >> bit & 1]
+
+    def fleets_of(self, rows: Sequence[int]) -> list[str]:
+        if not self.fleets:
+            return []
+        return self.fleet_names(int(np.bitwise_or.reduce(self.entries["fleets"][list(rows)])))
+
+    def unmatched_fleet_entries(self) -> list[str]:
+        rows = self._tracks.rows_in_use()
+        return [
+            f"fleet {name}: {entry} matches no object"
+            for name, fleet in self.fleets.items()
+            for entry, matches in self._matches(fleet, rows)
+            if not matches.any()
+        ]
+
+    def name_of(self, row: int) -> str:
+        return self.entries["name"][row].decode() or f"object {self._tracks.objects['norad_id'][row]}"
+
+    def named_object(self, row: int, now_day: float) -> Json:
+        track, orbit, entry = self._tracks.objects[row], self._tracks.latest[row], self.entries[row]
+        epoch_day = float(orbit["epoch_day"])
+        return {
+            "norad_id": int(track["norad_id"]),
+            "name": self.name_of(row),
+            "designator": entry["designator"].decode() or None,
+            "owner": entry["owner"].decode() or None,
+            "regime": REGIMES[track["regime"]],
+            "provider": PROVIDER_NAMES[orbit["provider"]],
+            "set_age_h": round((now_day - epoch_day) * 24, 1),
+            "history_sets": int(track["sets"]),
+            "history_days": round(max(epoch_day - float(track["first_day"]), 0), 1),
+        }
+
+    def sets_of(self, row: int) -> ElementSets:
+        sets = sets_from_orbits(self._tracks.window(row, with_disproved=True))
+        sets["norad_id"] = self._tracks.objects["norad_id"][row]
+        sets["name"], sets["designator"] = self.entries["name"][row], self.entries["designator"][row]
+        return sets
+
+    def snapshot(self) -> State:
+        return {"entries": self.entries[: self._tracks.row_count], "satcat": self._satcat, "missions": self._missions}
+
+    def restore(self, state: State) -> None:
+        self.entries, self._satcat, self._missions = state["entries"].copy(), state["satcat"], state["missions"]
+        self._derive(self._tracks.rows_in_use())
+
+    def _matches(self, fleet: Fleet, rows: Ints) -> Iterable[tuple[str, np.typing.NDArray[np.bool_]]]:
+        for norad_id in fleet.norad_ids:
+            yield f"catalog number {norad_id}", self._tracks.objects["norad_id"][rows] == norad_id
+        for field, patterns in (("designator", fleet.designators), ("name", fleet.names)):
+            for pattern in patterns:
+                yield f"{field} {pattern!r}", np.array(_matching(self.entries[field][rows], pattern), bool)
+
+    def _derive(self, rows: Ints) -> None:
+        entries = self.entries[rows]
+        norad_ids = self._tracks.objects["norad_id"][rows]
+        entries["launch_day"] = np.nan
+        satcat, found = _lookup(self._satcat, norad_ids)
+        for field in ("owner", "object_type", "launch_day"):
+            entries[field][found] = satcat[field]
+        for field in ("name", "designator"):
+            entries[field][found] = np.where(entries[field][found] == b"", satcat[field], entries[field][found])
+        missions, found = _lookup(self._missions, norad_ids)
+        entries["mission"][found] = missions["mission"]
+        entries["launch"] = [crc32(text[:8]) + 1 if text else 0 for text in entries["designator"]]
+        entries["family"] = [_family(name) for name in entries["name"]]
+        entries["fleets"] = entries["protected"] = entries["quiet_own_activity"] = 0
+        self.entries[rows] = entries
+        for bit, fleet in enumerate(self.fleets.values()):
+            for _, matches in self._matches(fleet, rows):
+                members = rows[matches]
+                self.entries["fleets"][members] |= 1 << bit
+                self.entries["protected"][members] |= fleet.protected
+                self.entries["quiet_own_activity"][members] |= fleet.protected and not fleet.warn_on_own_activity

@@ -1,0 +1,125 @@
+"""The rolling windows and burns of all objects, a row each."""
+
+import numpy as np
+
+from monitor.arrays import Ints, Records, State, grown, kernel
+from monitor.orbits.mean import ORBIT, regime_of
+from monitor.tracking.admission import admission_of, screen
+from monitor.tracking.burns import observe
+from monitor.tracking.records import BURN, KEPT_BURNS, TRACK, WINDOW_SETS, Admission, BurnStatus
+
+LONGEST_GAP_DAYS = 14
+INDEX = np.dtype([("norad_id", "i8"), ("row", "i8")])
+
+
+@kernel
+def _update(
+    orbits: Records,
+    objects: Records,
+    windows: Records,
+    latest: Records,
+    burns: Records,
+    now_day: float,
+    feed_day: int,
+    outcomes: Records,
+) -> int:
+    findings = 0
+    for i in range(len(orbits)):
+        orbit, outcome = orbits[i], outcomes[i]
+        if outcome.row < 0:
+            continue
+        track, window = objects[outcome.row], windows[outcome.row]
+        admission = admission_of(orbit, track, window)
+        outcome.admission = admission.value
+        if admission == Admission.ACCEPTED:
+            if track.sets == 0 or orbit.epoch_day - latest[outcome.row].epoch_day > LONGEST_GAP_DAYS:
+                track.sets, track.first_day = 0, orbit.epoch_day
+            track.sets += 1
+            track.furthest_day = max(track.furthest_day, orbit.epoch_day)
+            # A set dated in the future must not make the next ones late.
+            track.covered_day = max(track.covered_day, min(orbit.epoch_day, orbit.known_day))
+        elif admission != Admission.REISSUED:
+            continue
+        window[(track.sets - 1) % WINDOW_SETS] = latest[outcome.row] = orbit
+        track.heard_day, track.heard_feed_day = now_day, feed_day
+        track.regime = regime_of(orbit.sma_km, orbit.eccentricity)
+        if admission == Admission.ACCEPTED and track.sets > 1:
+            outcome.scored = True
+            observe(track, window, burns[outcome.row], now_day, outcome)
+            findings += outcome.finding != 0
+    return findings
+
+
+def _oldest_first(ring: Records, count: int) -> Records:
+    return ring.take(np.arange(max(count - len(ring), 0), count), mode="wrap")
+
+
+class Tracks:
+    def __init__(self) -> None:
+        self.objects = np.zeros(0, TRACK)
+        self.windows = np.zeros((0, WINDOW_SETS), ORBIT)
+        self.latest = np.zeros(0, ORBIT)
+        self.burns = np.zeros((0, KEPT_BURNS), BURN)
+        self.row_count = 0  # rows below this are in use or free; a free one has catalog number 0
+        self._index = np.zeros(0, INDEX)
+
+    def __len__(self) -> int:
+        return len(self._index)
+
+    def rows_in_use(self) -> Ints:
+        return np.flatnonzero(self.objects["norad_id"])
+
+    def row_of(self, norad_id: int) -> int | None:
+        place = np.searchsorted(self._index["norad_id"], norad_id)
+        found = place < len(self._index) and self._index["norad_id"][place] == norad_id
+        return int(self._index["row"][place]) if found else None
+
+    def window(self, row: int, with_disproved: bool = False) -> Records:
+        orbits = _oldest_first(self.windows[row], self.objects["sets"][row])
+        return orbits if with_disproved else orbits[~orbits["disproved"]]
+
+    def recent_burns(self, row: int) -> Records:
+        """Oldest first, without the retracted."""
+        burns = _oldest_first(self.burns[row], self.objects["burns"][row])
+        return burns[burns["status"] != BurnStatus.RETRACTED]
+
+    def screen(self, norad_ids: Ints, orbits: Records, outcomes: Records) -> tuple[int, int]:
+        return screen(norad_ids, orbits, self._index, self.objects, self.windows, outcomes)
+
+    def start(self, norad_ids: Ints) -> Ints:
+        """Give rows to new objects, free rows first."""
+        free = np.flatnonzero(self.objects["norad_id"][: self.row_count] == 0)[: len(norad_ids)]
+        rows = np.append(free, self.row_count + np.arange(len(norad_ids) - len(free)))
+        self.row_count += len(rows) - len(free)
+        self.objects, self.windows, self.latest, self.burns = (
+            grown(array, self.row_count) for array in self.snapshot(whole=True).values()
+        )
+        self.objects["norad_id"][rows] = norad_ids
+        self.objects["covered_day"][rows] = self.objects["furthest_day"][rows] = -np.inf
+        self._reindex()
+        return rows
+
+    def update(self, orbits: Records, now_day: float, feed_day: int, outcomes: Records) -> int:
+        """Put screened sets in their windows. Returns how many changed a burn."""
+        return _update(orbits, self.objects, self.windows, self.latest, self.burns, now_day, feed_day, outcomes)
+
+    def forget(self, rows: Ints) -> None:
+        for array in self.snapshot().values():
+            array[rows] = np.zeros(1, array.dtype)
+        self._reindex()
+
+    def snapshot(self, whole: bool = False) -> State:
+        rows = slice(None if whole else self.row_count)
+        return {name: getattr(self, name)[rows] for name in ("objects", "windows", "latest", "burns")}
+
+    def restore(self, state: State) -> None:
+        for name, array in state.items():
+            setattr(self, name, np.require(array, requirements="CW"))
+        self.row_count = len(self.objects)
+        self._reindex()
+
+    def _reindex(self) -> None:
+        rows = self.rows_in_use()
+        self._index = np.zeros(len(rows), INDEX)
+        self._index["row"] = rows[np.argsort(self.objects["norad_id"][rows])]
+        self._index["norad_id"] = self.objects["norad_id"][self._index["row"]]
