@@ -3,13 +3,7 @@
 from typing import Any
 
 from stream.alerts.filters import type_of
-
-
-def printable(text: str) -> str:
-    """Spell out control characters, so that a name cannot move the cursor, start a line or reverse the text."""
-    if text.isprintable():
-        return text
-    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
+from stream.process.terminal import printable
 
 
 def alert_line(message: dict[str, Any]) -> str:
