@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
+from schemas.settings.archive import ArchiveSettings
 from schemas.settings.detection import DetectionSettings
 
 LowerCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
@@ -30,6 +31,7 @@ class Settings(DetectionSettings):
     log_format: Annotated[Literal["text", "json"], LowerCase] = Field(
         "text", description="`text`, or `json` for one object a line."
     )
+    archive: ArchiveSettings = ArchiveSettings()
 
     @property
     def detection(self) -> DetectionSettings:

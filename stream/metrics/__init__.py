@@ -1,0 +1,1 @@
+"""Prometheus metrics, and the HTTP server that offers them."""

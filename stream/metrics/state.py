@@ -1,0 +1,113 @@
+"""Gauges that are a function of the monitor's state, and so are the same after a restart or on another worker."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from monitor.output import Json
+from monitor.shards import SHARD_COUNT
+from schemas.messages.common import Mode
+from schemas.times import US_PER_SECOND
+from stream.alerts.filters import type_of
+from stream.alerts.links import EVENT_PATH
+from stream.process.terminal import printable
+
+if TYPE_CHECKING:
+    from monitor.engine import Monitor
+
+MAX_LISTED_WARNINGS = 200
+WARNING_LABELS = ("event_id", "type", "kind", "severity", "mode", "subject", "objects", "fleets", "path")
+
+
+class StateGauges(Collector):
+    """Holds a copy, so that a scrape never touches a monitor that is at work."""
+
+    def __init__(self) -> None:
+        self._copy: tuple[list[GaugeMetricFamily], float | None] = [], None
+
+    def copy_from(self, monitor: "Monitor", mode: Mode) -> None:
+        time_s = None if monitor.stream_time_us is None else monitor.stream_time_us / US_PER_SECOND
+        families = [
+            _gauge("objects", "Objects tracked. Every worker tracks them all.", (), [((), monitor.object_count)]),
+            _gauge("live", "1 once the state has taken live data.", (), [((), monitor.is_live)]),
+            _gauge(
+                "shard_owned",
+                "1 if this process works for the shard.",
+                ("shard",),
+                [((str(shard),), shard in monitor.shards.owned) for shard in range(SHARD_COUNT)],
+            ),
+            _gauge(
+                "stream_timestamp_seconds",
+                "Stream time: when the newest admitted set became known.",
+                (),
+                [] if time_s is None else [((), time_s)],
+            ),
+            *_warning_gauges(monitor.open_alerts(), mode),
+        ]
+        self._copy = families, time_s if monitor.is_live else None
+
+    def clear(self) -> None:
+        self._copy = [], None
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        families, live_time_s = self._copy
+        yield from families
+        if live_time_s is not None:
+            age_s = time.time() - live_time_s
+            yield _gauge("data_age_seconds", "Time since a new set last came. Only when live.", (), [((), age_s)])
+
+
+def _warning_gauges(messages: list[Json], mode: Mode) -> Iterator[GaugeMetricFamily]:
+    counts = Counter((type_of(message), message["data"]["severity"]) for message in messages)
+    yield _gauge(
+        "open_warnings",
+        "Open events at `warning` or `critical`.",
+        ("type", "severity", "mode"),
+        [((*key, mode), counts[key]) for key in product(("object", "pair", "rate"), ("warning", "critical"))],
+    )
+    # Rate warnings have gauges of their own.
+    about_objects = sorted((message for message in messages if type_of(message) != "rate"), key=_urgency, reverse=True)
+    yield _gauge(
+        "open_warning",
+        f"1 for each open object or pair warning, at most {MAX_LISTED_WARNINGS}, the most urgent first.",
+        WARNING_LABELS,
+        [(_warning_labels(message), 1) for message in about_objects[:MAX_LISTED_WARNINGS]],
+    )
+    yield _gauge(
+        "open_warnings_unlisted",
+        "Open object and pair warnings beyond that cap.",
+        ("mode",),
+        [((mode,), len(about_objects[MAX_LISTED_WARNINGS:]))],
+    )
+
+
+def _urgency(message: Json) -> tuple[Any, ...]:
+    data = message["data"]
+    return data["severity"] == "critical", bool(data["fleets"]), message["time"], data["event_id"]
+
+
+def _warning_labels(message: Json) -> tuple[str, ...]:
+    data = message["data"]
+    labels = {
+        **data,
+        "type": type_of(message),
+        "subject": message["subject"],
+        "objects": " and ".join(f"{named['name']} ({named['norad_id']})" for named in data["objects"]),
+        "fleets": ",".join(data["fleets"]),
+        "path": EVENT_PATH.format(event_id=data["event_id"]),
+    }
+    return tuple(labels[name] for name in WARNING_LABELS)
+
+
+def _gauge(
+    name: str, text: str, labels: tuple[str, ...], samples: Iterable[tuple[tuple[str, ...], float]]
+) -> GaugeMetricFamily:
+    family = GaugeMetricFamily(f"orbwatch_{name}", text, labels=labels)
+    for values, value in samples:
+        family.add_metric([printable(label) for label in values], float(value))
+    return family
