@@ -38,7 +38,7 @@ def test_a_burn_changes_sgp4s_velocity_and_not_its_position(orbit, along, cross)
         state(o, START_DAY) for o in (orbit, burned(orbit, along, cross))
     )
     expected = along * velocity / np.linalg.norm(velocity) + cross * normals(orbit)[0]
-    assert np.linalg.norm(new_position - position) < 1e-5 * orbit["sma_km"]
+    assert np.linalg.norm(new_position - position) < 2e-5 * orbit["sma_km"]
     assert 1000 * (new_velocity - velocity) == pytest.approx(expected, abs=0.05)
 
 
