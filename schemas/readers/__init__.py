@@ -1,0 +1,1 @@
+"""Readers of element sets, SATCAT and missions. Bad input gives rejections, never an exception."""

@@ -1,0 +1,32 @@
+"""Text in blocks, so that memory does not grow with the input."""
+
+import io
+from collections.abc import Iterable, Iterator
+from typing import IO
+
+from schemas.readers.limits import MAX_RECORD_CHARS
+from schemas.readers.rejections import Cause, Refused
+
+BLOCK_CHARS = 256 * 2**10
+
+
+def text_blocks(stream: IO[bytes]) -> Iterator[str]:
+    text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace")
+    while block := text.read(BLOCK_CHARS):
+        yield block
+
+
+def whole_lines(blocks: Iterable[str]) -> Iterator[str]:
+    """The same text, cut at line ends only. Each block ends with one."""
+    rest, line_count = "", 0
+    for block in blocks:
+        # Files that were joined keep their byte order marks.
+        lines, line_end, rest = (rest + block.replace("\ufeff", "")).rpartition("\n")
+        if line_end:
+            yield lines + line_end
+            line_count += lines.count("\n") + 1
+        if len(rest) > MAX_RECORD_CHARS:
+            reason = f"a line is longer than the limit of {MAX_RECORD_CHARS:,} characters; the rest was not read"
+            raise Refused(Cause.TOO_LARGE, reason, rest, line_count + 1)
+    if rest:
+        yield rest + "\n"

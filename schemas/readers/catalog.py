@@ -1,0 +1,105 @@
+"""SATCAT as either provider serves it, and mission classes from the UCS database or a plain table."""
+
+from collections.abc import Callable, Iterator
+from typing import IO, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from schemas.catalog import MISSION_ROW, OBJECT_TYPES, SATCAT_ROW, UNIDENTIFIED
+from schemas.readers import cells, identity
+from schemas.readers.formats.detect import UnknownFormat, tables_of
+from schemas.readers.rejections import Cause, Refused, Rejection
+from schemas.readers.table import Table, key_of
+from schemas.times import US_PER_DAY
+
+# Each field's headings, the preferred one first.
+_NUMBER = ("NORAD_CAT_ID", "NORAD_NUMBER", "NORAD_ID", "NORAD", "OBJECT_NUMBER", "CATALOG_NUMBER", "SATNO")
+_OWNER = ("OWNER", "COUNTRY", "COUNTRY_CODE")
+_TYPE = ("OBJECT_TYPE",)
+_LAUNCH = ("LAUNCH_DATE", "LAUNCH")
+_DESIGNATOR = ("OBJECT_ID", "INTLDES")
+_NAME = ("OBJECT_NAME", "SATNAME")
+_MISSION = ("MISSION", "MISSION_CLASS", "PURPOSE", "CLASS", "CATEGORY", "MISSION_TYPE")
+
+_TYPE_SPELLINGS = {
+    "payload": ("PAY", "PAYLOAD"),
+    "rocket_body": ("RB", "ROCKETBODY"),
+    "debris": ("DEB", "DEBRIS"),
+}
+_TYPES = {spelling: name.encode() for name, spellings in _TYPE_SPELLINGS.items() for spelling in spellings}
+
+
+class CatalogReading(NamedTuple):
+    rows: NDArray[np.void]  # one for each object, by catalog number; of two, the later counts
+    rejections: list[Rejection]
+
+
+def read_satcat(stream: IO[bytes]) -> CatalogReading:
+    keys = (*_NUMBER, *_OWNER, *_TYPE, *_LAUNCH, *_DESIGNATOR, *_NAME)
+    expected = "not a SATCAT: expected CSV or JSON with NORAD_CAT_ID and OWNER or COUNTRY"
+    return _read(lambda: tables_of(stream, keys), _satcat_rows, SATCAT_ROW, expected)
+
+
+def read_missions(stream: IO[bytes]) -> CatalogReading:
+    expected = "not a missions file: expected the UCS database as CSV, or two columns: catalog number, mission"
+    keys, plain_columns = (*_NUMBER, *_MISSION), (_NUMBER[0], _MISSION[0])
+    return _read(lambda: tables_of(stream, keys, plain_columns), _mission_rows, MISSION_ROW, expected)
+
+
+def last_of_each_object(rows: NDArray[np.void]) -> NDArray[np.void]:
+    return rows[::-1][np.unique(rows["norad_id"][::-1], return_index=True)[1]]
+
+
+def _read(
+    tables: Callable[[], Iterator[Table]], convert: Callable[[Table], NDArray[np.void]], dtype: np.dtype, expected: str
+) -> CatalogReading:
+    parts, rejections = [np.zeros(0, dtype)], []
+    try:
+        for table in tables():
+            if len(table.positions):
+                parts.append(np.delete(convert(table), list(table.rejected_rows)))
+            rejections += sorted(table.rejections, key=lambda rejection: rejection.position)
+    except Refused as refusal:
+        rejections.append(refusal.rejection)
+    except UnknownFormat as error:
+        rejections.append(Rejection(Cause.UNKNOWN_FORMAT, expected, error.args[0]))
+    return CatalogReading(last_of_each_object(np.concatenate(parts)), rejections)
+
+
+def _key(table: Table, headings: tuple[str, ...], is_required: bool = False) -> str:
+    present = [heading for heading in headings if heading in table.columns]
+    if is_required and not present:
+        raise UnknownFormat(table.text_of(0))
+    return (present or headings)[0]
+
+
+def _satcat_rows(table: Table) -> NDArray[np.void]:
+    rows = np.zeros(len(table.positions), SATCAT_ROW)
+    rows["owner"] = cells.texts(table, _key(table, _OWNER, is_required=True), _owner, SATCAT_ROW["owner"].itemsize)
+    rows["norad_id"] = identity.norad_ids(table, _key(table, _NUMBER, is_required=True))
+    types = cells.texts(table, _key(table, _TYPE), lambda text: _TYPES.get(key_of(text[:20]), b""), 16)
+    for index, name in enumerate(OBJECT_TYPES):
+        rows["object_type"][types == name.encode()] = index
+    launch_us = cells.times_us(table, _key(table, _LAUNCH))
+    rows["launch_day"] = np.where(launch_us == cells.NO_TIME, np.nan, launch_us / US_PER_DAY)
+    rows["designator"] = identity.designators(table, _key(table, _DESIGNATOR))
+    rows["name"] = identity.names(table, _key(table, _NAME))
+    return rows
+
+
+def _owner(text: str) -> bytes:
+    return cells.clean_text(text.upper(), SATCAT_ROW["owner"].itemsize)
+
+
+def _mission_rows(table: Table) -> NDArray[np.void]:
+    rows = np.zeros(len(table.positions), MISSION_ROW)
+    rows["norad_id"] = identity.norad_ids(table, _key(table, _NUMBER, is_required=True))
+    missions = cells.texts(table, _key(table, _MISSION, is_required=True), _mission, MISSION_ROW["mission"].itemsize)
+    rows["mission"] = np.where(missions == b"", UNIDENTIFIED.encode(), missions)
+    return rows
+
+
+def _mission(text: str) -> bytes:
+    mission = cells.clean_text(" ".join(text.lower().split()), MISSION_ROW["mission"].itemsize)
+    return b"" if mission == b"unknown" else mission

@@ -1,0 +1,103 @@
+"""OMM as XML (CCSDS 505.0-B-3). Each message is parsed alone: a damaged one costs no other, and no DTD is ever read."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
+
+from schemas.readers.formats.units import reject_other_units
+from schemas.readers.limits import MAX_NESTING, MAX_RECORD_CHARS
+from schemas.readers.rejections import Cause, Refused, Rejection
+from schemas.readers.table import Table, columns_of
+
+_BOUNDARY = re.compile(r"<(?:(?P<comment>!--)|(?P<end>/)?(?:\w{1,20}+:)?(?P<tag>omm|ndm)(?:\s[^<>]{0,2000}+)?>)")
+_LONGEST_TAG = 2_100
+
+
+def xml_tables(blocks: Iterable[str], keys: Collection[str]) -> Iterator[Table]:
+    rest, line_number, open_lists = "", 1, 0
+    for block in blocks:
+        text = rest + block
+        spans, held_from, opened = _find_messages(text)
+        yield _table(text, spans, line_number, keys)
+        rest, line_number, open_lists = (
+            text[held_from:],
+            line_number + text.count("\n", 0, held_from),
+            open_lists + opened,
+        )
+        if len(rest) > MAX_RECORD_CHARS:
+            reason = f"a message is longer than the limit of {MAX_RECORD_CHARS:,} characters; the rest was not read"
+            raise Refused(Cause.TOO_LARGE, reason, rest, line_number)
+    if open_lists > 0 or _BOUNDARY.search(rest):
+        raise Refused(Cause.MALFORMED, "the XML is not closed: the input was cut off", rest.strip(), line_number)
+
+
+def _find_messages(text: str) -> tuple[list[tuple[int, int]], int, int]:
+    """Where each message starts and stops, where the unfinished text starts, and the change in open `ndm` elements."""
+    spans, start, at, opened = [], None, 0, 0
+    while match := _BOUNDARY.search(text, at):
+        at = match.end()
+        if match["comment"]:
+            at = text.find("-->", at)
+            if at < 0:
+                return spans, match.start() if start is None else start, opened
+        elif match["tag"] == "omm" and match["end"]:
+            spans.append((match.start() if start is None else start, at))
+            start = None
+        else:
+            if start is not None:  # it was never closed, which its parser will say
+                spans.append((start, match.start()))
+            start = match.start() if match["tag"] == "omm" else None
+            if match["tag"] == "ndm" and not match[0].endswith("/>"):
+                opened += -1 if match["end"] else 1
+    return spans, max(at, len(text) - _LONGEST_TAG) if start is None else start, opened
+
+
+def _table(text: str, spans: list[tuple[int, int]], line_number: int, keys: Collection[str]) -> Table:
+    records, messages, positions, rejections, counted_to = [], [], [], [], 0
+    units: list[tuple[int, str, str]] = []
+    for start, stop in spans:
+        line_number, counted_to = line_number + text.count("\n", counted_to, start), start
+        message = text[start:stop]
+        try:
+            root = _parse(message)
+        except expat.ExpatError as error:
+            reason = f"the XML is damaged: {expat.ErrorString(error.code)}"
+            rejections.append(Rejection(Cause.MALFORMED, reason, message, line_number + error.lineno - 1))
+            continue
+        elements = list(root.iter())
+        if fault := _fault(message, root):
+            rejections.append(Rejection(*fault, message, line_number))
+            continue
+        record = {element.tag: element.text for element in elements}
+        if ":" in "".join(record):
+            record = {tag.rpartition(":")[2]: value for tag, value in record.items()}
+        if "units" in message:
+            stated = [element for element in elements if "units" in element.attrib]
+            units += [(len(records), element.tag.rpartition(":")[2], element.attrib["units"]) for element in stated]
+        records.append(record)
+        messages.append(message)
+        positions.append(line_number)
+    table = Table(columns_of(records, keys), positions, messages.__getitem__, rejections=rejections)
+    reject_other_units(table, units)
+    return table
+
+
+def _parse(message: str) -> Element:
+    """Namespaces are left unresolved, as they may be declared outside the message."""
+    builder, parser = TreeBuilder(), expat.ParserCreate()
+    parser.buffer_text = True
+    parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
+    parser.CharacterDataHandler = builder.data
+    parser.Parse(message, True)
+    return builder.close()
+
+
+def _fault(message: str, root: Element) -> tuple[Cause, str] | None:
+    if message.count("meanElements>") > 2:
+        return Cause.MALFORMED, "an OMM holds one element set, but this one has several"
+    parents = [root]
+    for _ in range(MAX_NESTING - 1):
+        if not (parents := [child for parent in parents for child in parent if len(child)]):
+            return None
+    return Cause.TOO_LARGE, f"the XML is nested deeper than the limit of {MAX_NESTING} levels"

@@ -1,0 +1,1 @@
+"""Input from files, folders, archives and standard input."""

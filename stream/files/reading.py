@@ -1,0 +1,69 @@
+"""Element sets, SATCAT and missions from the paths that a user gives."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import IO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from schemas.catalog import MissionRows, SatcatRows
+from schemas.elsets import ElementSets
+from schemas.errors import UserError
+from schemas.readers.catalog import CatalogReading, last_of_each_object, read_missions, read_satcat
+from schemas.readers.elsets import read_stream
+from schemas.readers.rejections import Cause, Rejection
+from stream.files.sources import PathLike, expand, read_file
+
+OnRejection = Callable[[str, Rejection], None]  # called with the name of the source
+
+
+class RejectionPrinter:
+    """Shows the first rejections on standard error, and counts them all."""
+
+    def __init__(self, most_shown: int | None = 20) -> None:
+        self.counts: Counter[Cause] = Counter()
+        self._most_shown = most_shown
+
+    def __call__(self, source: str, rejection: Rejection) -> None:
+        self.counts[rejection.cause] += 1
+        if self._most_shown is None or self.counts.total() <= self._most_shown:
+            print(rejection.describe(source), file=sys.stderr)
+        elif self.counts.total() == self._most_shown + 1:
+            print("Further rejections are only counted. `orbwatch check` lists them all.", file=sys.stderr)
+
+
+def read_sets(paths: Iterable[PathLike], on_rejection: OnRejection) -> Iterator[ElementSets]:
+    """Batches in the order of the input. Raises UserError, before reading any, if a path does not exist."""
+    for path in expand(paths):
+        for source, item in read_file(path, read_stream):
+            for rejection in [item] if isinstance(item, Rejection) else item.rejections:
+                on_rejection(source, rejection)
+            if not isinstance(item, Rejection) and len(item.sets):
+                yield item.sets
+
+
+def load_satcat(path: PathLike, on_rejection: OnRejection | None = None) -> SatcatRows:
+    """Raises UserError if the file has no usable row."""
+    return _load(path, read_satcat, on_rejection or RejectionPrinter())
+
+
+def load_missions(path: PathLike, on_rejection: OnRejection | None = None) -> MissionRows:
+    """Raises UserError if the file has no usable row."""
+    return _load(path, read_missions, on_rejection or RejectionPrinter())
+
+
+def _load(path: PathLike, read: Callable[[IO[bytes]], CatalogReading], on_rejection: OnRejection) -> NDArray[np.void]:
+    parts, rejections = [], []
+    for file in expand([path]):
+        for source, item in read_file(file, lambda stream: [read(stream)]):
+            rejections += [(source, one) for one in ([item] if isinstance(item, Rejection) else item.rejections)]
+            if not isinstance(item, Rejection) and len(item.rows):
+                parts.append(item.rows)
+    if not parts:
+        source, rejection = rejections[0] if rejections else (str(path), Rejection(Cause.EMPTY, "it has no rows"))
+        raise UserError(rejection.describe(source))
+    for source, rejection in rejections:
+        on_rejection(source, rejection)
+    return last_of_each_object(np.concatenate(parts))

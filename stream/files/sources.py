@@ -1,0 +1,178 @@
+"""Turns paths into streams of plain bytes: folders are walked, and gzip and zip are unpacked on the fly."""
+
+import gzip
+import io
+import os
+import shutil
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path, PurePath
+from typing import IO, Any, TypeVar
+
+from schemas.errors import UserError
+from schemas.readers.formats.detect import PARQUET_MAGIC
+from schemas.readers.rejections import Cause, Refused, Rejection, printable
+
+STANDARD_INPUT = "-"
+MAX_ARCHIVE_DEPTH = 3
+MAX_EXPANSION = 500  # element sets compress 3 to 40 times
+FREE_EXPANSION_BYTES = 4 * 2**20
+MAX_UNPACKED_BYTES = 64 * 2**30
+
+_GZIP_MAGIC, _ZIP_MAGICS = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06")
+_DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile)
+
+PathLike = str | os.PathLike[str]
+T = TypeVar("T")
+
+
+def expand(paths: Iterable[PathLike]) -> list[Path]:
+    """Every file named, or under a folder named, once."""
+    files: dict[Path, Path] = {}
+    for path in map(Path, paths):
+        if str(path) != STANDARD_INPUT and not os.path.exists(path):  # noqa: PTH110 (Path.exists can raise)
+            raise UserError(f"{printable(str(path))}: no such file or folder")
+        for file in files_under(path) if path.is_dir() else [path]:
+            files.setdefault(file.absolute(), file)
+    return list(files.values())
+
+
+def files_under(folder: Path) -> list[Path]:
+    def refuse(error: OSError) -> None:
+        raise UserError(f"{printable(str(error.filename))}: {error.strerror}")
+
+    found = []
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = [name for name in folders if not _is_hidden(name)]
+        found += [Path(parent, name) for name in names if not _is_hidden(name)]
+    return sorted(path for path in found if path.is_file())
+
+
+def read_file(path: Path, read: Callable[[IO[bytes]], Iterable[T]]) -> Iterator[tuple[str, T | Rejection]]:
+    """What `read` makes of each stream in the file, with the stream's name. Damage ends a stream with a rejection."""
+    is_standard_input = str(path) == STANDARD_INPUT
+    name = "standard input" if is_standard_input else str(path)
+    try:
+        with open(sys.stdin.fileno() if is_standard_input else path, "rb", closefd=not is_standard_input) as file:
+            yield from read_packed(name, file, read)
+    except OSError as error:
+        yield name, Rejection(Cause.UNREADABLE, f"cannot be read: {error.strerror}")
+
+
+def read_packed(
+    name: str, file: IO[bytes], read: Callable[[IO[bytes]], Iterable[T]]
+) -> Iterator[tuple[str, T | Rejection]]:
+    expansion = _Expansion()
+    try:
+        yield from _unpack(name, _metered(file, expansion.add_packed, file.seekable()), read, expansion, depth=0)
+    except _Overflow as error:
+        yield name, Rejection(Cause.TOO_LARGE, str(error))
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$")) or name in ("__MACOSX", "Thumbs.db", "desktop.ini")
+
+
+class _Overflow(Exception):
+    """Ends the whole file, where damage ends only one member of it."""
+
+
+class _Expansion:
+    """Counts all levels of a file together, so that archives inside archives cannot multiply the limit."""
+
+    def __init__(self) -> None:
+        self._packed_bytes = self._unpacked_bytes = 0
+
+    def add_packed(self, byte_count: int) -> None:
+        self._packed_bytes += byte_count
+
+    def add_unpacked(self, byte_count: int) -> None:
+        self._unpacked_bytes += byte_count
+        if self._unpacked_bytes > min(FREE_EXPANSION_BYTES + MAX_EXPANSION * self._packed_bytes, MAX_UNPACKED_BYTES):
+            raise _Overflow(
+                f"the archive unpacks past the limit of {MAX_EXPANSION} times its size or "
+                f"{MAX_UNPACKED_BYTES >> 30} GiB; the rest was not read. If it is real data, unpack it first"
+            )
+
+
+class _Meter(io.RawIOBase):
+    def __init__(self, stream: IO[bytes], count: Callable[[int], None], can_seek: bool) -> None:
+        self._stream, self._count, self._can_seek = stream, count, can_seek
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return self._can_seek
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        return self._stream.seek(offset, whence)
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._stream.read(len(buffer))
+        self._count(len(data))
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def _metered(stream: Any, count: Callable[[int], None], can_seek: bool = False) -> io.BufferedReader:
+    return io.BufferedReader(_Meter(stream, count, can_seek))
+
+
+def _unpack(
+    name: str, stream: io.BufferedReader, read: Callable[[IO[bytes]], Iterable[T]], expansion: _Expansion, depth: int
+) -> Iterator[tuple[str, T | Rejection]]:
+    try:
+        with ExitStack() as stack:
+            magic = stream.peek(4)[:4]
+            is_gzip, is_zip = magic.startswith(_GZIP_MAGIC), magic in _ZIP_MAGICS
+            if (is_gzip or is_zip) and depth == MAX_ARCHIVE_DEPTH:
+                raise Refused(Cause.TOO_LARGE, f"archives are nested deeper than the limit of {MAX_ARCHIVE_DEPTH}")
+            file: IO[bytes] = stream
+            if (is_zip or magic == PARQUET_MAGIC) and not stream.seekable():  # both keep their index at the end
+                file = stack.enter_context(tempfile.TemporaryFile())
+                shutil.copyfileobj(stream, file)
+                file.seek(0)
+            if is_gzip:
+                unpacked = _metered(gzip.GzipFile(fileobj=file), expansion.add_unpacked)
+                yield from _unpack(name, unpacked, read, expansion, depth + 1)
+            elif is_zip:
+                yield from _unpack_zip(name, file, read, expansion, depth)
+            else:
+                yield from ((name, item) for item in read(file))
+    except Refused as refusal:
+        yield name, refusal.rejection
+    except _DAMAGE as error:
+        yield name, _damaged(error)
+
+
+def _unpack_zip(
+    name: str, file: IO[bytes], read: Callable[[IO[bytes]], Iterable[T]], expansion: _Expansion, depth: int
+) -> Iterator[tuple[str, T | Rejection]]:
+    try:
+        archive = zipfile.ZipFile(file)
+    except (ValueError, NotImplementedError) as error:
+        raise zipfile.BadZipFile(error) from None
+    if "[Content_Types].xml" in archive.namelist() or "mimetype" in archive.namelist():
+        raise Refused(Cause.UNKNOWN_FORMAT, "this is a spreadsheet or another office document; save it as CSV")
+    for member in archive.infolist():
+        if member.filename.endswith("/") or any(map(_is_hidden, PurePath(member.filename).parts)):
+            continue
+        member_name = f"{name}:{member.filename}"
+        try:
+            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                # The other methods unpack any amount in one step, where no limit can stop them.
+                raise NotImplementedError("its compression method is not deflate; unpack it first")
+            opened = archive.open(member)
+        except (*_DAMAGE, RuntimeError, ValueError) as error:  # RuntimeError: it is encrypted
+            yield member_name, _damaged(error)
+            continue
+        yield from _unpack(member_name, _metered(opened, expansion.add_unpacked), read, expansion, depth + 1)
+
+
+def _damaged(error: Exception) -> Rejection:
+    return Rejection(Cause.UNREADABLE, f"cannot be read to its end: {printable(str(error)[:200])}")
