@@ -67,7 +67,9 @@ class Webhook:
         while self._to_offer_again:
             position = self._to_offer_again[0]
             with open_archive(self._archive_path) as archive:
-                entries = [entry for entry in archive.entries_after(position - 1, limit=1) if entry.position == position]
+                entries = [
+                    entry for entry in archive.entries_after(position - 1, limit=1) if entry.position == position
+                ]
             if not entries:
                 self._place.refused.remove(position)  # aged out
             elif not await self._deliver(session, entries[0], attempts):

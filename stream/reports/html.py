@@ -5,7 +5,7 @@ import jinja2
 from stream.reports import wording
 
 _environment = jinja2.Environment(
-    loader=jinja2.PackageLoader("stream.reports"),
+    loader=jinja2.ChoiceLoader([jinja2.PackageLoader("stream.reports"), jinja2.PackageLoader("stream.page")]),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
@@ -13,7 +13,17 @@ _environment = jinja2.Environment(
     auto_reload=False,
 )
 _environment.filters.update(
-    day_of=wording.day_of, duration=wording.duration, minute=wording.minute, number=wording.number, words=wording.words
+    {
+        function.__name__: function
+        for function in (
+            wording.day_of,
+            wording.duration,
+            wording.minute,
+            wording.minute_of_day,
+            wording.number,
+            wording.words,
+        )
+    }
 )
 
 

@@ -2,6 +2,9 @@
 
 import io
 import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Self
 
 import matplotlib
 from markupsafe import Markup
@@ -45,12 +48,33 @@ matplotlib.rcParams.update(
 warnings.filterwarnings("ignore", "Glyph .* missing from font")  # the browser draws the text, with its own fonts
 
 
-def new_plot(height_inches: float = 2.3, *, fit_labels: bool = False) -> Axes:
+@dataclass(frozen=True, slots=True)
+class Key:
+    """An entry of a legend. Legends are HTML, which wraps long names."""
+
+    label: str
+    color: str
+    mark: Literal["line", "dot", "band", "cross"] = "line"
+
+
+@dataclass(frozen=True, slots=True)
+class Plot:
+    title: str
+    note: str
+    drawing: Markup
+    keys: Sequence[Key]
+
+    @classmethod
+    def of(cls, axes: Axes, title: str, note: str, keys: Sequence[Key] = ()) -> Self:
+        return cls(title, note, svg(axes, title), keys)
+
+
+def new_plot(height_inches: float = 2.3, *, fit_labels: bool = False, left_share: float = 0.14) -> Axes:
     """Fitting the margins to long labels doubles the time to draw."""
     if fit_labels:
         return Figure((WIDTH_INCHES, height_inches), layout="constrained").add_subplot()
     bottom, top = 0.42 / height_inches, 0.1 / height_inches
-    return Figure((WIDTH_INCHES, height_inches)).add_axes((0.14, bottom, 0.83, 1 - bottom - top))
+    return Figure((WIDTH_INCHES, height_inches)).add_axes((left_share, bottom, 0.97 - left_share, 1 - bottom - top))
 
 
 def time_axis(axes: Axes) -> None:

@@ -3,7 +3,7 @@
 import math
 from datetime import datetime
 
-from schemas.times import US_PER_DAY, datetime_from_us, us_from_datetime
+from schemas.times import US_PER_DAY, US_PER_SECOND, datetime_from_us, us_from_datetime
 
 
 def day_of(time: str) -> float:
@@ -15,6 +15,10 @@ def minute(time: str | int) -> str:
     """A message's time, or microseconds since 1970."""
     moment = datetime.fromisoformat(time) if isinstance(time, str) else datetime_from_us(time)
     return f"{moment:%Y-%m-%d %H:%M}"
+
+
+def minute_of_day(day: float) -> str:
+    return minute(round(day * US_PER_DAY) + US_PER_SECOND // 2)
 
 
 def duration(days: float) -> str:

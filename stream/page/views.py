@@ -1,0 +1,114 @@
+"""What each address shows."""
+
+import re
+
+from pydantic import ValidationError
+
+from monitor.output import Json
+from stream.alerts.filters import SEVERITIES, AlertFilter
+from stream.page.visit import BadRequest, Reply, Visit
+from stream.reports.documents import file_name, report_files, sections
+from stream.reports.dossier import MAX_DAYS, Dossier, NotInArchive, event_dossier, subject_dossier
+from stream.reports.stories import Story
+
+EVENTS_A_PAGE = 50
+RECENTLY_ENDED = 10
+MAX_MATCHES = 100
+REFRESH_S = 60
+
+
+def open_alerts(visit: Visit) -> Reply:
+    wanted = _filter(visit)
+    counts = {
+        severity: visit.archive.count_events(wanted.model_copy(update={"severity": severity}), only_open=True)
+        for severity in SEVERITIES
+    }
+    latest = visit.archive.events(wanted, only_open=False, limit=EVENTS_A_PAGE)
+    ended = [message for message in latest if not _is_listed_as_open(message, wanted)][:RECENTLY_ENDED]
+    reply = _event_list(visit, wanted, only_open=True, at_least=counts, ended=_stories(visit, ended))
+    reply.headers["Refresh"] = str(REFRESH_S)
+    return reply
+
+
+def history(visit: Visit) -> Reply:
+    return _event_list(visit, _filter(visit), only_open=False)
+
+
+def search(visit: Visit) -> Reply:
+    text = visit.text("q")
+    if found := re.fullmatch(r"([0-9a-f]{16})(\.[0-9]+)?", text.lower()):
+        return visit.redirect(f"events/{found[1]}")
+    matches = visit.archive.search(text, MAX_MATCHES + 1) if text else []
+    if not matches and (found := re.fullmatch(r"([0-9]{1,9})[-, ]+([0-9]{1,9})", text)):
+        return visit.redirect(f"pairs/{found[1]}-{found[2]}")
+    if len(matches) == 1:
+        return visit.redirect(f"objects/{matches[0].norad_id}")
+    return visit.page("search.html", matches=matches[:MAX_MATCHES], has_more=len(matches) > MAX_MATCHES)
+
+
+def dossier(visit: Visit) -> Reply:
+    found = _dossier(visit)
+    return visit.page("subject.html", mode=found.mode, endings=list(report_files(found)), **sections(found))
+
+
+def download(visit: Visit) -> Reply:
+    found, ending = _dossier(visit), visit.path_values["ending"]
+    make = report_files(found).get(ending)
+    if make is None:
+        return nothing(visit)
+    is_table = ending.endswith(".csv")
+    disposition = f'{"attachment" if is_table else "inline"}; filename="{file_name(found, ending)}"'
+    return Reply(make(found), "text/csv" if is_table else "text/html", headers={"Content-Disposition": disposition})
+
+
+def rates(visit: Visit) -> Reply:
+    return nothing(visit)
+
+
+def nothing(visit: Visit) -> Reply:
+    raise NotInArchive("There is no page at this address.")
+
+
+def _dossier(visit: Visit) -> Dossier:
+    if event_id := visit.path_values.get("event_id"):
+        return event_dossier(visit.archive, event_id)
+    norad_ids = [int(number) for number in visit.path_values["subject"].split("-")]
+    return subject_dossier(visit.archive, norad_ids, visit.whole_number("days", MAX_DAYS))
+
+
+def _filter(visit: Visit) -> AlertFilter:
+    lists = {
+        f"{name}s": [value.strip() for value in visit.text(name).split(",") if value.strip()]
+        for name in ("object", "fleet", "owner", "type")
+    }
+    try:
+        return AlertFilter.model_validate({"severity": visit.text("severity").lower() or "warning", **lists})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise BadRequest(f"`{str(problem['loc'][0]).removesuffix('s')}`: {problem['msg']}.") from None
+
+
+def _event_list(visit: Visit, wanted: AlertFilter, *, only_open: bool, **values: object) -> Reply:
+    page = visit.whole_number("page", 1_000_000) or 1
+    offset = (page - 1) * EVENTS_A_PAGE
+    latest = visit.archive.events(wanted, only_open=only_open, limit=EVENTS_A_PAGE + 1, offset=offset)
+    versions = visit.archive.versions()
+    return visit.page(
+        "open_alerts.html" if only_open else "history.html",
+        wanted=wanted,
+        fleets=sorted({*(versions[-1].settings["fleets"] if versions else ()), *wanted.fleets}),
+        stories=_stories(visit, latest[:EVENTS_A_PAGE]),
+        page=page,
+        has_more=len(latest) > EVENTS_A_PAGE,
+        **values,
+    )
+
+
+def _is_listed_as_open(message: Json, wanted: AlertFilter) -> bool:
+    data = message["data"]
+    is_severe = SEVERITIES.index(data["severity"]) >= SEVERITIES.index(wanted.severity)
+    return is_severe and data["state"] in ("opened", "updated")
+
+
+def _stories(visit: Visit, latest: list[Json]) -> list[Story]:
+    return [Story(visit.archive.messages(message["data"]["event_id"])) for message in latest]

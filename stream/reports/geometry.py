@@ -1,0 +1,100 @@
+"""Where one object is, seen from another, according to their archived element sets."""
+
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+
+from monitor.arrays import Bools, Floats, Records
+from monitor.orbits.propagation import orbits_from_sets, window_states
+from schemas.times import SECONDS_PER_DAY
+
+MAX_SET_AGE_DAYS = 10  # an older set says too little about where its object is
+STEP_DAYS = 2 / 1440
+MAX_SAMPLES = 20_000
+
+
+@dataclass(frozen=True, slots=True)
+class Approach:
+    day: float
+    range_km: float
+    speed_m_per_s: float
+
+
+@dataclass(frozen=True, slots=True)
+class RelativeMotion:
+    """Each field is (samples,), and NaN where either object has no usable set."""
+
+    days: Floats
+    range_km: Floats
+    least_range_km: Floats  # within half a step of the sample
+    speed_m_per_s: Floats
+    plane_angle_deg: Floats
+    radial_km: Floats  # these three follow the curve of the reference object's orbit
+    along_track_km: Floats
+    cross_track_km: Floats
+
+    def where(self, chosen: Bools) -> Self:
+        return type(self)(*(getattr(self, field.name)[chosen] for field in fields(self)))
+
+    def closest(self, first_day: float, last_day: float) -> Approach | None:
+        within = np.flatnonzero((self.days >= first_day) & (self.days <= last_day) & np.isfinite(self.range_km))
+        if not len(within):
+            return None
+        # Of equals, as in a docked stack, the latest.
+        index = within[::-1][np.argmin(self.least_range_km[within[::-1]])]
+        return Approach(self.days[index], self.least_range_km[index], self.speed_m_per_s[index])
+
+
+def usable_orbits(sets: Records) -> Records:  # of ORBIT
+    orbits = orbits_from_sets(sets)
+    return orbits[np.isfinite(orbits["sma_km"])]
+
+
+def sample_days(first_day: float, last_day: float) -> Floats:
+    return np.linspace(first_day, last_day, int(np.clip((last_day - first_day) / STEP_DAYS, 2, MAX_SAMPLES)))
+
+
+def relative_motion(orbits: Records, reference_orbits: Records, days: Floats) -> RelativeMotion:
+    position, velocity = _states(orbits, days)
+    reference_position, reference_velocity = _states(reference_orbits, days)
+    offset, drift = position - reference_position, velocity - reference_velocity
+    radius_km, reference_radius_km = _length(position), _length(reference_position)
+
+    up = reference_position / reference_radius_km[:, None]
+    normal, own_normal = _unit(np.cross(up, reference_velocity)), _unit(np.cross(position, velocity))
+    ahead = np.cross(normal, up)
+
+    half_step_s = np.diff(days).max() * SECONDS_PER_DAY / 2
+    to_closest_s = np.clip(-_dot(offset, drift) / np.maximum(_dot(drift, drift), 1e-18), -half_step_s, half_step_s)
+    return RelativeMotion(
+        days=days,
+        range_km=_length(offset),
+        least_range_km=_length(offset + drift * to_closest_s[:, None]),
+        speed_m_per_s=1000 * _length(drift),
+        plane_angle_deg=np.degrees(np.arctan2(_length(np.cross(normal, own_normal)), _dot(normal, own_normal))),
+        radial_km=radius_km - reference_radius_km,
+        along_track_km=reference_radius_km * np.arctan2(_dot(position, ahead), _dot(position, up)),
+        cross_track_km=reference_radius_km * np.arcsin(np.clip(_dot(position, normal) / radius_km, -1, 1)),
+    )
+
+
+def _states(orbits: Records, days: Floats) -> tuple[Floats, Floats]:
+    position_km, velocity_km_per_s = np.full((2, len(days), 3), np.nan)
+    in_use = np.searchsorted(orbits["epoch_day"], days, side="right") - 1
+    covered = (in_use >= 0) & (days - orbits["epoch_day"][in_use] <= MAX_SET_AGE_DAYS)
+    if covered.any():
+        position_km[covered], velocity_km_per_s[covered] = window_states(orbits, days[covered])
+    return position_km, velocity_km_per_s
+
+
+def _dot(first: Floats, second: Floats) -> Floats:
+    return np.einsum("ij,ij->i", first, second)
+
+
+def _length(vectors: Floats) -> Floats:
+    return np.sqrt(_dot(vectors, vectors))
+
+
+def _unit(vectors: Floats) -> Floats:
+    return vectors / _length(vectors)[:, None]

@@ -1,0 +1,156 @@
+"""How a pair came together: range, relative track, who moved, and what PairWatch made of it."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+
+from monitor.arrays import Floats
+from monitor.orbits.mean import EARTH_RADIUS_KM
+from stream.reports.dossier import Dossier
+from stream.reports.geometry import RelativeMotion
+from stream.reports.object_plots import shade_burns
+from stream.reports.plots import BLUE, INK, MUTED, ORANGE, PURPLE, TEAL, Key, Plot, new_plot, time_axis
+from stream.reports.wording import day_of, minute_of_day, number
+
+BINS = 240
+FLOOR = 0.01  # of a log axis: element sets resolve nothing smaller, in km or in m/s
+MEMBER_COLORS = (BLUE, TEAL)
+
+
+def pair_plots(dossier: Dossier) -> list[Plot]:
+    motion = dossier.motion
+    if motion is None:
+        return []
+    plots = [
+        _range_plot(dossier, motion),
+        _track_plot(dossier, motion),
+        _altitude_plot(dossier),
+        _plane_plot(dossier, motion),
+        _speed_plot(dossier, motion),
+        _score_plot(dossier),
+    ]
+    return [plot for plot in plots if plot]
+
+
+def _range_plot(dossier: Dossier, motion: RelativeMotion) -> Plot:
+    axes = _envelope(dossier, motion.days, motion.least_range_km, motion.range_km)
+    keys = [Key("least to greatest", BLUE, "line"), Key("forecast if neither burns", ORANGE, "line")]
+    _log_axis(axes)
+    keys += _shade_members_burns(axes, dossier)
+    return Plot.of(axes, "Range", "km", keys)
+
+
+def _speed_plot(dossier: Dossier, motion: RelativeMotion) -> Plot:
+    axes = _envelope(dossier, motion.days, motion.speed_m_per_s, motion.speed_m_per_s)
+    _log_axis(axes)
+    return Plot.of(axes, "Relative speed", "m/s", [Key("least to greatest", BLUE), Key("forecast", ORANGE)])
+
+
+def _plane_plot(dossier: Dossier, motion: RelativeMotion) -> Plot:
+    axes = _envelope(dossier, motion.days, motion.plane_angle_deg, motion.plane_angle_deg)
+    axes.set_ylim(0, max(axes.get_ylim()[1] * 1.05, 0.01))
+    axes.locator_params(axis="y", nbins=5)
+    return Plot.of(axes, "Angle between the orbit planes", "degrees", [Key("so far", BLUE), Key("forecast", ORANGE)])
+
+
+def _track_plot(dossier: Dossier, motion: RelativeMotion) -> Plot | None:
+    """Over the days around the closest approach so far. Over the whole span that part would be a dot."""
+    began_day = day_of(dossier.focus.latest["data"]["start_time"]) if dossier.focus else dossier.first_day
+    closest = motion.closest(began_day, dossier.last_day) or motion.closest(dossier.first_day, dossier.last_day)
+    if closest is None:
+        return None
+    period_days = 1 / dossier.members[1].orbits["mean_motion_rev_per_day"][-1]
+    near = motion.where(np.abs(motion.days - closest.day) <= max(1.0, 4 * period_days))
+    # Far apart, the track leaves one side of the plot and comes back in at the other.
+    wraps = np.abs(np.diff(near.along_track_km, prepend=near.along_track_km[0])) > np.pi * EARTH_RADIUS_KM
+    along_km = np.where(wraps, np.nan, near.along_track_km)
+
+    axes = new_plot()
+    past, ahead = near.days <= dossier.last_day, near.days >= dossier.last_day
+    axes.plot(along_km[ahead], near.radial_km[ahead], color=ORANGE, linewidth=0.7, alpha=0.8)
+    axes.plot(along_km[past], near.radial_km[past], color=BLUE, linewidth=0.7)
+    axes.plot(along_km[past][-1:], near.radial_km[past][-1:], "o", color=BLUE, markersize=6, markeredgecolor="white")
+    axes.plot(0, 0, "+", color=INK, markersize=10, markeredgewidth=1.6)
+    axes.locator_params(nbins=5)
+    axes.set_xlabel("km ahead along the orbit", labelpad=2)
+    axes.set_ylabel("km above")
+    mover, reference = dossier.members
+    keys = [
+        Key(reference.name, INK, "cross"),
+        Key(f"{mover.name} at {minute_of_day(near.days[past][-1])}", BLUE, "dot"),
+    ]
+    keys += [Key("forecast", ORANGE)] * bool(ahead.sum() > 1)
+    return Plot.of(axes, "Relative track", f"from {minute_of_day(near.days[0])}, around the closest approach", keys)
+
+
+def _altitude_plot(dossier: Dossier) -> Plot:
+    axes = new_plot()
+    for member, color in zip(dossier.members, MEMBER_COLORS, strict=True):
+        altitude_km = member.orbits["sma_km"] - EARTH_RADIUS_KM
+        axes.plot(member.orbits["epoch_day"], altitude_km, "o-", color=color, markersize=2, linewidth=1)
+    axes.locator_params(axis="y", nbins=5)
+    time_axis(axes)
+    keys = [Key(member.name, color) for member, color in zip(dossier.members, MEMBER_COLORS, strict=True)]
+    return Plot.of(axes, "Mean altitude", "km, at each element set", keys + _shade_members_burns(axes, dossier))
+
+
+def _score_plot(dossier: Dossier) -> Plot | None:
+    records = [(message["time"], message["data"]) for message in dossier.timeline]
+    records += [(dossier.score["time"], dossier.score)] if dossier.score else []
+    scores = [
+        (day_of(time), each["pairwatch_score"]) for time, each in records if each.get("pairwatch_score") is not None
+    ]
+    scores = sorted(score for score in scores if dossier.first_day <= score[0] <= dossier.last_day + 1)
+    if not scores:
+        return None
+    days, values = zip(*scores, strict=True)
+    axes = new_plot()
+    axes.step([*days, max(days[-1], dossier.last_day)], [*values, values[-1]], where="post", color=PURPLE)
+    axes.plot(days, values, "o", color=PURPLE)
+    axes.set(xlim=(dossier.motion.days[0], dossier.motion.days[-1]), ylim=(-0.04, 1.04))  # type: ignore[union-attr]
+    time_axis(axes)
+    return Plot.of(axes, "PairWatch score", "the share of natural close encounters that score lower")
+
+
+def _envelope(dossier: Dossier, days: Floats, lows: Floats, highs: Floats) -> Axes:
+    """A band for the swing within each revolution, which a line through every sample would blur."""
+    axes = new_plot()
+    bin_days = (days[-1] - days[0]) / BINS
+    # Bins shorter than a revolution, but not by much, would beat against it.
+    period_days = 1 / dossier.members[1].orbits["mean_motion_rev_per_day"][-1]
+    if period_days / 8 < bin_days < period_days and days[-1] - days[0] > 40 * period_days:
+        bin_days = period_days
+    for part, color in ((days <= dossier.last_day, BLUE), (days >= dossier.last_day, ORANGE)):
+        if part.sum() > 1:
+            part_days = days[part]
+            bins = max(round((part_days[-1] - part_days[0]) / bin_days), 1)
+            starts = np.unique(np.linspace(0, len(part_days), bins, endpoint=False).astype(int))
+            bin_centers = np.linspace(part_days[0], part_days[-1], len(starts))
+            low, high = np.fmin.reduceat(lows[part], starts), np.fmax.reduceat(highs[part], starts)
+            axes.fill_between(bin_centers, low, high, color=color, alpha=0.25, linewidth=0)
+            axes.plot(bin_centers, low, color=color)
+    axes.axvline(dossier.last_day, color=MUTED, linewidth=0.8, linestyle=":")
+    axes.set_xlim(days[0], days[-1])
+    time_axis(axes)
+    return axes
+
+
+def _log_axis(axes: Axes) -> None:
+    low, high = np.maximum(axes.dataLim.intervaly, FLOOR)
+    if high < 8 * low:
+        axes.set_ylim(0, 1.15 * high)
+        axes.locator_params(axis="y", nbins=5)
+        return
+    axes.set_ylim(low / 1.4, high * 1.4)
+    axes.set_yscale("log")
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 3) if high < 1000 * low else (1,), numticks=12))
+    axes.yaxis.set_minor_locator(NullLocator())
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: number(value)))
+
+
+def _shade_members_burns(axes: Axes, dossier: Dossier) -> list[Key]:
+    keys = []
+    for member, color in zip(dossier.members, MEMBER_COLORS, strict=True):
+        shade_burns(axes, member, color)
+        keys += [Key(f"{member.name} burned", color, "band")] * bool(member.burns)
+    return keys

@@ -1,0 +1,100 @@
+"""An event's messages, read as one story."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from monitor.output import Json
+from schemas.messages.common import EventData
+from stream.alerts.filters import SEVERITY_RANK, type_of
+from stream.reports import wording
+
+# Longer endings first. A field's name ends in its unit, so evidence that a later release adds is shown as well.
+_UNITS = {
+    "_km_per_day": "km/day",
+    "_m_per_s": "m/s",
+    "_sigmas": "sigma",
+    "_days": "days",
+    "_deg": "deg",
+    "_km": "km",
+    "_h": "h",
+}
+_LABELS = {"delta v": "Delta-v", "pairwatch score": "PairWatch score", "anomaly": "Anchor AE error"}
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    label: str
+    value: str
+    note: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Story:
+    messages: list[Json]  # by sequence
+
+    @property
+    def latest(self) -> Json:
+        return self.messages[-1]
+
+    @property
+    def id(self) -> str:
+        return self.latest["data"]["event_id"]
+
+    @property
+    def type(self) -> str:
+        return type_of(self.latest)
+
+    @property
+    def state(self) -> str:
+        """`open`, `closed` or `retracted`."""
+        state = self.latest["data"]["state"]
+        return state if state in ("closed", "retracted") else "open"
+
+    @property
+    def peak(self) -> Json:
+        """The last message at the event's highest severity, its ending aside."""
+        before_end = self.messages if self.state == "open" else self.messages[:-1] or self.messages
+        return max(reversed(before_end), key=lambda message: SEVERITY_RANK[message["data"]["severity"]])
+
+    @property
+    def headline(self) -> Json:
+        """What is true now; for a closed event, what happened."""
+        return self.peak if self.state == "closed" else self.latest
+
+    @property
+    def facts(self) -> list[Fact]:
+        evidence = {name: value for name, value in self.headline["data"].items() if name not in EventData.model_fields}
+        return list(_facts(evidence))
+
+
+def _facts(fields: Json, prefix: str = "") -> Iterator[Fact]:
+    for name, value in fields.items():
+        if value is None or value is False or value == [] or _is_table(value):
+            continue
+        ending = next((ending for ending in _UNITS if name.endswith(ending)), "")
+        label, unit = wording.words(prefix + name.removesuffix(ending)), _UNITS.get(ending, "")
+        label = _LABELS.get(label, label.capitalize())
+        if isinstance(value, dict) and "low" in value:
+            interval = f"{wording.number(value['low'])} to {wording.number(value['high'])} (90%)"
+            yield Fact(label, f"{wording.number(value['value'])} {unit}", interval)
+        elif isinstance(value, dict):
+            yield from _facts(value, f"{prefix}{name}: ")
+        elif name.endswith("time") and isinstance(value, str):
+            yield Fact(label, wording.minute(value))
+        elif name.endswith("norad_id"):
+            yield Fact(label.replace("norad id", "").strip(": ") or "Object", str(value))
+        else:
+            yield Fact(label, f"{_text(value)} {unit}")
+
+
+def _is_table(value: Any) -> bool:
+    return isinstance(value, list) and isinstance(value[0], dict)
+
+
+def _text(value: Any) -> str:
+    if value is True:
+        return "yes"
+    if isinstance(value, list):
+        return ", ".join(map(_text, value))
+    return wording.words(value) if isinstance(value, str) else wording.number(value)
