@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
+from schemas.settings.alerts import WebhookSettings
 from schemas.settings.archive import ArchiveSettings
 from schemas.settings.detection import DetectionSettings
 
@@ -32,6 +33,7 @@ class Settings(DetectionSettings):
         "text", description="`text`, or `json` for one object a line."
     )
     archive: ArchiveSettings = ArchiveSettings()
+    webhook: WebhookSettings = WebhookSettings()
 
     @property
     def detection(self) -> DetectionSettings:

@@ -75,12 +75,9 @@ def add_page(app: web.Application, archive_path: Path, settings: Settings) -> No
 
 def _is_own_name(host_header: str, settings: Settings) -> bool:
     """Any web site can point its own name at this address, and would then read the page from the user's browser."""
-    name = host_header.lower().removesuffix("]").rsplit(":", 1)[0].strip("[]")
-    public_name = urlsplit(settings.public_url or "").hostname
-    if "." not in name or name.endswith(".localhost") or name in (settings.host.lower(), public_name):
-        return True
+    own_names = (settings.host.lower(), urlsplit(settings.public_url or "").hostname)
     try:
-        ipaddress.ip_address(name)
+        name = urlsplit(f"//{host_header}").hostname or ""
+        return "." not in name or name.endswith(".localhost") or name in own_names or bool(ipaddress.ip_address(name))
     except ValueError:
         return False
-    return True
