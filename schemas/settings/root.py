@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field
 from schemas.settings.alerts import WebhookSettings
 from schemas.settings.archive import ArchiveSettings
 from schemas.settings.detection import DetectionSettings
+from schemas.settings.training import TrainingSettings
 
 LowerCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
@@ -34,6 +35,7 @@ class Settings(DetectionSettings):
     )
     archive: ArchiveSettings = ArchiveSettings()
     webhook: WebhookSettings = WebhookSettings()
+    training: TrainingSettings = TrainingSettings()
 
     @property
     def detection(self) -> DetectionSettings:
