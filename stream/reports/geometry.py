@@ -62,17 +62,19 @@ def relative_motion(orbits: Records, reference_orbits: Records, days: Floats) ->
     radius_km, reference_radius_km = _length(position), _length(reference_position)
 
     up = reference_position / reference_radius_km[:, None]
-    normal, own_normal = _unit(np.cross(up, reference_velocity)), _unit(np.cross(position, velocity))
+    normal = _unit(np.cross(up, reference_velocity))
     ahead = np.cross(normal, up)
 
     half_step_s = np.diff(days).max() * SECONDS_PER_DAY / 2
     to_closest_s = np.clip(-_dot(offset, drift) / np.maximum(_dot(drift, drift), 1e-18), -half_step_s, half_step_s)
+    pole_offset = _mean_pole(orbits, days) - _mean_pole(reference_orbits, days)
+    pole_offset[np.isnan(offset)] = np.nan
     return RelativeMotion(
         days=days,
         range_km=_length(offset),
         least_range_km=_length(offset + drift * to_closest_s[:, None]),
         speed_m_per_s=1000 * _length(drift),
-        plane_angle_deg=np.degrees(np.arctan2(_length(np.cross(normal, own_normal)), _dot(normal, own_normal))),
+        plane_angle_deg=np.degrees(2 * np.arcsin(np.minimum(_length(pole_offset) / 2, 1))),
         radial_km=radius_km - reference_radius_km,
         along_track_km=reference_radius_km * np.arctan2(_dot(position, ahead), _dot(position, up)),
         cross_track_km=reference_radius_km * np.arcsin(np.clip(_dot(position, normal) / radius_km, -1, 1)),
@@ -86,6 +88,18 @@ def _states(orbits: Records, days: Floats) -> tuple[Floats, Floats]:
     if covered.any():
         position_km[covered], velocity_km_per_s[covered] = window_states(orbits, days[covered])
     return position_km, velocity_km_per_s
+
+
+def _mean_pole(orbits: Records, days: Floats) -> Floats:  # (times, 3)
+    """The true plane wobbles twice a revolution, by more than the angles that matter here."""
+    in_use = np.maximum(np.searchsorted(orbits["epoch_day"], days, side="right") - 1, 0)
+    age_days = days - orbits["epoch_day"][in_use]
+    inclination, node = (
+        orbits[f"{name}_rad"][in_use] + orbits[f"{name}_rad_per_day"][in_use] * age_days
+        for name in ("inclination", "raan")
+    )
+    tilt = np.sin(inclination)
+    return np.column_stack((tilt * np.sin(node), -tilt * np.cos(node), np.cos(inclination)))
 
 
 def _dot(first: Floats, second: Floats) -> Floats:

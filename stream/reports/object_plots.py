@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from monitor.arrays import Bools, Floats
 from monitor.orbits.mean import EARTH_RADIUS_KM, GEO_RADIUS_KM
-from monitor.tracking.records import ECC_X, ECC_Y, ELEMENTS, INCLINATION, SMA
+from monitor.tracking.records import ECC_X, ECC_Y, ELEMENTS, INCLINATION, NODE, SMA
 from schemas.times import US_PER_DAY
 from stream.reports.dossier import Dossier, Member
 from stream.reports.plots import BLUE, GRID, MUTED, ORANGE, Key, Plot, new_plot, time_axis
@@ -26,7 +26,11 @@ def object_plots(dossier: Dossier) -> list[Plot]:
         _element_plot(member, "Eccentricity", "", orbits["eccentricity"], [ECC_X, ECC_Y]),
     ]
     if np.all(np.abs(orbits["sma_km"] - GEO_RADIUS_KM) < 1000):
-        plots.insert(1, _element_plot(member, "Mean longitude", "degrees east", _longitude_deg(member), []))
+        plots.insert(2, _element_plot(member, "Mean longitude", "degrees east", _longitude_deg(member), []))
+    else:
+        plots.insert(
+            2, _element_plot(member, "Node", "degrees, natural drift taken out", _node_turn_deg(member), [NODE])
+        )
     if member.sets["scored"].any():
         plots.append(_verdict_plot(member))
     return plots
@@ -59,7 +63,7 @@ def _element_plot(member: Member, title: str, unit: str, values: Floats, element
 
 def _verdict_plot(member: Member) -> Plot:
     days = member.sets["epoch_us"] / US_PER_DAY
-    axes = new_plot(left_share=0.23)
+    axes = new_plot(left_share=0.26)
     scored_days = days[member.sets["scored"]]
     axes.hlines(range(len(ELEMENTS)), scored_days[0], scored_days[-1], color=GRID, linewidth=5)
     for row in range(len(ELEMENTS)):
@@ -67,14 +71,24 @@ def _verdict_plot(member: Member) -> Plot:
         axes.plot(days[flagged], np.full(flagged.sum(), row), "o", color=ORANGE, markersize=4)
     axes.set_yticks(range(len(ELEMENTS)), [words(element) for element in ELEMENTS], color=MUTED)
     axes.set_ylim(len(ELEMENTS) - 0.5, -0.5)
+    axes.update_datalim([(days[0], 0)])
     axes.grid(axis="y", visible=False)
     time_axis(axes)
-    note = f"{np.count_nonzero(member.sets['anomalous'])} of {len(scored_days)} sets were unusual for this object"
-    return Plot.of(axes, "Anomalous elements", note, [Key("flagged by its Anchor AE", ORANGE, "dot")])
+    note = f"in {np.count_nonzero(member.sets['anomalous'])} of {len(scored_days)} sets"
+    return Plot.of(
+        axes, "Anomalous elements", note, [Key("unusual for this object, says its Anchor AE", ORANGE, "dot")]
+    )
 
 
 def _anomalous(member: Member, elements: list[int]) -> Bools:
     return member.sets["anomalous"] & sum(1 << element for element in elements) != 0
+
+
+def _node_turn_deg(member: Member) -> Floats:
+    orbits = member.orbits
+    drift_rad = (orbits["raan_rad_per_day"][1:] + orbits["raan_rad_per_day"][:-1]) / 2 * np.diff(orbits["epoch_day"])
+    turns_deg = (np.degrees(np.diff(orbits["raan_rad"]) - drift_rad) + 180) % 360 - 180
+    return np.append(0, np.cumsum(turns_deg))
 
 
 def _longitude_deg(member: Member) -> Floats:

@@ -9,12 +9,12 @@ from monitor.orbits.mean import EARTH_RADIUS_KM
 from stream.reports.dossier import Dossier
 from stream.reports.geometry import RelativeMotion
 from stream.reports.object_plots import shade_burns
-from stream.reports.plots import BLUE, INK, MUTED, ORANGE, PURPLE, TEAL, Key, Plot, new_plot, time_axis
+from stream.reports.plots import BLUE, INK, MUTED, ORANGE, PURPLE, GREEN, Key, Plot, new_plot, time_axis
 from stream.reports.wording import day_of, minute_of_day, number
 
 BINS = 240
 FLOOR = 0.01  # of a log axis: element sets resolve nothing smaller, in km or in m/s
-MEMBER_COLORS = (BLUE, TEAL)
+MEMBER_COLORS = (PURPLE, GREEN)
 
 
 def pair_plots(dossier: Dossier) -> list[Plot]:
@@ -24,10 +24,10 @@ def pair_plots(dossier: Dossier) -> list[Plot]:
     plots = [
         _range_plot(dossier, motion),
         _track_plot(dossier, motion),
-        _altitude_plot(dossier),
+        _altitude_plot(dossier, motion),
         _plane_plot(dossier, motion),
         _speed_plot(dossier, motion),
-        _score_plot(dossier),
+        _score_plot(dossier, motion),
     ]
     return [plot for plot in plots if plot]
 
@@ -59,17 +59,28 @@ def _track_plot(dossier: Dossier, motion: RelativeMotion) -> Plot | None:
     closest = motion.closest(began_day, dossier.last_day) or motion.closest(dossier.first_day, dossier.last_day)
     if closest is None:
         return None
+    lately = motion.closest(dossier.last_day - 0.5, dossier.last_day)
+    is_still_close = lately is not None and lately.range_km <= 3 * closest.range_km
     period_days = 1 / dossier.members[1].orbits["mean_motion_rev_per_day"][-1]
-    near = motion.where(np.abs(motion.days - closest.day) <= max(1.0, 4 * period_days))
-    # Far apart, the track leaves one side of the plot and comes back in at the other.
-    wraps = np.abs(np.diff(near.along_track_km, prepend=near.along_track_km[0])) > np.pi * EARTH_RADIUS_KM
-    along_km = np.where(wraps, np.nan, near.along_track_km)
+    center_day = dossier.last_day if is_still_close else closest.day
+    near = motion.where(np.abs(motion.days - center_day) <= max(1.0, 4 * period_days))
+    # No line across the jump to a new set, or from one side of the orbit to the other.
+    sets_passed = sum(np.searchsorted(member.orbits["epoch_day"], near.days, "right") for member in dossier.members)
+    jumps = (np.diff(sets_passed) != 0) | (np.abs(np.diff(near.along_track_km)) > np.pi * EARTH_RADIUS_KM)
+    along_km = np.where(np.append(False, jumps), np.nan, near.along_track_km)
 
     axes = new_plot()
     past, ahead = near.days <= dossier.last_day, near.days >= dossier.last_day
     axes.plot(along_km[ahead], near.radial_km[ahead], color=ORANGE, linewidth=0.7, alpha=0.8)
     axes.plot(along_km[past], near.radial_km[past], color=BLUE, linewidth=0.7)
-    axes.plot(along_km[past][-1:], near.radial_km[past][-1:], "o", color=BLUE, markersize=6, markeredgecolor="white")
+    axes.plot(
+        near.along_track_km[past][-1:],
+        near.radial_km[past][-1:],
+        "o",
+        color=BLUE,
+        markersize=6,
+        markeredgecolor="white",
+    )
     axes.plot(0, 0, "+", color=INK, markersize=10, markeredgewidth=1.6)
     axes.locator_params(nbins=5)
     axes.set_xlabel("km ahead along the orbit", labelpad=2)
@@ -80,21 +91,26 @@ def _track_plot(dossier: Dossier, motion: RelativeMotion) -> Plot | None:
         Key(f"{mover.name} at {minute_of_day(near.days[past][-1])}", BLUE, "dot"),
     ]
     keys += [Key("forecast", ORANGE)] * bool(ahead.sum() > 1)
-    return Plot.of(axes, "Relative track", f"from {minute_of_day(near.days[0])}, around the closest approach", keys)
+    return Plot.of(
+        axes,
+        "Relative track",
+        f"from {minute_of_day(near.days[0])}" + ", around the closest approach" * (not is_still_close),
+        keys,
+    )
 
 
-def _altitude_plot(dossier: Dossier) -> Plot:
+def _altitude_plot(dossier: Dossier, motion: RelativeMotion) -> Plot:
     axes = new_plot()
     for member, color in zip(dossier.members, MEMBER_COLORS, strict=True):
         altitude_km = member.orbits["sma_km"] - EARTH_RADIUS_KM
         axes.plot(member.orbits["epoch_day"], altitude_km, "o-", color=color, markersize=2, linewidth=1)
     axes.locator_params(axis="y", nbins=5)
-    time_axis(axes)
+    _span_axis(axes, dossier, motion.days)
     keys = [Key(member.name, color) for member, color in zip(dossier.members, MEMBER_COLORS, strict=True)]
     return Plot.of(axes, "Mean altitude", "km, at each element set", keys + _shade_members_burns(axes, dossier))
 
 
-def _score_plot(dossier: Dossier) -> Plot | None:
+def _score_plot(dossier: Dossier, motion: RelativeMotion) -> Plot | None:
     records = [(message["time"], message["data"]) for message in dossier.timeline]
     records += [(dossier.score["time"], dossier.score)] if dossier.score else []
     scores = [
@@ -105,10 +121,10 @@ def _score_plot(dossier: Dossier) -> Plot | None:
         return None
     days, values = zip(*scores, strict=True)
     axes = new_plot()
-    axes.step([*days, max(days[-1], dossier.last_day)], [*values, values[-1]], where="post", color=PURPLE)
-    axes.plot(days, values, "o", color=PURPLE)
-    axes.set(xlim=(dossier.motion.days[0], dossier.motion.days[-1]), ylim=(-0.04, 1.04))  # type: ignore[union-attr]
-    time_axis(axes)
+    axes.step([*days, max(days[-1], dossier.last_day)], [*values, values[-1]], where="post", color=BLUE)
+    axes.plot(days, values, "o", color=BLUE)
+    axes.set_ylim(-0.04, 1.04)
+    _span_axis(axes, dossier, motion.days)
     return Plot.of(axes, "PairWatch score", "the share of natural close encounters that score lower")
 
 
@@ -129,10 +145,15 @@ def _envelope(dossier: Dossier, days: Floats, lows: Floats, highs: Floats) -> Ax
             low, high = np.fmin.reduceat(lows[part], starts), np.fmax.reduceat(highs[part], starts)
             axes.fill_between(bin_centers, low, high, color=color, alpha=0.25, linewidth=0)
             axes.plot(bin_centers, low, color=color)
+    _span_axis(axes, dossier, days)
+    return axes
+
+
+def _span_axis(axes: Axes, dossier: Dossier, days: Floats) -> None:
+    """The same for every plot, with a dotted line where the forecast begins."""
     axes.axvline(dossier.last_day, color=MUTED, linewidth=0.8, linestyle=":")
     axes.set_xlim(days[0], days[-1])
     time_axis(axes)
-    return axes
 
 
 def _log_axis(axes: Axes) -> None:

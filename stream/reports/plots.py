@@ -69,17 +69,21 @@ class Plot:
         return cls(title, note, svg(axes, title), keys)
 
 
-def new_plot(height_inches: float = 2.3, *, fit_labels: bool = False, left_share: float = 0.14) -> Axes:
+def new_plot(height_inches: float = 2.3, *, fit_labels: bool = False, left_share: float = 0.15) -> Axes:
     """Fitting the margins to long labels doubles the time to draw."""
     if fit_labels:
         return Figure((WIDTH_INCHES, height_inches), layout="constrained").add_subplot()
     bottom, top = 0.42 / height_inches, 0.1 / height_inches
-    return Figure((WIDTH_INCHES, height_inches)).add_axes((left_share, bottom, 0.97 - left_share, 1 - bottom - top))
+    axes = Figure((WIDTH_INCHES, height_inches)).add_axes((left_share, bottom, 0.97 - left_share, 1 - bottom - top))
+    # Left to place these itself, Matplotlib lays out the ticks three times.
+    axes.xaxis.set_label_coords(0.5, -0.24 / (height_inches - 0.52))
+    axes.yaxis.set_label_coords((0.035 - left_share) / (0.97 - left_share), 0.5)
+    return axes
 
 
 def time_axis(axes: Axes) -> None:
     """Label an x axis whose values are days since 1970, as Matplotlib's own dates are."""
-    locator = AutoDateLocator(minticks=3, maxticks=7)
+    locator = AutoDateLocator(minticks=3, maxticks=7, interval_multiples=False)
     formats = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%S"]
     zero_formats = ["", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M"]
     offset_formats = ["", "%Y", "%Y, UTC", "%d %b %Y, UTC", "%d %b %Y, UTC", "%d %b %Y %H:%M UTC"]
