@@ -1,0 +1,1 @@
+"""The monitor in one process, with no broker: `replay`, `run` and `demo`."""

@@ -1,0 +1,108 @@
+"""Where events and scores go: files of JSON lines, and readable alerts on standard output."""
+
+import os
+import stat
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+from tqdm import tqdm
+
+from monitor.output import Event, Json, Score
+from schemas.errors import UserError
+from schemas.messages.encoding import encode
+from stream.alerts.lines import alert_line
+
+STANDARD_OUTPUT = Path("-")
+LONGEST_LINE_BYTES = 1_000_000
+
+
+class LinesFile:
+    def __init__(self, file: BinaryIO, path: Path) -> None:
+        self._file, self._path = file, path
+        self._is_on_disk = path != STANDARD_OUTPUT and stat.S_ISREG(os.fstat(file.fileno()).st_mode)
+
+    def write(self, messages: Iterable[Json], durably: bool = False) -> None:
+        data = memoryview(b"".join(encode(message) + b"\n" for message in messages))
+        if not data:
+            return
+        try:
+            while data:
+                data = data[self._file.write(data) :]
+            self._file.flush()
+            if durably and self._is_on_disk:
+                os.fsync(self._file.fileno())
+        except OSError as error:
+            error.filename = str(self._path)
+            raise
+
+
+@dataclass
+class Outputs:
+    events: LinesFile | None = None
+    scores: LinesFile | None = None
+    say: Callable[[str], None] = click.echo  # takes the lines that are meant for a person
+
+    def send_events(self, events: Sequence[Event], durably: bool) -> None:
+        if self.events:
+            self.events.write((event.message for event in events), durably)
+        if lines := [alert_line(event.message) for event in events if event.is_alert]:
+            self.say("\n".join(lines))
+
+    def send_scores(self, scores: Sequence[Score]) -> None:
+        if self.scores:
+            self.scores.write(score.message for score in scores if score.message is not None)
+
+
+@dataclass(frozen=True)
+class OutputPaths:
+    events: Path | None = None
+    scores: Path | None = None
+
+    def check_against(self, inputs: Iterable[Path | None]) -> None:
+        """Refuse to write over an input, or two things into one file."""
+        taken = {path.resolve() for path in inputs if path}
+        for path in (self.events, self.scores):
+            if path and path != STANDARD_OUTPUT and not path.is_char_device():
+                if path.resolve() in taken:
+                    raise click.UsageError(f"{path} is named twice. Give each output a file of its own.")
+                if not path.parent.is_dir():
+                    raise UserError(f"Cannot write {path}: the folder {path.parent} does not exist.")
+                taken.add(path.resolve())
+
+    @contextmanager
+    def open(self, append: bool) -> Iterator[Outputs]:
+        with ExitStack() as stack:
+
+            def lines_file(path: Path) -> LinesFile:
+                if path == STANDARD_OUTPUT:
+                    return LinesFile(sys.stdout.buffer, path)
+                if append and path.is_file():
+                    _end_last_line(path)
+                return LinesFile(stack.enter_context(path.open("ab" if append else "wb", buffering=0)), path)
+
+            holds_json = STANDARD_OUTPUT in (self.events, self.scores)
+            events, scores = (lines_file(path) if path else None for path in (self.events, self.scores))
+            yield Outputs(events, scores, partial(_say, err=holds_json))
+
+
+def _say(text: str, err: bool) -> None:
+    with tqdm.external_write_mode():  # lifts a progress bar out of the way
+        click.echo(text, err=err)
+
+
+def _end_last_line(path: Path) -> None:
+    """A kill or a full disk can cut a message short. It is dropped here, and written again from the journal."""
+    with path.open("r+b") as file:
+        size = file.seek(0, os.SEEK_END)
+        file.seek(max(size - LONGEST_LINE_BYTES, 0))
+        last_line = file.read().rpartition(b"\n")[2]
+        if any(start.startswith(last_line[: len(start)]) for start in (b'{"specversion"', b'{"type":"orbwatch.')):
+            file.truncate(size - len(last_line))
+        else:
+            file.write(b"\n")

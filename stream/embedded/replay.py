@@ -1,0 +1,106 @@
+"""History at full speed."""
+
+import logging
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+
+from monitor.engine import HistoryAfterLive, Monitor
+from monitor.tracking.records import REJECTIONS, Admission
+from schemas.catalog import MissionRows, SatcatRows
+from schemas.elsets import ElementSets
+from schemas.errors import UserError
+from schemas.messages.common import Mode
+from schemas.settings.root import Settings
+from schemas.times import datetime_from_us
+from stream.embedded.outputs import OutputPaths
+from stream.embedded.progress import explain_compiling, progress, summary
+from stream.embedded.runner import Runner
+from stream.embedded.stored import StoredRunner
+from stream.files.history import History
+from stream.files.reading import load_missions, load_satcat
+from stream.files.selection import Selection
+from stream.files.sources import expand
+from stream.metrics.registry import Metrics
+from stream.process.signals import StopSignals
+from stream.storage.store import open_store
+from stream.weights import load_weights
+
+log = logging.getLogger(__name__)
+
+CHECKPOINT_AFTER_WORK_S = 60
+
+
+def replay(
+    settings: Settings, files: Sequence[str], selection: Selection, paths: OutputPaths, port: int | None
+) -> None:
+    start = time.perf_counter()
+    paths.check_against([*expand(files), settings.satcat, settings.missions, settings.weights])
+    explain_compiling()
+    metrics, weights = Metrics("replay"), load_weights(settings.weights)
+    with StopSignals() as signals, ExitStack() as stack:
+        if port is not None:
+            from stream.metrics.server import serve_in_thread  # aiohttp is slow to import
+
+            stack.enter_context(serve_in_thread(metrics, settings.host, port))
+        if settings.state:
+            runner: Runner = StoredRunner(stack.enter_context(open_store(settings.state)), settings, weights, metrics)
+        else:
+            runner = Runner(Monitor(settings.detection, weights), metrics)
+        if runner.has_taken_live_data:
+            raise HistoryAfterLive
+        satcat, missions = load_descriptions(settings)
+        with progress("Reading") as advance:
+            history = stack.enter_context(
+                History(files, selection, latest_us=time.time_ns() // 1000, on_progress=advance)
+            )
+        metrics.count_invalid(history.rejected_count)
+        if not history.set_count:
+            raise UserError(
+                f"--objects, --since and --until leave none of the {history.unselected_count:,} element sets."
+                if history.unselected_count
+                else "The input holds no usable element set."
+            )
+
+        state_time_us = runner.monitor.stream_time_us
+        runner.start(stack.enter_context(paths.open(append=runner.has_history)), satcat, missions)
+        metrics.not_ready = None
+        run_history(runner, history.chunks(), history.set_count, "replay", signals, show_state=port is not None)
+        runner.outputs.say(summary(runner, history.rejected_count, time.perf_counter() - start))
+        _check_outcome(runner, state_time_us)
+
+
+def load_descriptions(settings: Settings) -> tuple[SatcatRows | None, MissionRows | None]:
+    return (
+        load_satcat(settings.satcat) if settings.satcat else None,
+        load_missions(settings.missions) if settings.missions else None,
+    )
+
+
+def run_history(
+    runner: Runner, chunks: Iterable[ElementSets], set_count: int, mode: Mode, signals: StopSignals, show_state: bool
+) -> None:
+    with progress("Replaying", set_count) as advance:
+        for sets in chunks:
+            with signals.deferred():
+                runner.process(sets, mode)
+                runner.save_if_due(CHECKPOINT_AFTER_WORK_S)
+            if show_state:
+                runner.metrics.show_state(runner.monitor, mode)
+            advance(len(sets))
+    with signals.deferred():
+        runner.save_if_due(0)
+    runner.report_unmatched_fleet_entries()
+
+
+def _check_outcome(runner: Runner, state_time_us: int | None) -> None:
+    counts = runner.totals.sets
+    if counts[list(REJECTIONS)].sum() == counts.sum():
+        raise UserError("The input holds no usable element set.")
+    if state_time_us is not None and counts[Admission.LATE]:
+        log.warning(
+            "The state had already reached %s, and skips older sets (%s here). That is harmless where inputs overlap. "
+            "To add earlier history, replay all of it in one call into a new state folder.",
+            f"{datetime_from_us(state_time_us):%Y-%m-%d %H:%M}Z",
+            f"{counts[Admission.LATE]:,}",
+        )

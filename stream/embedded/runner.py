@@ -1,0 +1,120 @@
+"""Drives the monitor and sends on what it says, with the state in memory alone."""
+
+import logging
+from collections import Counter
+from itertools import pairwise
+
+import numpy as np
+
+from monitor.engine import Monitor
+from monitor.output import Output, Score
+from monitor.tracking.records import REJECTIONS, Admission
+from schemas.catalog import MissionRows, SatcatRows
+from schemas.elsets import ElementSets, arrival_bounds
+from schemas.messages.common import Mode
+from schemas.times import datetime_from_us
+from stream.alerts.filters import SEVERITY_RANK, type_of
+from stream.embedded.outputs import Outputs
+from stream.metrics.registry import Metrics
+
+log = logging.getLogger(__name__)
+
+LOGGED_REJECTIONS = 10  # of each kind, for each call
+
+
+class Totals:
+    """What a run has done, for its closing summary."""
+
+    def __init__(self) -> None:
+        self.sets = np.zeros(len(Admission), np.int64)  # by admission
+        self.messages = 0
+        self.events: Counter[tuple[str, str]] = Counter()  # by type and highest severity
+        self._open_peaks: dict[str, str] = {}
+
+    def add(self, output: Output) -> None:
+        self.sets += np.bincount(output.outcomes["admission"], minlength=len(Admission))
+        self.messages += len(output.events)
+        for event in output.events:
+            data, type = event.message["data"], type_of(event.message)
+            peak = data["severity"]
+            if earlier := self._open_peaks.pop(data["event_id"], None):
+                self.events[type, earlier] -= 1
+                peak = max(peak, earlier, key=SEVERITY_RANK.__getitem__)
+            self.events[type, peak] += 1
+            if data["state"] in ("opened", "updated"):
+                self._open_peaks[data["event_id"]] = peak
+
+
+class Runner:
+    def __init__(self, monitor: Monitor, metrics: Metrics) -> None:
+        self.monitor, self.metrics = monitor, metrics
+        self.outputs = Outputs()
+        self.totals = Totals()
+
+    @property
+    def has_history(self) -> bool:
+        return self.monitor.stream_time_us is not None
+
+    @property
+    def has_taken_live_data(self) -> bool:
+        return self.monitor.is_live
+
+    def start(self, outputs: Outputs, satcat: SatcatRows | None = None, missions: MissionRows | None = None) -> None:
+        """Takes the rows of the user's own SATCAT and missions files."""
+        self.outputs = outputs
+        self.describe(satcat, missions)
+
+    def describe(self, satcat: SatcatRows | None = None, missions: MissionRows | None = None) -> None:
+        self.monitor.describe(satcat, missions)
+
+    def process(self, sets: ElementSets, mode: Mode) -> None:
+        """Takes whole arrivals, in order."""
+        self._work(sets, mode, durably=False)
+
+    def save_if_due(self, after_work_s: float) -> None:
+        """There is nowhere to save to."""
+
+    def report_unmatched_fleet_entries(self) -> None:
+        for entry in self.monitor.unmatched_fleet_entries():
+            log.warning("A fleet entry matches no object: %s", entry)
+
+    def _work(self, sets: ElementSets, mode: Mode, durably: bool) -> tuple[Output, list[Score]]:
+        with self.metrics.stage("process"):
+            output, scores = (
+                self._scored_by_arrival(sets, mode) if self.outputs.scores else self._in_one_call(sets, mode)
+            )
+        with self.metrics.stage("send"):
+            self.outputs.send_events(output.events, durably)
+        self.totals.add(output)
+        self.metrics.count_output(sets, output)
+        _log_rejections(sets, output)
+        return output, scores
+
+    def _in_one_call(self, sets: ElementSets, mode: Mode) -> tuple[Output, list[Score]]:
+        return self.monitor.process(sets, mode), []
+
+    def _scored_by_arrival(self, sets: ElementSets, mode: Mode) -> tuple[Output, list[Score]]:
+        """The monitor keeps only a subject's newest score, so a file of them all takes a call for each arrival."""
+        outputs, newest = [], {}
+        for start, end in pairwise(arrival_bounds(sets).tolist()):
+            outputs.append(self.monitor.process(sets[start:end], mode))
+            scores = self.monitor.take_scores()
+            self.outputs.send_scores(scores)
+            newest.update((score.subject, score) for score in scores)
+        joined = Output(
+            np.concatenate([output.outcomes for output in outputs]),
+            [event for output in outputs for event in output.events],
+            [day for output in outputs for day in output.days],
+        )
+        return joined, list(newest.values())
+
+
+def _log_rejections(sets: ElementSets, output: Output) -> None:
+    for admission, reason in REJECTIONS.items():
+        rejected = np.flatnonzero(output.outcomes["admission"] == admission)
+        for norad_id, epoch_us in sets[rejected[:LOGGED_REJECTIONS]][["norad_id", "epoch_us"]].tolist():
+            log.warning(
+                "Skipped the set of %d with epoch %s: %s.", norad_id, f"{datetime_from_us(epoch_us):%FT%TZ}", reason
+            )
+        if len(rejected) > LOGGED_REJECTIONS:
+            log.warning("Skipped %d more sets for the same reason.", len(rejected) - LOGGED_REJECTIONS)
