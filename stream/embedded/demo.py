@@ -27,7 +27,7 @@ def demo(settings: Settings, paths: OutputPaths, once: bool) -> None:
     start = time.perf_counter()
     paths.check_against([settings.weights])
     explain_compiling()
-    metrics, weights = Metrics("demo"), load_weights(settings.weights)
+    metrics, weights = Metrics("demo", settings.public_url), load_weights(settings.weights)
     with StopSignals() as signals, ExitStack() as stack:
         if wants_server(settings, once):
             # Never the user's own state folder, which simulated objects would spoil.

@@ -37,7 +37,7 @@ def replay(
     start = time.perf_counter()
     paths.check_against([*expand(files), settings.satcat, settings.missions, settings.weights])
     explain_compiling()
-    metrics, weights = Metrics("replay"), load_weights(settings.weights)
+    metrics, weights = Metrics("replay", settings.public_url), load_weights(settings.weights)
     with StopSignals() as signals, ExitStack() as stack:
         if port is not None:
             from stream.metrics.server import serve_in_thread  # aiohttp is slow to import

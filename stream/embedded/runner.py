@@ -50,6 +50,7 @@ class Runner:
         self.monitor, self.metrics = monitor, metrics
         self.outputs = Outputs()
         self.totals = Totals()
+        self._reported_entries: set[str] = set()
 
     @property
     def has_history(self) -> bool:
@@ -76,7 +77,9 @@ class Runner:
 
     def report_unmatched_fleet_entries(self) -> None:
         for entry in self.monitor.unmatched_fleet_entries():
-            log.warning("A fleet entry matches no object: %s", entry)
+            if entry not in self._reported_entries:
+                self._reported_entries.add(entry)
+                log.warning("A fleet entry matches no object: %s", entry)
 
     def _work(self, sets: ElementSets, mode: Mode, durably: bool) -> tuple[Output, list[Score]]:
         with self.metrics.stage("process"):

@@ -1,6 +1,7 @@
 """The server of `run` and `demo`."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,9 +17,14 @@ def wants_server(settings: Settings, once: bool) -> bool:
     return not once or "port" in settings.model_fields_set
 
 
-def serve_state(settings: Settings, metrics: Metrics, state_file: Path) -> AbstractContextManager["Server"]:
+@contextmanager
+def serve_state(settings: Settings, metrics: Metrics, state_file: Path) -> Iterator["Server"]:
     # Both are slow to import, and a run with --once needs neither.
     from stream.metrics.server import serve_in_thread
     from stream.page.app import add_page
 
-    return serve_in_thread(metrics, settings.host, settings.port, lambda app: add_page(app, state_file, settings))
+    with serve_in_thread(
+        metrics, settings.host, settings.port, lambda app: add_page(app, state_file, settings)
+    ) as server:
+        metrics.public_url = settings.public_url or server.url
+        yield server

@@ -97,6 +97,7 @@ class StoredRunner(Runner):
             try:
                 self._save()
             except StorageError as error:
+                self.metrics.checkpoint_failures.inc()
                 log.warning("The checkpoint failed, so a restart will take longer. %s", error)
                 self._journal_work_s, self._journal_entries = 0.0, 1  # try again after as much work
 

@@ -28,17 +28,19 @@ from stream.metrics.state import StateGauges
 
 if TYPE_CHECKING:
     from monitor.engine import Monitor
+    from stream.alerts.webhook import Webhook
 
 STAGE_BUCKETS_S = (0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60)
 INVALID = "invalid"  # a record that no reader could make a set of
 
 
 class Metrics:
-    def __init__(self, role: str) -> None:
+    def __init__(self, role: str, public_url: str | None = None) -> None:
         """`role` is the command: run, demo, replay, worker, poller or view."""
         disable_created_metrics()
         self.registry = registry = CollectorRegistry()
         self.not_ready: str | None = "starting"  # why /readyz fails; None when it passes
+        self.public_url = public_url  # starts the links to the page
         self._state = StateGauges()
         registry.register(self._state)
         ProcessCollector(registry=registry)
@@ -62,6 +64,7 @@ class Metrics:
         )
         self._set_age = gauge("set_age_seconds", "Median age, on arrival, of the sets last admitted.")
         self._checkpoint = gauge("checkpoint_timestamp_seconds", "When this process last saved its state; 0 if never.")
+        self.checkpoint_failures = counter("checkpoint_failures", "Checkpoints that could not be written.")
         self.lag_seconds = gauge("lag_seconds", "How long the oldest unprocessed input has waited; 0 when none waits.")
 
         # A series must exist at 0 before it grows, or `increase` misses the first step.
@@ -80,6 +83,20 @@ class Metrics:
         start = time.perf_counter()
         yield
         self._stages.labels(name).observe(time.perf_counter() - start)
+
+    @contextmanager
+    def lagging(self) -> Iterator[None]:
+        """For a driver with no queue, the lag is how long the input at hand has taken so far."""
+        start = time.monotonic()
+        self.lag_seconds.set_function(lambda: time.monotonic() - start)
+        try:
+            yield
+        finally:
+            self.lag_seconds.set_function(lambda: 0)
+
+    def watch_webhook(self, webhook: "Webhook") -> None:
+        failing = Gauge("orbwatch_webhook_failing", "1 if the last post to the webhook failed.", registry=self.registry)
+        failing.set_function(lambda: webhook.is_failing)
 
     def count_output(self, sets: ElementSets, output: Output, with_untracked: bool = True) -> None:
         """Sets of objects that are not tracked have no shard: exactly one worker must count `with_untracked`."""
@@ -108,7 +125,7 @@ class Metrics:
 
     def show_state(self, monitor: "Monitor", history_mode: Mode = "replay") -> None:
         """Copy the gauges from the monitor. Not while catching up, or closed warnings would fire again."""
-        self._state.copy_from(monitor, "live" if monitor.is_live else history_mode)
+        self._state.copy_from(monitor, "live" if monitor.is_live else history_mode, self.public_url or "")
 
     def hide_state(self) -> None:
         """For a worker that has given up its shards."""

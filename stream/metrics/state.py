@@ -14,14 +14,14 @@ from monitor.shards import SHARD_COUNT
 from schemas.messages.common import Mode
 from schemas.times import US_PER_SECOND
 from stream.alerts.filters import type_of
-from stream.alerts.links import EVENT_PATH
+from stream.alerts.links import event_link
 from stream.process.terminal import printable
 
 if TYPE_CHECKING:
     from monitor.engine import Monitor
 
 MAX_LISTED_WARNINGS = 200
-WARNING_LABELS = ("event_id", "type", "kind", "severity", "mode", "subject", "objects", "fleets", "path")
+WARNING_LABELS = ("event_id", "type", "kind", "severity", "mode", "subject", "objects", "fleets", "link")
 
 
 class StateGauges(Collector):
@@ -30,7 +30,7 @@ class StateGauges(Collector):
     def __init__(self) -> None:
         self._copy: tuple[list[GaugeMetricFamily], float | None] = [], None
 
-    def copy_from(self, monitor: "Monitor", mode: Mode) -> None:
+    def copy_from(self, monitor: "Monitor", mode: Mode, public_url: str) -> None:
         time_s = None if monitor.stream_time_us is None else monitor.stream_time_us / US_PER_SECOND
         families = [
             _gauge("objects", "Objects tracked. Every worker tracks them all.", (), [((), monitor.object_count)]),
@@ -47,7 +47,7 @@ class StateGauges(Collector):
                 (),
                 [] if time_s is None else [((), time_s)],
             ),
-            *_warning_gauges(monitor.open_alerts(), mode),
+            *_warning_gauges(monitor.open_alerts(), mode, public_url),
         ]
         self._copy = families, time_s if monitor.is_live else None
 
@@ -62,7 +62,7 @@ class StateGauges(Collector):
             yield _gauge("data_age_seconds", "Time since a new set last came. Only when live.", (), [((), age_s)])
 
 
-def _warning_gauges(messages: list[Json], mode: Mode) -> Iterator[GaugeMetricFamily]:
+def _warning_gauges(messages: list[Json], mode: Mode, public_url: str) -> Iterator[GaugeMetricFamily]:
     counts = Counter((type_of(message), message["data"]["severity"]) for message in messages)
     yield _gauge(
         "open_warnings",
@@ -76,7 +76,7 @@ def _warning_gauges(messages: list[Json], mode: Mode) -> Iterator[GaugeMetricFam
         "open_warning",
         f"1 for each open object or pair warning, at most {MAX_LISTED_WARNINGS}, the most urgent first.",
         WARNING_LABELS,
-        [(_warning_labels(message), 1) for message in about_objects[:MAX_LISTED_WARNINGS]],
+        [(_warning_labels(message, public_url), 1) for message in about_objects[:MAX_LISTED_WARNINGS]],
     )
     yield _gauge(
         "open_warnings_unlisted",
@@ -91,7 +91,7 @@ def _urgency(message: Json) -> tuple[Any, ...]:
     return data["severity"] == "critical", bool(data["fleets"]), message["time"], data["event_id"]
 
 
-def _warning_labels(message: Json) -> tuple[str, ...]:
+def _warning_labels(message: Json, public_url: str) -> tuple[str, ...]:
     data = message["data"]
     labels = {
         **data,
@@ -99,7 +99,7 @@ def _warning_labels(message: Json) -> tuple[str, ...]:
         "subject": message["subject"],
         "objects": " and ".join(f"{named['name']} ({named['norad_id']})" for named in data["objects"]),
         "fleets": ",".join(data["fleets"]),
-        "path": EVENT_PATH.format(event_id=data["event_id"]),
+        "link": event_link(public_url, message),
     }
     return tuple(labels[name] for name in WARNING_LABELS)
 
