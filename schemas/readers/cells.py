@@ -129,7 +129,7 @@ def _parsed(table: Table, key: str, parse: Callable[[str], Any], default: Any, d
     if key not in table.columns and default is not None:
         return np.full(row_count, default, dtype)
     distinct, codes = _distinct(table.columns.get(key, [""] * row_count))
-    values = []
+    values: list[Any] = []
     faults: dict[int, tuple[Cause, str]] = {}
     for cell in distinct:
         try:

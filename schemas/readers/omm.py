@@ -51,8 +51,9 @@ def sets_of(table: Table, provider: Provider) -> Reading:
 
 def _reject_error_replies(table: Table) -> None:
     """Space-Track reports an error as a record with no orbit in it."""
-    if "ERROR" in table.columns and "EPOCH" not in table.columns:
-        for row in range(len(table.positions)):
+    if "ERROR" in table.columns:
+        has_error, has_epoch = (cells.texts(table, key, lambda _: b"+", 1) != b"" for key in ("ERROR", "EPOCH"))
+        for row in np.flatnonzero(has_error & ~has_epoch).tolist():
             table.reject(row, Cause.ERROR_PAGE, "this is a provider's error message, not an element set")
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from numpy.typing import NDArray
 
@@ -16,7 +16,8 @@ from schemas.readers.rejections import Cause, Refused, Rejection
 _STANDARD_UNIT = re.compile(r"[(\[]\s*(DEG(REES?)?|°|REVS?/DAY((\*\*|\^)?[23])?|1/ER|UTC)\s*[)\]]")
 
 
-class Coded(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Coded:
     """A column of text with many repeats."""
 
     values: Sequence[str | None]
@@ -60,7 +61,7 @@ def match_headings(headings: Collection[str], keys: Collection[str]) -> dict[str
     return {heading: key for heading in headings if (key := by_spelling.get(key_of(heading[:100])))}
 
 
-def columns_of(records: Sequence[Mapping[str, Any]], keys: Collection[str]) -> dict[str, Cells]:
+def columns_of(records: Sequence[Mapping[str, Any]], keys: Collection[str]) -> dict[str, Sequence[Any]]:
     if not records:
         return {}
     wanted = match_headings(records[0], keys)

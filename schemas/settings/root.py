@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field
 from schemas.settings.alerts import WebhookSettings
 from schemas.settings.archive import ArchiveSettings
 from schemas.settings.detection import DetectionSettings
+from schemas.settings.feeds import FeedSettings
 from schemas.settings.training import TrainingSettings
 
 LowerCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
@@ -33,6 +34,7 @@ class Settings(DetectionSettings):
     log_format: Annotated[Literal["text", "json"], LowerCase] = Field(
         "text", description="`text`, or `json` for one object a line."
     )
+    feeds: FeedSettings = FeedSettings()
     archive: ArchiveSettings = ArchiveSettings()
     webhook: WebhookSettings = WebhookSettings()
     training: TrainingSettings = TrainingSettings()

@@ -13,7 +13,7 @@ from schemas.elsets import ELSET, ElementSets, in_arrival_order
 from schemas.errors import UserError
 from schemas.readers.elsets import concatenate
 from schemas.readers.rejections import Rejection
-from stream.files.reading import OnRejection, RejectionPrinter, read_sets
+from stream.files.reading import OnRejection, RejectionPrinter, read_sets, without_sets
 from stream.files.selection import EVERYTHING, Selection
 from stream.files.sources import PathLike
 
@@ -47,8 +47,9 @@ class History:
         self._report = on_rejection or RejectionPrinter()
         self._runs: list[_Run] = []
         self._spill: IO[bytes] | None = None
-        batches, waiting = [], 0
-        for sets in read_sets(paths, self._reject):
+        paths, files, batches, waiting = list(paths), set(), [], 0
+        for file, sets in read_sets(paths, self._reject):
+            files.add(file)
             on_progress(len(sets))
             selected = selection.apply(sets)
             if latest_us is not None:
@@ -62,6 +63,7 @@ class History:
                 batches, waiting = [], 0
         if waiting:
             self._add_run(batches, spill=False)
+        self.unusable_paths = without_sets(paths, files)
 
     def __enter__(self) -> Self:
         return self

@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import IO
 
 import numpy as np
@@ -34,14 +35,20 @@ class RejectionPrinter:
             print("Further rejections are only counted. `orbwatch check` lists them all.", file=sys.stderr)
 
 
-def read_sets(paths: Iterable[PathLike], on_rejection: OnRejection) -> Iterator[ElementSets]:
-    """Batches in the order of the input. Raises UserError, before reading any, if a path does not exist."""
+def read_sets(paths: Iterable[PathLike], on_rejection: OnRejection) -> Iterator[tuple[Path, ElementSets]]:
+    """Batches in the order of the input, each with its file. A path that does not exist is a UserError at once."""
     for path in expand(paths):
         for source, item in read_file(path, read_stream):
             for rejection in [item] if isinstance(item, Rejection) else item.rejections:
                 on_rejection(source, rejection)
             if not isinstance(item, Rejection) and len(item.sets):
-                yield item.sets
+                yield path, item.sets
+
+
+def without_sets(paths: Iterable[PathLike], files_with_sets: Iterable[Path]) -> list[str]:
+    """The paths, folders among them, that gave no set."""
+    fruitful = {place for file in files_with_sets for place in (file.absolute(), *file.absolute().parents)}
+    return [str(path) for path in paths if Path(path).absolute() not in fruitful]
 
 
 def load_satcat(path: PathLike, on_rejection: OnRejection | None = None) -> SatcatRows:

@@ -34,7 +34,8 @@ def kvn_tables(blocks: Iterable[str], keys: Collection[str]) -> Iterator[Table]:
 
 def _table(messages: list[str], line_number: int, keys: Collection[str]) -> tuple[Table, int]:
     """The table, and the number of the line after it."""
-    records, texts, positions, repeated = [], [], [], []
+    records: list[dict[str, str]] = []
+    texts, positions, repeated = [], [], []
     for message in messages:
         if pairs := _ASSIGNMENT.findall("\n" + message):
             record = dict(pairs)

@@ -34,7 +34,8 @@ def xml_tables(blocks: Iterable[str], keys: Collection[str]) -> Iterator[Table]:
 
 def _find_messages(text: str) -> tuple[list[tuple[int, int]], int, int]:
     """Where each message starts and stops, where the unfinished text starts, and the change in open `ndm` elements."""
-    spans, start, at, opened = [], None, 0, 0
+    spans: list[tuple[int, int]] = []
+    start, at, opened = None, 0, 0
     while match := _BOUNDARY.search(text, at):
         at = match.end()
         if match["comment"]:
@@ -54,7 +55,8 @@ def _find_messages(text: str) -> tuple[list[tuple[int, int]], int, int]:
 
 
 def _table(text: str, spans: list[tuple[int, int]], line_number: int, keys: Collection[str]) -> Table:
-    records, messages, positions, rejections, counted_to = [], [], [], [], 0
+    records: list[dict[str, str | None]] = []
+    messages, positions, rejections, counted_to = [], [], [], 0
     units: list[tuple[int, str, str]] = []
     for start, stop in spans:
         line_number, counted_to = line_number + text.count("\n", counted_to, start), start
