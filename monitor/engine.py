@@ -13,6 +13,7 @@ from monitor.objects.scores import ObjectScores
 from monitor.orbits.mean import regime_of
 from monitor.orbits.propagation import orbits_from_sets
 from monitor.output import Event, Json, Output, Score
+from monitor.rates.rates import Rates, Verdict
 from monitor.shards import SHARD_COUNT, Shards
 from monitor.tracking.directory import Directory
 from monitor.tracking.records import OUTCOME, Admission
@@ -71,6 +72,7 @@ class Monitor:
         self._models = AnchorAEs(weights)
         self._scores = ObjectScores(self.tracks, self.directory, shards)
         self._objects = ObjectEvents(self.tracks, self.directory, self._book)
+        self._rates = Rates(settings.rates, self.tracks, self.directory, self._book, shards)
 
     @property
     def is_live(self) -> bool:
@@ -83,6 +85,7 @@ class Monitor:
     def configure(self, settings: DetectionSettings) -> None:
         self.settings = settings
         self.directory.configure(settings.fleets)
+        self._rates.configure(settings.rates)
 
     def describe(self, satcat: SatcatRows | None = None, missions: MissionRows | None = None) -> None:
         self.directory.describe(satcat, missions)
@@ -107,6 +110,9 @@ class Monitor:
 
     def open_alerts(self) -> list[Json]:
         return self._book.open_alerts()
+
+    def rate_verdicts(self) -> list[Verdict]:
+        return self._rates.verdicts()
 
     def snapshot(self) -> dict[str, State]:
         """The part `common`, equal on every instance, and a part for each owned shard. Valid until the next call."""
@@ -137,7 +143,13 @@ class Monitor:
         return monitor
 
     def _replicated(self) -> dict[str, _Saved]:
-        return {"tracks": self.tracks, "directory": self.directory, "models": self._models, "scores": self._scores}
+        return {
+            "tracks": self.tracks,
+            "directory": self.directory,
+            "models": self._models,
+            "scores": self._scores,
+            "rates": self._rates,
+        }
 
     def _arrive(
         self, sets: ElementSets, norad_ids: Ints, orbits: Records, outcomes: Records, mode: Mode, output: Output
@@ -166,6 +178,7 @@ class Monitor:
         self._scores.keep(outcomes)
         if findings:
             self._objects.report(outcomes)
+        self._rates.count(outcomes)
         if goes_live:
             self._book.announce_open_alerts()
         if self._book.outbox:
@@ -181,6 +194,7 @@ class Monitor:
         return self._book.now_day
 
     def _close_day(self, day: int, output: Output) -> None:
+        output.days.append(self._rates.close_day(day))
         self._feed_day += 1
         objects = self.tracks.objects
         silent = (objects["heard_feed_day"] < self._feed_day - RETIRE_AFTER_FEED_DAYS) & (objects["norad_id"] != 0)
@@ -188,6 +202,7 @@ class Monitor:
             self._forget(np.flatnonzero(silent))
 
     def _forget(self, rows: Ints) -> None:
+        self._rates.forget(rows)
         self._scores.forget(rows)
         self.tracks.forget(rows)
 

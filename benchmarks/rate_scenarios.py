@@ -1,0 +1,103 @@
+"""Simulated catalogs in which one owner's objects, the atmosphere or the feed changes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from monitor.arrays import Records
+from monitor.engine import Monitor
+from monitor.output import Json
+from schemas.elsets import ElementSets
+from schemas.messages.rates import RATE_EVENT
+from schemas.settings.detection import DetectionSettings
+from stream.simulation.catalog import GEO_ALTITUDE_KM, catalog_craft
+from stream.simulation.craft import START_DAY, new_craft
+from stream.simulation.motion import new_orbits
+from stream.simulation.sky import Sky, Storm
+from stream.weights import load_weights
+
+WATCHED_OWNER = "SIMW"
+GROUP_SIZE = 50
+RAMP_DAYS = 182
+ALTITUDES_KM = {"low": (480, 620), "high": (GEO_ALTITUDE_KM, GEO_ALTITUDE_KM)}
+
+Change = Callable[
+    [Records, Records, int], None
+]  # edits the craft, given them as they began and the days since the onset
+
+
+def burns_tripled(craft: Records, usual: Records, days: int) -> None:
+    craft["keeping_burns_per_day"][:GROUP_SIZE] = 3 * usual["keeping_burns_per_day"][:GROUP_SIZE]
+
+
+def burns_tripled_slowly(craft: Records, usual: Records, days: int) -> None:
+    craft["keeping_burns_per_day"][:GROUP_SIZE] = 3 ** (days / RAMP_DAYS) * usual["keeping_burns_per_day"][:GROUP_SIZE]
+
+
+def all_updates_tripled(craft: Records, usual: Records, days: int) -> None:
+    craft["sets_per_day"] = 3 * usual["sets_per_day"]
+
+
+def own_updates_tripled(craft: Records, usual: Records, days: int) -> None:
+    craft["sets_per_day"][:GROUP_SIZE] = 3 * usual["sets_per_day"][:GROUP_SIZE]
+
+
+def own_updates_cut(craft: Records, usual: Records, days: int) -> None:
+    craft["sets_per_day"][:GROUP_SIZE] = usual["sets_per_day"][:GROUP_SIZE] / 3
+
+
+def no_change(craft: Records, usual: Records, days: int) -> None:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Scenario:
+    change: Change = no_change
+    days_before: int = 45
+    days_after: int = 14
+    burn_interval_days: float = 14
+    height: str = "low"
+    others: int = 250
+    storm_factor: float = 1
+    seed: int = 1
+
+    @property
+    def onset_day(self) -> int:
+        return START_DAY + self.days_before
+
+    def sky(self) -> Sky:
+        rng = np.random.default_rng(self.seed)
+        angles = {name: rng.uniform(0, 2 * np.pi, GROUP_SIZE) for name in ("raan_rad", "mean_anomaly_rad")}
+        altitude_km = rng.uniform(*ALTITUDES_KM[self.height], GROUP_SIZE)
+        tilt_rad, bstar = (1.0, 2e-4) if self.height == "low" else (0.05, 0.0)
+        orbits = new_orbits(
+            GROUP_SIZE, START_DAY, altitude_km, inclination_rad=tilt_rad, eccentricity=5e-4, bstar=bstar, **angles
+        )
+        group = new_craft(orbits)
+        group["owner"], group["keeping_m_per_s"] = WATCHED_OWNER, 0.1
+        group["keeping_burns_per_day"] = rng.uniform(0.7, 1.3, GROUP_SIZE) / self.burn_interval_days
+        group["keeping_phase"] = rng.random(GROUP_SIZE)
+        craft = np.concatenate([group, catalog_craft(self.others, self.seed)]) if self.others else group
+        return Sky(craft, self.seed, storms=[Storm(self.onset_day, 3, self.storm_factor)])
+
+    def catalog(self) -> tuple[Sky, ElementSets]:
+        sky = self.sky()
+        usual, days = sky.craft.copy(), [sky.sets(self.days_before)]
+        for day in range(self.days_after):
+            self.change(sky.craft, usual, day)
+            days.append(sky.sets(1))
+        return sky, np.concatenate(days)
+
+    def rate_messages(self, settings: DetectionSettings | None = None) -> list[Json]:
+        sky, sets = self.catalog()
+        monitor = Monitor(settings or DetectionSettings(), load_weights())
+        monitor.describe(sky.satcat, sky.missions)
+        events = monitor.process(sets, "simulated").events
+        return [event.message for event in events if event.message["type"] == RATE_EVENT]
+
+
+def first_warnings(messages: list[Json]) -> list[Json]:
+    """The message with which each event became a warning."""
+    loud = {m["data"]["event_id"]: m for m in reversed(messages) if m["data"]["severity"] != "info"}
+    return sorted(loud.values(), key=lambda message: message["time"])

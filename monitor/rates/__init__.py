@@ -1,0 +1,1 @@
+"""Anomaly rates of groups of objects, tested against the objects' own past."""

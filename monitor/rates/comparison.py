@@ -1,0 +1,112 @@
+"""Every group's recent days against its baseline and its peers, for every period and measure at once."""
+
+import numpy as np
+
+from monitor.arrays import Floats, Ints, kernel
+from monitor.orbits.mean import REGIMES
+from monitor.rates.days import MEASURES
+from monitor.rates.groups import SHELLS, Membership
+from monitor.rates.history import (
+    ANOMALOUS_SETS,
+    COLUMNS,
+    MEASURE_COUNT,
+    PERIODS,
+    SETS,
+    Period,
+    expected_days,
+    exposure,
+    split,
+)
+from monitor.rates.statistics import chi_square
+
+EXPECTED_UNITS = 1 << 16  # expectations are added as integers, so that the order of the rows cannot matter
+PEER_PRIOR_DAYS = 10  # anomalous days added to both sides of the peers' ratio, which a few would make noisy
+LEAST_PEERS = 10
+
+# One object's contribution. UNTESTED holds the recent totals of objects that have no baseline yet.
+RECENT, BASELINE, UNTESTED, EXPECTED = (slice(part * COLUMNS, (part + 1) * COLUMNS) for part in range(4))
+TESTED_OBJECTS = 3 * COLUMNS + MEASURE_COUNT
+UNTESTED_OBJECTS = TESTED_OBJECTS + 1
+_EXPOSURES = [exposure.py_func(measure) for measure in range(len(MEASURES))]  # type: ignore[attr-defined]
+
+
+@kernel
+def _sum_by_group(
+    bands: Ints, period: Period, numbers: Ints, fleet_masks: Ints, fleet_numbers: Ints, shells: Ints, sums: Ints
+) -> None:  # sums: (groups, SHELLS, 4 * COLUMNS)
+    part = np.zeros((4, COLUMNS), np.int64)
+    flat, recent, baseline = part.reshape(-1), part[0], part[1]
+    for row in range(len(numbers)):
+        flat[:] = 0
+        if split(bands[row], period, recent, baseline):
+            for measure in range(MEASURE_COUNT):
+                part[3, measure] = round(EXPECTED_UNITS * expected_days(recent, baseline, measure))
+            flat[TESTED_OBJECTS] = 1
+        elif recent[SETS]:
+            for column in range(COLUMNS):
+                part[2, column], recent[column], baseline[column] = recent[column], 0, 0
+            flat[UNTESTED_OBJECTS] = 1
+        else:
+            continue
+        for label in range(numbers.shape[1]):
+            _add(sums[numbers[row, label], shells[row]], flat)
+        for bit in range(len(fleet_numbers)):
+            if fleet_masks[row] >> bit & 1:
+                _add(sums[fleet_numbers[bit], shells[row]], flat)
+
+
+@kernel
+def _add(total: Ints, part: Ints) -> None:
+    for index in range(len(part)):
+        total[index] += part[index]
+
+
+def share(hits: Floats | Ints, trials: Floats | Ints) -> Floats:
+    return hits / np.where(trials > 0, trials, np.inf)
+
+
+class Comparison:
+    """Arrays are (periods, groups) or (periods, groups, measures)."""
+
+    def __init__(self, bands: Ints, membership: Membership) -> None:
+        by_shell = np.zeros((len(PERIODS), len(membership.groups), SHELLS, 4 * COLUMNS), np.int64)
+        labels = membership.numbers, membership.fleet_masks, membership.fleet_numbers, membership.shells
+        for period, sums in zip(PERIODS, by_shell, strict=True):
+            _sum_by_group(bands, period, *labels, sums)
+        total = by_shell.sum(axis=2)
+        recent, baseline = total[..., RECENT], total[..., BASELINE]
+        self.tested_objects = total[..., TESTED_OBJECTS]
+        self.objects = self.tested_objects + total[..., UNTESTED_OBJECTS]
+        self.found, self.object_days = recent[..., :MEASURE_COUNT], recent[..., _EXPOSURES]
+        self.expected = total[..., EXPECTED][..., :MEASURE_COUNT] / EXPECTED_UNITS
+
+        shown = np.where(self.tested_objects[..., None] > 0, recent, total[..., UNTESTED])
+        self.rate = share(shown[..., :MEASURE_COUNT], shown[..., _EXPOSURES])
+        self.baseline_rate = np.minimum(share(self.expected, self.object_days), 1)
+        self.set_rate = share(shown[..., ANOMALOUS_SETS], shown[..., SETS])
+        self.baseline_set_rate = share(baseline[..., ANOMALOUS_SETS], baseline[..., SETS])
+
+        self.peer_ratio, self.has_peers = _peers(by_shell)
+        allowance = np.maximum(self.peer_ratio, 1)
+        self.ratio = self.found / np.maximum(self.expected, 1)
+        self.ratio_over_peers = self.ratio / allowance
+        days = baseline[..., _EXPOSURES]
+        self.chi_square = self._chi_square(self.baseline_rate, days)
+        self.chi_square_over_peers = self._chi_square(np.minimum(self.baseline_rate * allowance, 1), days)
+
+    def _chi_square(self, baseline_rate: Floats, baseline_days: Ints) -> Floats:
+        """Zero unless the rate rose."""
+        statistic = chi_square(self.found, self.object_days, baseline_rate * baseline_days, baseline_days)
+        return statistic * (self.rate > baseline_rate)
+
+
+def _peers(by_shell: Ints) -> tuple[Floats, np.typing.NDArray[np.bool_]]:
+    """The rise of the objects outside each group, weighted to its own shells; and whether there are enough."""
+    others = by_shell[:, : len(REGIMES)].sum(axis=1, keepdims=True) - by_shell
+    found, expected = others[..., :MEASURE_COUNT], others[..., EXPECTED][..., :MEASURE_COUNT] / EXPECTED_UNITS
+    ratios = (found + PEER_PRIOR_DAYS) / (expected + PEER_PRIOR_DAYS)
+    objects = by_shell[..., TESTED_OBJECTS]
+    # By expectation, or by head count for a group that has never had an anomaly.
+    weights = by_shell[..., EXPECTED][..., :MEASURE_COUNT] + objects[..., None]
+    with_peers = (objects * (others[..., TESTED_OBJECTS] >= LEAST_PEERS)).sum(axis=2)
+    return share((weights * ratios).sum(axis=2), weights.sum(axis=2)), 2 * with_peers > objects.sum(axis=2)

@@ -1,0 +1,68 @@
+"""Which groups each object belongs to."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from monitor.arrays import Floats, Ints, grown
+from monitor.orbits.mean import EARTH_RADIUS_KM, LEO, REGIMES
+from monitor.tracking.directory import Directory
+from monitor.tracking.tracks import Tracks
+from schemas.catalog import UNIDENTIFIED
+from schemas.messages.rates import Dimension
+
+LOW_SHELL_EDGES_KM = (400, 500, 600, 800, 1100)
+SHELLS = len(REGIMES) + len(LOW_SHELL_EDGES_KM)
+_LABELED: tuple[Dimension, ...] = ("owner", "mission")
+
+
+class Group(NamedTuple):
+    dimension: Dimension
+    name: str
+
+    @property
+    def subject(self) -> str:
+        return f"{self.dimension}:{self.name}"
+
+
+def shells_of(regimes: Ints, altitude_km: Floats) -> Ints:
+    """Objects of one shell are at similar heights: a regime, or a layer of low orbit."""
+    layer = np.searchsorted(LOW_SHELL_EDGES_KM, altitude_km)
+    return np.where((regimes == LEO) & (layer > 0), len(REGIMES) - 1 + layer, regimes).astype(np.int64)
+
+
+class Membership:
+    """Numbers for groups. They follow the order in which groups were met, so nothing may depend on them."""
+
+    def __init__(self, tracks: Tracks, directory: Directory) -> None:
+        self._tracks, self._directory = tracks, directory
+        self._numbers = {Group("regime", regime): number for number, regime in enumerate(REGIMES)}
+        self._labels = {field: np.zeros(0, directory.entries.dtype[field]) for field in _LABELED}
+        self.numbers = np.zeros((0, 1 + len(_LABELED)), np.int64)  # of each row's regime, owner and mission
+        self.refresh()
+
+    def refresh(self) -> None:
+        count, known = self._tracks.row_count, len(self.numbers)
+        self.numbers = grown(self.numbers, count)[:count]
+        self.numbers[:, 0] = self._tracks.objects["regime"][:count]
+        for column, field in enumerate(_LABELED, 1):
+            labels = self._directory.entries[field][:count]
+            changed = np.append(np.flatnonzero(labels[:known] != self._labels[field]), np.arange(known, count))
+            if len(changed):
+                names, inverse = np.unique(labels[changed], return_inverse=True)
+                numbers = [self.number_of(Group(field, name.decode() or UNIDENTIFIED)) for name in names]
+                self.numbers[changed, column] = np.array(numbers)[inverse]
+                self._labels[field] = labels.copy()
+        self.fleet_numbers = np.array(
+            [self.number_of(Group("fleet", name)) for name in self._directory.fleets], np.int64
+        )
+        self.fleet_masks = self._directory.entries["fleets"][:count].copy()
+        self.shells = shells_of(self.numbers[:, 0], self._tracks.latest["sma_km"][:count] - EARTH_RADIUS_KM)
+        self.groups = list(self._numbers)
+
+    def rows_of(self, number: int) -> Ints:
+        bits = np.flatnonzero(self.fleet_numbers == number)
+        return np.flatnonzero(self.fleet_masks >> bits[0] & 1 if len(bits) else (self.numbers == number).any(axis=1))
+
+    def number_of(self, group: Group) -> int:
+        return self._numbers.setdefault(group, len(self._numbers))
