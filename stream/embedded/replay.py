@@ -68,6 +68,8 @@ def replay(
         run_history(runner, history.chunks(), history.set_count, "replay", signals, show_state=port is not None)
         runner.outputs.say(summary(runner, history.rejected_count, time.perf_counter() - start))
         _check_outcome(runner, state_time_us)
+        if history.unusable_paths:
+            raise UserError(f"No usable element set in: {', '.join(map(str, history.unusable_paths))}")
 
 
 def load_descriptions(settings: Settings) -> tuple[SatcatRows | None, MissionRows | None]:

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
@@ -14,11 +14,12 @@ from monitor.shards import SHARD_COUNT
 from schemas.messages.common import Mode
 from schemas.times import US_PER_SECOND
 from stream.alerts.filters import type_of
-from stream.alerts.links import event_link
+from stream.alerts.links import EVENT_PATH, RATES_PATH, event_link
 from stream.process.terminal import printable
 
 if TYPE_CHECKING:
     from monitor.engine import Monitor
+    from monitor.rates.rates import Verdict
 
 MAX_LISTED_WARNINGS = 200
 WARNING_LABELS = ("event_id", "type", "kind", "severity", "mode", "subject", "objects", "fleets", "link")
@@ -48,6 +49,7 @@ class StateGauges(Collector):
                 [] if time_s is None else [((), time_s)],
             ),
             *_warning_gauges(monitor.open_alerts(), mode, public_url),
+            *_rate_gauges(monitor.rate_verdicts(), mode, public_url),
         ]
         self._copy = families, time_s if monitor.is_live else None
 
@@ -84,6 +86,37 @@ def _warning_gauges(messages: list[Json], mode: Mode, public_url: str) -> Iterat
         ("mode",),
         [((mode,), len(about_objects[MAX_LISTED_WARNINGS:]))],
     )
+
+
+def _rate_gauges(verdicts: list["Verdict"], mode: Mode, public_url: str) -> Iterator[GaugeMetricFamily]:
+    def by_group(name: str, text: str, value: Callable[["Verdict"], float | None]) -> GaugeMetricFamily:
+        samples = [((one.dimension, one.group), found) for one in verdicts if (found := value(one)) is not None]
+        return _gauge(name, text, ("dimension", "group"), samples)
+
+    def by_measure(name: str, text: str, rates: Callable[["Verdict"], Mapping[Any, float] | None]) -> GaugeMetricFamily:
+        samples = [
+            ((one.dimension, one.group, measure), rate)
+            for one in verdicts
+            for measure, rate in (rates(one) or {}).items()
+        ]
+        return _gauge(name, text, ("dimension", "group", "measure"), samples)
+
+    def link(verdict: "Verdict") -> str:
+        return public_url.rstrip("/") + (
+            EVENT_PATH.format(event_id=verdict.event_id) if verdict.event_id else RATES_PATH
+        )
+
+    yield _gauge(
+        "rate_warning",
+        "The verdict: 1 while the group has an open rate warning.",
+        ("dimension", "group", "mode", "link"),
+        [((one.dimension, one.group, mode, link(one)), one.is_warning) for one in verdicts],
+    )
+    yield by_group("rate_objects", "Objects in the group.", lambda one: one.objects)
+    yield by_measure("rate_recent_ratio", "Anomalous share of the last week's object-days.", lambda one: one.rates)
+    yield by_measure("rate_baseline_ratio", "The share that the baseline predicts.", lambda one: one.baseline_rates)
+    yield by_group("rate_sets_recent_ratio", "Anomalous share of the last week's sets.", lambda one: one.set_rate)
+    yield by_group("rate_sets_baseline_ratio", "That share in the baseline.", lambda one: one.baseline_set_rate)
 
 
 def _urgency(message: Json) -> tuple[Any, ...]:

@@ -1,0 +1,32 @@
+"""`orbwatch run`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from stream.cli import options
+from stream.feeds.options import feed_options
+
+if TYPE_CHECKING:
+    from schemas.settings.root import Settings
+
+
+@click.command(short_help="Watch the live catalog on this machine, with no broker.")
+@options.state
+@options.once
+@feed_options
+@options.outputs
+@options.descriptions
+@options.serving
+@options.weights
+@options.pass_settings
+def command(settings: "Settings", once: bool, events: Path | None, scores: Path | None) -> None:
+    """Poll the providers, print alerts, and serve the page and /metrics.
+
+    It resumes from the state folder, which `orbwatch replay --state` can fill with history first.
+    """
+    from stream.embedded.live import run
+    from stream.embedded.outputs import OutputPaths
+
+    run(settings, OutputPaths(events, scores), once)
