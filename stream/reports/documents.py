@@ -141,13 +141,12 @@ def _pair_measures(dossier: Dossier) -> list[Fact]:
             Fact("Relative speed", f"{number(last.speed_m_per_s[0], 2)} m/s"),
             Fact("Plane angle", f"{number(round(last.plane_angle_deg[0], 3), 2)} deg"),
         ]
-    spans = {
-        "Closest shown": (dossier.first_day, dossier.last_day),
-        f"Closest in the next {FORECAST_DAYS} days": (dossier.last_day, np.inf),
-    }
-    for label, span in spans.items():
-        if closest := motion.closest(*span):
-            facts.append(Fact(label, f"{number(round(closest.range_km, 2), 2)} km", f"at {minute_of_day(closest.day)}"))
+    if past := motion.closest(dossier.first_day, dossier.last_day):
+        note = f"at {minute_of_day(past.day)}"
+        facts.append(Fact("Closest in this span", f"{number(round(past.range_km, 1), 2)} km", note))
+    if ahead := motion.closest(dossier.last_day, np.inf):
+        value = f"about {number(max(ahead.range_km, 1.0), 1 if ahead.range_km < 100 else 2)} km"
+        facts.append(Fact(f"Closest in the next {FORECAST_DAYS} days", value, "if neither burns"))
     if dossier.score and dossier.score["pairwatch_score"] is not None:
         facts.append(Fact("PairWatch score", f"{dossier.score['pairwatch_score']:.2f}"))
     return facts

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import itemgetter
 
 import numpy as np
 
@@ -78,7 +79,7 @@ class Dossier:
     @property
     def other_stories(self) -> list[Story]:
         """Those that are neither the event asked for nor a line in the table of burns."""
-        shown = {burn["event_id"] for member in self.members for burn in member.burns}
+        shown = {burn["event_id"] for member in self.members for burn in member.burns if "kind" in burn}
         return [story for story in self.stories if story.id not in shown and story != self.focus]
 
     @property
@@ -128,6 +129,8 @@ def subject_dossier(
     objects = [_known_object(archive, norad_id) for norad_id in norad_ids]
     if len(set(norad_ids)) < len(norad_ids):
         raise NotInArchive("A pair needs two different objects.")
+    if len(objects) == 2 and (events := archive.events_of(*norad_ids)):
+        objects.sort(key=lambda about: about.norad_id != events[0]["data"]["objects"][0]["norad_id"])
     now_day = _now_day(archive)
     last_day = min(now_day, until_day or now_day)
     known_by_us = END_OF_TIME_US if last_day == now_day else round(last_day * US_PER_DAY)
@@ -178,8 +181,26 @@ def _gather(
             if data["kind"] == "maneuver" and data["state"] != "retracted"
             if day_of(data["end_time"]) >= first_day and day_of(data["start_time"]) <= last_day
         ]
-        members.append(Member(about, sets, usable_orbits(sets), burns))
+        burns += _burns_named_by_pairs(events, about.norad_id, burns, first_day, last_day)
+        members.append(Member(about, sets, usable_orbits(sets), sorted(burns, key=itemgetter("start_time"))))
         for message in events:
             if len(objects) == 1 or message["subject"] == subject:
                 latest_by_id[message["data"]["event_id"]] = message
     return members, [Story(archive.messages(event_id)) for event_id in latest_by_id]
+
+
+def _burns_named_by_pairs(
+    events: list[Json], norad_id: int, known: list[Json], first_day: float, last_day: float
+) -> list[Json]:
+    """A pair alert outlives the `info` events of the burns behind it."""
+    found: list[Json] = []
+    for data in (message["data"] for message in events):
+        burn = data.get("burn")
+        if not burn or burn["norad_id"] != norad_id or data["state"] == "retracted":
+            continue
+        is_known = any(
+            each["start_time"] <= burn["end_time"] and burn["start_time"] <= each["end_time"] for each in known + found
+        )
+        if not is_known and day_of(burn["end_time"]) >= first_day and day_of(burn["start_time"]) <= last_day:
+            found.append({"event_id": data["event_id"], **burn})
+    return found

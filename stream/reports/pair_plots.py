@@ -35,6 +35,19 @@ def pair_plots(dossier: Dossier) -> list[Plot]:
 def _range_plot(dossier: Dossier, motion: RelativeMotion) -> Plot:
     axes = _envelope(dossier, motion.days, motion.least_range_km, motion.range_km)
     keys = [Key("least to greatest", BLUE, "line"), Key("forecast if neither burns", ORANGE, "line")]
+    latest = dossier.timeline[-1]["data"] if dossier.timeline else {}
+    forecast = latest.get("closest_forecast")
+    if (
+        forecast
+        and latest["state"] in ("opened", "updated")
+        and dossier.last_day <= day_of(forecast["time"]) <= motion.days[-1]
+    ):
+        low, value, high = (max(forecast["range_km"][end], FLOOR) for end in ("low", "value", "high"))
+        spread = [[value - low], [high - value]]
+        axes.errorbar(
+            day_of(forecast["time"]), value, spread, fmt="o", color=INK, capsize=3, linewidth=1, clip_on=False
+        )
+        keys.append(Key("the event's forecast, with its 90% interval", INK, "dot"))
     _log_axis(axes)
     keys += _shade_members_burns(axes, dossier)
     return Plot.of(axes, "Range", "km", keys)

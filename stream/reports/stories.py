@@ -19,7 +19,20 @@ _UNITS = {
     "_km": "km",
     "_h": "h",
 }
-_LABELS = {"delta v": "Delta-v", "pairwatch score": "PairWatch score", "anomaly": "Anchor AE error"}
+_LABELS = {
+    "anomaly": "Anchor AE error",
+    "change: semi major axis": "Change in altitude",
+    "change: eccentricity": "Change in eccentricity",
+    "change: inclination": "Change in inclination",
+    "change: plane": "Turn of the plane",
+    "closest past": "Closest so far",
+    "closest forecast": "Closest ahead",
+    "delta v": "Delta-v",
+    "match delta v": "Delta-v between the orbits",
+    "pairwatch score": "PairWatch score",
+    "relationships": "In common",
+    "times usual burn": "Times its usual burn",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,17 +88,22 @@ def _facts(fields: Json, prefix: str = "") -> Iterator[Fact]:
         ending = next((ending for ending in _UNITS if name.endswith(ending)), "")
         label, unit = wording.words(prefix + name.removesuffix(ending)), _UNITS.get(ending, "")
         label = _LABELS.get(label, label.capitalize())
-        if isinstance(value, dict) and "low" in value:
-            interval = f"{wording.number(value['low'])} to {wording.number(value['high'])} (90%)"
-            yield Fact(label, f"{wording.number(value['value'])} {unit}", interval)
+        if _is_estimate(value):
+            interval = f"{wording.number(value['low'], 2)} to {wording.number(value['high'], 2)}"
+            yield Fact(label, f"{wording.number(value['value'], 2)} {unit}", interval)
+        elif isinstance(value, dict) and (estimates := {k: v for k, v in value.items() if _is_estimate(v)}):
+            estimate, time = next(_facts(estimates)), value.get("time") or value["start_time"]
+            yield Fact(label, estimate.value, f"{estimate.note}, {wording.short_minute(time)}")
         elif isinstance(value, dict):
             yield from _facts(value, f"{prefix}{name}: ")
         elif name.endswith("time") and isinstance(value, str):
             yield Fact(label, wording.minute(value))
-        elif name.endswith("norad_id"):
-            yield Fact(label.replace("norad id", "").strip(": ") or "Object", str(value))
-        else:
+        elif not name.endswith("norad_id"):  # the summary names that object
             yield Fact(label, f"{_text(value)} {unit}")
+
+
+def _is_estimate(value: Any) -> bool:
+    return isinstance(value, dict) and "low" in value
 
 
 def _is_table(value: Any) -> bool:

@@ -17,6 +17,11 @@ def minute(time: str | int) -> str:
     return f"{moment:%Y-%m-%d %H:%M}"
 
 
+def short_minute(time: str) -> str:
+    moment = datetime.fromisoformat(time)
+    return f"{moment.day} {moment:%b %H:%M}"
+
+
 def minute_of_day(day: float) -> str:
     return minute(round(day * US_PER_DAY) + US_PER_SECOND // 2)
 
@@ -30,7 +35,7 @@ def duration(days: float) -> str:
 
 def number(value: float, digits: int = 3) -> str:
     """To a few significant digits, with no exponent unless it is tiny."""
-    if isinstance(value, int) or not math.isfinite(value) or abs(value) >= 10**digits:
+    if isinstance(value, int) or not math.isfinite(value) or abs(value) >= 1e6:
         return f"{value:,.0f}"
     return f"{float(f'{value:.{digits}g}'):,g}"
 
