@@ -57,8 +57,9 @@ def rise_data(rise: Rise, judge: Judge, days_by_age: Ints, directory: Directory,
     return {
         "kind": "rate_rise",
         "summary": (
-            f"The objects of {title(rise.group)} had {_activity(measure)} on {found:,} object-days in the last {period_days} days, "
-            f"where about {expected:,.0f} are usual: {rise.rising_objects:,} of {tested_objects:,} rose"
+            f"The objects of {title(rise.group)} had {_activity(measure)} on {found:,} object-days "
+            f"in the last {period_days} days, where about {expected:,.0f} are usual: "
+            f"{rise.rising_objects:,} of {tested_objects:,} rose"
             + "".join(f"; so did {title(group)}" for group in rise.explained if group.dimension != "regime")
         ),
         "fleets": [rise.group.name] if rise.group.dimension == "fleet" else [],

@@ -7,7 +7,7 @@ from zlib import crc32
 
 import numpy as np
 
-from monitor.arrays import Ints, Records, State, grown
+from monitor.arrays import Bools, Ints, Records, State, grown
 from monitor.orbits.mean import REGIMES
 from monitor.orbits.propagation import sets_from_orbits
 from monitor.output import Json
@@ -57,6 +57,17 @@ def _family(name: bytes) -> int:
 
 def _matching(texts: Iterable[bytes], pattern: str) -> list[bool]:
     return [fnmatchcase(text.decode().upper(), pattern.strip().upper()) for text in texts]
+
+
+def fleet_matches(
+    fleet: Fleet, norad_ids: Ints, designators: Iterable[bytes], names: Iterable[bytes]
+) -> Iterable[tuple[str, Bools]]:
+    """Each entry of the fleet, and which of the objects it names."""
+    for norad_id in fleet.norad_ids:
+        yield f"catalog number {norad_id}", norad_ids == norad_id
+    for field, texts, patterns in (("designator", designators, fleet.designators), ("name", names, fleet.names)):
+        for pattern in patterns:
+            yield f"{field} {pattern!r}", np.array(_matching(texts, pattern), bool)
 
 
 class Directory:
@@ -143,12 +154,9 @@ class Directory:
         self.entries, self._satcat, self._missions = state["entries"].copy(), state["satcat"], state["missions"]
         self._derive(self._tracks.rows_in_use())
 
-    def _matches(self, fleet: Fleet, rows: Ints) -> Iterable[tuple[str, np.typing.NDArray[np.bool_]]]:
-        for norad_id in fleet.norad_ids:
-            yield f"catalog number {norad_id}", self._tracks.objects["norad_id"][rows] == norad_id
-        for field, patterns in (("designator", fleet.designators), ("name", fleet.names)):
-            for pattern in patterns:
-                yield f"{field} {pattern!r}", np.array(_matching(self.entries[field][rows], pattern), bool)
+    def _matches(self, fleet: Fleet, rows: Ints) -> Iterable[tuple[str, Bools]]:
+        texts = (self.entries[field][rows] for field in ("designator", "name"))
+        return fleet_matches(fleet, self._tracks.objects["norad_id"][rows], *texts)
 
     def _derive(self, rows: Ints) -> None:
         entries = self.entries[rows]
