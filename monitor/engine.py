@@ -66,7 +66,7 @@ class Monitor:
         self.shards = shards
         self.stream_time_us: int | None = None
         self._feed_day = 0
-        self.tracks = Tracks()
+        self.tracks = Tracks(settings.objects)
         self.directory = Directory(self.tracks, settings.fleets)
         self._book = EventBook(self.directory)
         self._models = AnchorAEs(weights)
@@ -84,6 +84,7 @@ class Monitor:
 
     def configure(self, settings: DetectionSettings) -> None:
         self.settings = settings
+        self.tracks.configure(settings.objects)
         self.directory.configure(settings.fleets)
         self._rates.configure(settings.rates)
 

@@ -12,6 +12,7 @@ SMA, ECC_X, ECC_Y, INCLINATION, NODE, ALONG_TRACK = range(6)  # residuals are le
 
 WINDOW_SETS = 64
 KEPT_BURNS = 16
+LOW_THRUST_MOVES = 4
 
 
 class Admission(IntEnum):
@@ -44,6 +45,17 @@ class Finding(IntEnum):
     GREW = 2
     CONFIRMED = 3
     RETRACTED = 4
+    HELD = 5  # a second set agrees with it
+
+
+class Doubt(IntEnum):
+    """Why a burn was retracted."""
+
+    NONE = 0
+    BAD_SET = 1
+    NOISE = 2
+    DRAG = 3
+    NO_MORE_SETS = 4
 
 
 class BurnStatus(IntEnum):
@@ -61,8 +73,16 @@ BURN = np.dtype(
         ("change_km", "f4", 6),  # by element, natural drift taken out
         ("delta_v_m_per_s", "f4"),
         ("plane_m_per_s", "f4"),  # the part that turned the plane
-        ("surprise", "f4"),  # size over the object's own habit: about 1 or less for station-keeping
+        ("error_m_per_s", "f4"),  # one sigma
+        ("habit_m_per_s", "f4"),  # the object's largest earlier burn, fading with age; 0 if it had none
+        ("surprise", "f4"),  # size over that habit: about 1 or less for station-keeping, infinite for a first burn
+        ("quiet_days", "f4"),  # watched without a burn before this one
+        ("clarity_sigmas", "f4"),
+        ("moves", "i4"),  # sets that added to it
+        ("turned", "?"),  # the plane changed beyond its noise
+        ("reshaped", "?"),  # likewise the eccentricity
         ("status", "u1"),
+        ("doubt", "u1"),
     ],
     align=True,
 )
@@ -77,6 +97,8 @@ TRACK = np.dtype(
         ("covered_day", "f8"),  # a set with an earlier epoch is late
         ("furthest_day", "f8"),  # the latest epoch seen
         ("heard_feed_day", "i8"),  # heard_day, counted in days on which the feed worked
+        ("last_burn_day", "f8"),  # end of the last confirmed burn
+        ("habit_m_per_s", "f4"),  # as in BURN, at that time
         ("noise_km", "f4", 6),  # of a prediction about one day ahead, by element
         ("regime", "u1"),
     ],

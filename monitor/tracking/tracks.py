@@ -5,10 +5,15 @@ import numpy as np
 from monitor.arrays import Ints, Records, State, grown, kernel
 from monitor.orbits.mean import ORBIT, regime_of
 from monitor.tracking.admission import admission_of, screen
-from monitor.tracking.burns import observe
+from monitor.tracking.burns import EPISODE, begin, observe
+from monitor.tracking.probes import LIMITS
 from monitor.tracking.records import BURN, KEPT_BURNS, TRACK, WINDOW_SETS, Admission, BurnStatus
+from monitor.tracking.residuals import residual_km
+from monitor.tracking.trail import COLUMNS, TRAIL
+from schemas.settings.objects import ObjectSettings
 
 LONGEST_GAP_DAYS = 14
+_ARRAYS = ("objects", "windows", "latest", "burns", "trails", "episodes")
 INDEX = np.dtype([("norad_id", "i8"), ("row", "i8")])
 
 
@@ -19,34 +24,48 @@ def _update(
     windows: Records,
     latest: Records,
     burns: Records,
+    trails: Records,
+    episodes: Records,
+    limits: Records,
     now_day: float,
     feed_day: int,
+    storm_factor: float,
     outcomes: Records,
 ) -> int:
-    findings = 0
+    findings, scratch = 0, np.empty((2, COLUMNS))
     for i in range(len(orbits)):
         orbit, outcome = orbits[i], outcomes[i]
         if outcome.row < 0:
             continue
-        track, window = objects[outcome.row], windows[outcome.row]
+        row = outcome.row
+        track, window, trail, episode = objects[row], windows[row], trails[row], episodes[row]
         admission = admission_of(orbit, track, window)
         outcome.admission = admission.value
         if admission == Admission.ACCEPTED:
-            if track.sets == 0 or orbit.epoch_day - latest[outcome.row].epoch_day > LONGEST_GAP_DAYS:
+            if track.sets == 0 or orbit.epoch_day - latest[row].epoch_day > LONGEST_GAP_DAYS:
                 track.sets, track.first_day = 0, orbit.epoch_day
             track.sets += 1
             track.furthest_day = max(track.furthest_day, orbit.epoch_day)
             # A set dated in the future must not make the next ones late.
             track.covered_day = max(track.covered_day, min(orbit.epoch_day, orbit.known_day))
-        elif admission != Admission.REISSUED:
+        elif admission == Admission.REISSUED:
+            # Alone a re-issue is no evidence of a burn. What it changed counts with the next set.
+            residual_km(orbit, latest[row], scratch[0])
+            for element in range(6):
+                trail.reissued_km[element] += scratch[0, element]
+        else:
             continue
-        window[(track.sets - 1) % WINDOW_SETS] = latest[outcome.row] = orbit
+        window[(track.sets - 1) % WINDOW_SETS] = latest[row] = orbit
         track.heard_day, track.heard_feed_day = now_day, feed_day
         track.regime = regime_of(orbit.sma_km, orbit.eccentricity)
-        if admission == Admission.ACCEPTED and track.sets > 1:
+        if admission == Admission.REISSUED:
+            continue
+        if track.sets == 1:
+            outcome.finding = begin(track, trail, episode, burns[row], orbit)
+        else:
             outcome.scored = True
-            observe(track, window, burns[outcome.row], now_day, outcome)
-            findings += outcome.finding != 0
+            observe(track, trail, episode, window, burns[row], limits[0], now_day, storm_factor, outcome, scratch)
+        findings += outcome.finding != 0
     return findings
 
 
@@ -55,7 +74,10 @@ def _oldest_first(ring: Records, count: int) -> Records:
 
 
 class Tracks:
-    def __init__(self) -> None:
+    def __init__(self, settings: ObjectSettings) -> None:
+        self.configure(settings)
+        self.trails = np.zeros(0, TRAIL)
+        self.episodes = np.zeros(0, EPISODE)
         self.objects = np.zeros(0, TRACK)
         self.windows = np.zeros((0, WINDOW_SETS), ORBIT)
         self.latest = np.zeros(0, ORBIT)
@@ -65,6 +87,9 @@ class Tracks:
 
     def __len__(self) -> int:
         return len(self._index)
+
+    def configure(self, settings: ObjectSettings) -> None:
+        self._limits = np.array([tuple(getattr(settings, name) for name in LIMITS.names or ())], LIMITS)
 
     def rows_in_use(self) -> Ints:
         return np.flatnonzero(self.objects["norad_id"])
@@ -91,9 +116,8 @@ class Tracks:
         free = np.flatnonzero(self.objects["norad_id"][: self.row_count] == 0)[: len(norad_ids)]
         rows = np.append(free, self.row_count + np.arange(len(norad_ids) - len(free)))
         self.row_count += len(rows) - len(free)
-        self.objects, self.windows, self.latest, self.burns = (
-            grown(array, self.row_count) for array in self.snapshot(whole=True).values()
-        )
+        for name in _ARRAYS:
+            setattr(self, name, grown(getattr(self, name), self.row_count))
         self.objects["norad_id"][rows] = norad_ids
         self.objects["covered_day"][rows] = self.objects["furthest_day"][rows] = -np.inf
         self._reindex()
@@ -101,16 +125,16 @@ class Tracks:
 
     def update(self, orbits: Records, now_day: float, feed_day: int, outcomes: Records) -> int:
         """Put screened sets in their windows. Returns how many changed a burn."""
-        return _update(orbits, self.objects, self.windows, self.latest, self.burns, now_day, feed_day, outcomes)
+        arrays = self.objects, self.windows, self.latest, self.burns, self.trails, self.episodes
+        return _update(orbits, *arrays, self._limits, now_day, feed_day, 1.0, outcomes)
 
     def forget(self, rows: Ints) -> None:
         for array in self.snapshot().values():
             array[rows] = np.zeros(1, array.dtype)
         self._reindex()
 
-    def snapshot(self, whole: bool = False) -> State:
-        rows = slice(None if whole else self.row_count)
-        return {name: getattr(self, name)[rows] for name in ("objects", "windows", "latest", "burns")}
+    def snapshot(self) -> State:
+        return {name: getattr(self, name)[: self.row_count] for name in _ARRAYS}
 
     def restore(self, state: State) -> None:
         for name, array in state.items():
