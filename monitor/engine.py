@@ -8,8 +8,10 @@ import numpy as np
 from monitor.alerts.lifecycle import EventBook
 from monitor.arrays import Ints, Records, State, packed_json, unpacked_json
 from monitor.models.anchor_ae import AnchorAEs
-from monitor.objects.events import ObjectEvents
+from monitor.objects.maneuvers import ManeuverEvents
 from monitor.objects.scores import ObjectScores
+from monitor.objects.severity import BurnJudge
+from monitor.objects.silence import SilenceEvents
 from monitor.orbits.mean import regime_of
 from monitor.orbits.propagation import orbits_from_sets
 from monitor.output import Event, Json, Output, Score
@@ -28,6 +30,7 @@ from schemas.times import US_PER_DAY
 STATE_VERSION = 1
 # Counted in days on which sets came, so that an outage or a pause between history and live data retires nothing.
 RETIRE_AFTER_FEED_DAYS = 60
+FIRST_LOOK_FEED_DAYS = 5  # by then the feed has shown each object that it had all along
 ALL_SHARDS = Shards()
 
 
@@ -71,8 +74,10 @@ class Monitor:
         self._book = EventBook(self.directory)
         self._models = AnchorAEs(weights)
         self._scores = ObjectScores(self.tracks, self.directory, shards)
-        self._objects = ObjectEvents(self.tracks, self.directory, self._book)
         self._rates = Rates(settings.rates, self.tracks, self.directory, self._book, shards)
+        self._judge = BurnJudge(self.tracks, self.directory, settings.objects)
+        self._maneuvers = ManeuverEvents(self.tracks, self.directory, self._book, self._judge)
+        self._silence = SilenceEvents(self.tracks, self.directory, self._book, shards, self._maneuvers)
 
     @property
     def is_live(self) -> bool:
@@ -85,6 +90,7 @@ class Monitor:
     def configure(self, settings: DetectionSettings) -> None:
         self.settings = settings
         self.tracks.configure(settings.objects)
+        self._judge.settings = settings.objects
         self.directory.configure(settings.fleets)
         self._rates.configure(settings.rates)
 
@@ -178,7 +184,7 @@ class Monitor:
         self._models.score_and_learn(outcomes)
         self._scores.keep(outcomes)
         if findings:
-            self._objects.report(outcomes)
+            self._maneuvers.report(outcomes, self._stack_row)
         self._rates.count(outcomes)
         if goes_live:
             self._book.announce_open_alerts()
@@ -196,14 +202,19 @@ class Monitor:
 
     def _close_day(self, day: int, output: Output) -> None:
         output.days.append(self._rates.close_day(day))
+        self._silence.close_day(self._feed_day, self._stack_row)
         self._feed_day += 1
         objects = self.tracks.objects
         silent = (objects["heard_feed_day"] < self._feed_day - RETIRE_AFTER_FEED_DAYS) & (objects["norad_id"] != 0)
         if silent.any():
             self._forget(np.flatnonzero(silent))
 
+    def _stack_row(self, row: int) -> int:
+        return row
+
     def _forget(self, rows: Ints) -> None:
         self._rates.forget(rows)
+        self._silence.forget(rows)
         self._scores.forget(rows)
         self.tracks.forget(rows)
 
@@ -212,7 +223,7 @@ class Monitor:
         waiting = np.flatnonzero(outcomes["admission"] == Admission.TOO_MANY_OBJECTS)
         room = max(self.settings.max_objects - self.object_count, 0)
         first = waiting[np.unique(norad_ids[waiting], return_index=True)[1]][:room]
-        rows = self.tracks.start(norad_ids[first])
+        rows = self.tracks.start(norad_ids[first], are_newcomers=self._feed_day >= FIRST_LOOK_FEED_DAYS)
         regimes = [regime_of(*shape) for shape in orbits[first][["sma_km", "eccentricity"]].tolist()]
         self._models.start(rows, np.array(regimes, np.int64))
         self.directory.start(rows)

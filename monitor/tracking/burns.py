@@ -55,6 +55,7 @@ EPISODE = np.dtype(
         ("base", "f8", COLUMNS),
         ("base_swept_km", "f8"),
         ("largest_move_km", "f8"),
+        ("inclination_rad", "f8"),
         ("noise_km", "f8", 6),  # as it was at the anchor
         ("is_open", "?"),
         ("is_faint", "?"),  # no single set showed it
@@ -66,7 +67,8 @@ SETTLED_SETS = 3
 SETTLED_DAYS = 1.0
 PAUSE_IN_THRUST_DAYS = 4.0
 LONGEST_BAD_RUN = 3  # sets
-HABIT_HALF_LIFE_DAYS = 365.0
+HABIT_HALF_LIFE_DAYS = 120.0
+LARGEST_BURN_M_PER_S = (600.0, 2000.0, 2000.0, 2000.0)  # between two sets, by regime
 
 
 @kernel
@@ -80,6 +82,14 @@ def _distance_sigmas(step: Floats, track: Record, days: float) -> float:
     for element in range(6):
         largest = max(largest, abs(step[element]) / (track.noise_km[element] * gap_factor(days, element)))
     return largest
+
+
+@kernel
+def _leaps_along_track(step: Floats, track: Record, new: Record, days: float) -> bool:
+    """Farther than any change of height in the gap could carry it, even if the last fit had missed days of it."""
+    reach_km = 1.5 * new.mean_anomaly_rad_per_day * (abs(days) + 2) * (2 * abs(step[SMA]) + 1) + 2 * _size_km(step)
+    noise_km = track.noise_km[ALONG_TRACK] * gap_factor(days, ALONG_TRACK)
+    return abs(step[ALONG_TRACK]) > reach_km + 100 + 20 * noise_km
 
 
 @kernel
@@ -129,6 +139,7 @@ def _measure(
     burn.change_km[:ALONG_TRACK] = change[:ALONG_TRACK]
     burn.change_km[ALONG_TRACK] = -1.5 * new.mean_anomaly_rad_per_day * swept_km_days
     burn.reshaped, burn.turned = shape > limits.confirm_sigmas, plane > limits.confirm_sigmas
+    burn.inclination_change_rad = new.inclination_rad - episode.inclination_rad
     size_burn(burn, track, new)
     burn.surprise = burn.delta_v_m_per_s / burn.habit_m_per_s if burn.habit_m_per_s > 0 else math.inf
     gap_days = episode.first_move_day - episode.anchor_day
@@ -154,7 +165,10 @@ def _open(track: Record, trail: Record, episode: Record, burn: Record, anchor: i
     episode.noise_km[:] = track.noise_km
     burn.status, burn.doubt, burn.moves, burn.found_day = BurnStatus.TENTATIVE.value, Doubt.NONE.value, 1, now_day
     idle_days = episode.anchor_day - track.last_burn_day
-    burn.habit_m_per_s = track.habit_m_per_s * 0.5 ** (max(idle_days, 0) / HABIT_HALF_LIFE_DAYS)
+    fading = 0.5 ** (max(idle_days, 0) / HABIT_HALF_LIFE_DAYS)
+    burn.habit_m_per_s, burn.plane_habit_m_per_s = track.habit_m_per_s * fading, track.plane_habit_m_per_s * fading
+    burn.sets_before = trail.set_number[anchor % POINTS] + 1
+    burn.seconded, burn.anomalous, burn.anomaly_sigmas = episode.is_faint, 0, 0.0
     burn.quiet_days = episode.anchor_day - max(track.last_burn_day, track.first_day)
     track.burns += 1
 
@@ -168,6 +182,7 @@ def _end(track: Record, trail: Record, episode: Record, burn: Record, doubt: Dou
     burn.status = BurnStatus.CONFIRMED.value
     trail.first = max(trail.first, episode.plateau)
     track.last_burn_day, track.habit_m_per_s = burn.end_day, max(burn.habit_m_per_s, burn.delta_v_m_per_s)
+    track.plane_habit_m_per_s = max(burn.plane_habit_m_per_s, burn.plane_m_per_s)
     for element in range(6):
         track.noise_km[element] = min(track.noise_km[element], 1.5 * episode.noise_km[element])
     return Finding.CONFIRMED.value
@@ -207,6 +222,7 @@ def _follow(
     onward = change[SMA] * burn.change_km[SMA] > 0
     moved = max(part_sigmas(change, track, 0.0, limits)) > (limits.confirm_sigmas if onward else limits.report_sigmas)
     if moved and size_km > 0.05 * episode.largest_move_km:
+        burn.seconded |= onward
         episode.plateau, episode.largest_move_km = trail.last, max(episode.largest_move_km, size_km)
         burn.moves += 1
         burn.clarity_sigmas = _measure(track, trail, episode, burn, new, limits, change)
@@ -214,7 +230,9 @@ def _follow(
     burn.clarity_sigmas = _measure(track, trail, episode, burn, new, limits, change)
     rested_days = day_of(trail, trail.last) - day_of(trail, plateau)
     if rested_sets + 1 < SETTLED_SETS or rested_days < (PAUSE_IN_THRUST_DAYS if low_thrust else SETTLED_DAYS):
-        return Finding.HELD.value if rested_sets == 1 and burn.clarity_sigmas > limits.confirm_sigmas else 0
+        holds = burn.clarity_sigmas > limits.confirm_sigmas
+        burn.seconded |= holds
+        return Finding.HELD.value if holds and rested_sets == 1 else Finding.NOTHING.value
     if burn.clarity_sigmas > limits.confirm_sigmas:
         return _end(track, trail, episode, burn, Doubt.NONE)
     dragged = -change[SMA] > limits.confirm_sigmas * track.noise_km[SMA] and -change[SMA] < 2 * change[FALL_ROOM]
@@ -230,7 +248,7 @@ def observe(
     burns: Records,
     limits: Record,
     now_day: float,
-    storm_factor: float,
+    drag_factor: float,
     outcome: Record,
     scratch: Floats,  # (2, COLUMNS)
 ) -> None:
@@ -247,7 +265,7 @@ def observe(
         burn.moves = max(burn.moves - 1, 1)
     earlier = window[trail.set_number[trail.last % POINTS] % WINDOW_SETS]
     days = new.epoch_day - earlier.epoch_day
-    extend(trail, step, new, earlier, track.sets - 1, track.regime, storm_factor)
+    extend(trail, step, new, earlier, track.sets - 1, track.regime, drag_factor)
     for element in range(6):
         outcome.residual_km[element] = step[element]
         outcome.scaled[element] = step[element] / (track.noise_km[element] * gap_factor(days, element))
@@ -256,11 +274,18 @@ def observe(
         outcome.finding = _follow(track, trail, episode, burn, new, limits, change)
     if not episode.is_open and trail.last > trail.first:
         jumped = jump_sigmas(trail, track, trail.first, limits, change) > limits.report_sigmas
-        anchor = trail.last - 1 if jumped else slow_step(trail, track, limits)
+        leapt = _leaps_along_track(step, track, new, days)
+        anchor = trail.last - 1 if jumped or leapt else slow_step(trail, track, limits)
         if anchor >= 0:
             burn = burns[track.burns % KEPT_BURNS]
             _open(track, trail, episode, burn, anchor, now_day)
+            episode.inclination_rad = earlier.inclination_rad
             burn.clarity_sigmas = _measure(track, trail, episode, burn, new, limits, change)
             episode.largest_move_km = _size_km(change)
             outcome.finding = Finding.OPENED.value
+            if leapt or burn.delta_v_m_per_s > LARGEST_BURN_M_PER_S[track.regime]:
+                _end(track, trail, episode, burn, Doubt.CROSS_TAG)
+                trail.first = trail.last
+                learn(track, trail, step, days, True)
+                return
     learn(track, trail, step, days, episode.is_open)

@@ -56,6 +56,17 @@ class Doubt(IntEnum):
     NOISE = 2
     DRAG = 3
     NO_MORE_SETS = 4
+    CROSS_TAG = 5
+
+
+class Condition(IntEnum):
+    """From STALE on, the object is silent."""
+
+    NORMAL = 0
+    DECAYING = 1
+    STALE = 2
+    REENTERED = 3
+    NOT_FED = 4  # silent along with many others, or hardly ever seen
 
 
 class BurnStatus(IntEnum):
@@ -75,10 +86,16 @@ BURN = np.dtype(
         ("plane_m_per_s", "f4"),  # the part that turned the plane
         ("error_m_per_s", "f4"),  # one sigma
         ("habit_m_per_s", "f4"),  # the object's largest earlier burn, fading with age; 0 if it had none
+        ("plane_habit_m_per_s", "f4"),
         ("surprise", "f4"),  # size over that habit: about 1 or less for station-keeping, infinite for a first burn
         ("quiet_days", "f4"),  # watched without a burn before this one
         ("clarity_sigmas", "f4"),
+        ("inclination_change_rad", "f4"),
+        ("anomaly_sigmas", "f4"),  # the Anchor AE's largest error on the sets that showed it
         ("moves", "i4"),  # sets that added to it
+        ("sets_before", "i4"),  # in the window
+        ("anomalous", "u1"),  # the Anchor AE's verdicts on those sets, a bit for each element
+        ("seconded", "?"),  # more than one set shows it
         ("turned", "?"),  # the plane changed beyond its noise
         ("reshaped", "?"),  # likewise the eccentricity
         ("status", "u1"),
@@ -96,11 +113,15 @@ TRACK = np.dtype(
         ("heard_day", "f8"),  # stream time of the newest set
         ("covered_day", "f8"),  # a set with an earlier epoch is late
         ("furthest_day", "f8"),  # the latest epoch seen
-        ("heard_feed_day", "i8"),  # heard_day, counted in days on which the feed worked
+        ("heard_feed_day", "i8"),  # heard_day, counted in days on which any set came
         ("last_burn_day", "f8"),  # end of the last confirmed burn
         ("habit_m_per_s", "f4"),  # as in BURN, at that time
         ("noise_km", "f4", 6),  # of a prediction about one day ahead, by element
+        ("plane_habit_m_per_s", "f4"),
+        ("missed_days", "i4"),  # on which the feed was healthy, since its last set
         ("regime", "u1"),
+        ("condition", "u1"),
+        ("is_newcomer", "?"),  # it appeared after the first days of watching
     ],
     align=True,
 )

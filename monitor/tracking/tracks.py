@@ -7,9 +7,10 @@ from monitor.orbits.mean import ORBIT, regime_of
 from monitor.tracking.admission import admission_of, screen
 from monitor.tracking.burns import EPISODE, begin, observe
 from monitor.tracking.probes import LIMITS
-from monitor.tracking.records import BURN, KEPT_BURNS, TRACK, WINDOW_SETS, Admission, BurnStatus
+from monitor.tracking.records import BURN, KEPT_BURNS, TRACK, WINDOW_SETS, Admission, BurnStatus, Finding
 from monitor.tracking.residuals import residual_km
 from monitor.tracking.trail import COLUMNS, TRAIL
+from monitor.tracking.weather import WEATHER, drag_factor
 from schemas.settings.objects import ObjectSettings
 
 LONGEST_GAP_DAYS = 14
@@ -29,10 +30,11 @@ def _update(
     limits: Records,
     now_day: float,
     feed_day: int,
-    storm_factor: float,
+    weather: Records,
     outcomes: Records,
 ) -> int:
     findings, scratch = 0, np.empty((2, COLUMNS))
+    drag = drag_factor(weather[0], now_day, orbits, outcomes, objects, latest, trails)
     for i in range(len(orbits)):
         orbit, outcome = orbits[i], outcomes[i]
         if outcome.row < 0:
@@ -64,9 +66,18 @@ def _update(
             outcome.finding = begin(track, trail, episode, burns[row], orbit)
         else:
             outcome.scored = True
-            observe(track, trail, episode, window, burns[row], limits[0], now_day, storm_factor, outcome, scratch)
+            observe(track, trail, episode, window, burns[row], limits[0], now_day, drag, outcome, scratch)
         findings += outcome.finding != 0
     return findings
+
+
+@kernel
+def _note_anomalies(outcomes: Records, objects: Records, burns: Records) -> None:
+    for outcome in outcomes:
+        if outcome.finding == Finding.OPENED.value or outcome.finding == Finding.GREW.value:
+            burn = burns[outcome.row, (objects[outcome.row].burns - 1) % KEPT_BURNS]
+            burn.anomalous |= outcome.anomalous
+            burn.anomaly_sigmas = max(burn.anomaly_sigmas, outcome.error_sigmas.max())
 
 
 def _oldest_first(ring: Records, count: int) -> Records:
@@ -76,6 +87,7 @@ def _oldest_first(ring: Records, count: int) -> Records:
 class Tracks:
     def __init__(self, settings: ObjectSettings) -> None:
         self.configure(settings)
+        self._weather = np.zeros(1, WEATHER)
         self.trails = np.zeros(0, TRAIL)
         self.episodes = np.zeros(0, EPISODE)
         self.objects = np.zeros(0, TRACK)
@@ -111,7 +123,7 @@ class Tracks:
     def screen(self, norad_ids: Ints, orbits: Records, outcomes: Records) -> tuple[int, int]:
         return screen(norad_ids, orbits, self._index, self.objects, self.windows, outcomes)
 
-    def start(self, norad_ids: Ints) -> Ints:
+    def start(self, norad_ids: Ints, are_newcomers: bool = False) -> Ints:
         """Give rows to new objects, free rows first."""
         free = np.flatnonzero(self.objects["norad_id"][: self.row_count] == 0)[: len(norad_ids)]
         rows = np.append(free, self.row_count + np.arange(len(norad_ids) - len(free)))
@@ -119,6 +131,7 @@ class Tracks:
         for name in _ARRAYS:
             setattr(self, name, grown(getattr(self, name), self.row_count))
         self.objects["norad_id"][rows] = norad_ids
+        self.objects["is_newcomer"][rows] = are_newcomers
         self.objects["covered_day"][rows] = self.objects["furthest_day"][rows] = -np.inf
         self._reindex()
         return rows
@@ -126,19 +139,24 @@ class Tracks:
     def update(self, orbits: Records, now_day: float, feed_day: int, outcomes: Records) -> int:
         """Put screened sets in their windows. Returns how many changed a burn."""
         arrays = self.objects, self.windows, self.latest, self.burns, self.trails, self.episodes
-        return _update(orbits, *arrays, self._limits, now_day, feed_day, 1.0, outcomes)
+        return _update(orbits, *arrays, self._limits, now_day, feed_day, self._weather, outcomes)
+
+    def note_anomalies(self, outcomes: Records) -> None:
+        """Keep the Anchor AE's verdicts with the burns that these sets showed."""
+        _note_anomalies(outcomes, self.objects, self.burns)
 
     def forget(self, rows: Ints) -> None:
-        for array in self.snapshot().values():
-            array[rows] = np.zeros(1, array.dtype)
+        for name in _ARRAYS:
+            getattr(self, name)[rows] = np.zeros(1, getattr(self, name).dtype)
         self._reindex()
 
     def snapshot(self) -> State:
-        return {name: getattr(self, name)[: self.row_count] for name in _ARRAYS}
+        return {"weather": self._weather} | {name: getattr(self, name)[: self.row_count] for name in _ARRAYS}
 
     def restore(self, state: State) -> None:
-        for name, array in state.items():
-            setattr(self, name, np.require(array, requirements="CW"))
+        self._weather = state["weather"].copy()
+        for name in _ARRAYS:
+            setattr(self, name, state[name].copy())
         self.row_count = len(self.objects)
         self._reindex()
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from monitor.arrays import Floats, Record, kernel
 from monitor.orbits.mean import EARTH_RADIUS_KM, LEO
-from monitor.tracking.records import ALONG_TRACK, SMA
+from monitor.tracking.records import ALONG_TRACK, NODE, SMA
 from monitor.tracking.residuals import residual_km
 
 POINTS = 32
@@ -36,7 +36,8 @@ TRAIL = np.dtype(
 )
 
 MORE_DRAG = 1.5  # in quiet weather drag may exceed its prediction by this multiple of itself
-LESS_DRAG = 0.5
+LEAST_DRAG = 0.5  # and may fall to this share of it
+REENTRY_BELOW_KM = 240.0  # where drag grows faster than sets come
 FASTEST_NATURAL_RISE_KM_PER_DAY = 0.002  # sunlight on an ordinary satellite
 
 
@@ -71,11 +72,16 @@ def step_km(trail: Record, new: Record, earlier: Record, regime: int, out: Float
     out[ALONG_TRACK] += 0.75 * new.mean_anomaly_rad_per_day * extra_km_per_day * days * days
     for element in range(1, 6):
         out[element] -= trail.drift_km_per_day[element] * days
+    if regime == LEO:
+        # A burn changes how fast the node drifts for the rest of the gap. That costs no fuel.
+        drifted_rad = (new.raan_rad_per_day - earlier.raan_rad_per_day) * days
+        drifted_km = drifted_rad * new.sma_km * math.sin(new.inclination_rad)
+        out[NODE] -= min(max(out[NODE], min(drifted_km, 0.0)), max(drifted_km, 0.0))
 
 
 @kernel
 def extend(
-    trail: Record, step: Floats, new: Record, earlier: Record, set_number: int, regime: int, storm_factor: float
+    trail: Record, step: Floats, new: Record, earlier: Record, set_number: int, regime: int, drag_factor: float
 ) -> None:
     before, level = trail.level[trail.last % POINTS], trail.level[(trail.last + 1) % POINTS]
     days = new.epoch_day - earlier.epoch_day
@@ -84,8 +90,11 @@ def extend(
     level[SWEEP] = before[SWEEP] + before[SMA] * days - step[ALONG_TRACK] / (1.5 * new.mean_anomaly_rad_per_day)
     own_fall = max(-trail.drift_km_per_day[SMA], 0.0) if regime == LEO else 0.0
     fall = max(own_fall, natural_fall_km_per_day(earlier), natural_fall_km_per_day(new))
-    level[FALL_ROOM] = before[FALL_ROOM] + ((1 + MORE_DRAG) * storm_factor * fall - own_fall) * abs(days)
-    level[RISE_ROOM] = before[RISE_ROOM] + LESS_DRAG * own_fall * abs(days)
+    fall_room_km = ((1 + MORE_DRAG) * max(drag_factor, 1.0) * fall - own_fall) * abs(days)
+    if new.sma_km * (1 - new.eccentricity) < EARTH_RADIUS_KM + REENTRY_BELOW_KM and fall > 0:
+        fall_room_km = max(fall_room_km, -step[SMA])
+    level[FALL_ROOM] = before[FALL_ROOM] + fall_room_km
+    level[RISE_ROOM] = before[RISE_ROOM] + (1 - LEAST_DRAG * min(drag_factor, 1.0)) * own_fall * abs(days)
     trail.last += 1
     trail.first = max(trail.first, trail.last - POINTS + 1)
     trail.day[trail.last % POINTS], trail.set_number[trail.last % POINTS] = new.epoch_day, set_number

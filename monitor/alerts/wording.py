@@ -1,0 +1,24 @@
+"""Numbers and dates as a summary gives them."""
+
+import math
+
+from schemas.times import datetime_from_day
+
+
+def rounded(value: float, error: float) -> str:
+    """With no more digits than the error leaves, and at most three."""
+    if value == 0:
+        return "0"
+    magnitude = math.floor(math.log10(abs(value)))
+    last_place = min(max(math.floor(math.log10(max(error, 1e-12))), magnitude - 2), magnitude)
+    return f"{round(value, -last_place):,.{max(-last_place, 0)}f}"
+
+
+def date_text(day: float) -> str:
+    time = datetime_from_day(day)
+    return f"{time.day} {time:%B}"
+
+
+def period_text(start_day: float, end_day: float) -> str:
+    start, end = date_text(start_day), date_text(end_day)
+    return f"on {start}" if start == end else f"between {start} and {end}"

@@ -1,0 +1,96 @@
+"""Tells of each burn once, again when the reader would act differently, and at its end."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from monitor.alerts.lifecycle import EventBook
+from monitor.alerts.wording import period_text
+from monitor.arrays import Record, Records
+from monitor.objects.evidence import RETRACTIONS, burn_fields
+from monitor.objects.scores import ELEMENTS_OF_MASK
+from monitor.objects.severity import BurnJudge
+from monitor.orbits.mean import EARTH_RADIUS_KM
+from monitor.output import Json
+from monitor.tracking.directory import Directory
+from monitor.tracking.records import KEPT_BURNS, BurnStatus, Doubt, Finding
+from monitor.tracking.tracks import Tracks
+from schemas.messages.objects import OBJECT_EVENT
+from schemas.times import datetime_from_day
+
+GROWTH_WORTH_TELLING = 3.0
+
+
+def altitude_km(tracks: Tracks, row: int) -> float:
+    return round(float(tracks.latest["sma_km"][row]) - EARTH_RADIUS_KM, 1)
+
+
+class ManeuverEvents:
+    def __init__(self, tracks: Tracks, directory: Directory, book: EventBook, judge: BurnJudge) -> None:
+        self._tracks, self._directory, self._book, self._judge = tracks, directory, book, judge
+
+    def report(self, outcomes: Records, stack_row: Callable[[int], int]) -> None:
+        changed = outcomes[np.flatnonzero(outcomes["finding"])]
+        self._tracks.note_anomalies(changed)
+        changed = changed[changed["owned"]]
+        # An arrival may hold several sets of one object, and so end one burn and open the next.
+        for row in np.unique(changed["row"]).tolist():
+            opened = np.count_nonzero(changed["finding"][changed["row"] == row] == Finding.OPENED)
+            newest = int(self._tracks.objects["burns"][row]) - 1
+            subject = str(self._tracks.objects["norad_id"][row])
+            for number in range(max(newest - min(opened, KEPT_BURNS - 1), 0), newest + 1):
+                told = self._book.current(OBJECT_EVENT, subject)
+                burn = self._tracks.burns[row, number % KEPT_BURNS]
+                is_new = number > newest - opened
+                if stack_row(row) != row:
+                    self._hand_to_stack(row, subject, told, stack_row(row))
+                elif told or (is_new and (burn["status"] != BurnStatus.RETRACTED or burn["doubt"] == Doubt.CROSS_TAG)):
+                    self._tell(row, subject, burn, told)
+
+    def abandon(self, row: int) -> None:
+        """End the event of an object whose sets have stopped."""
+        subject = str(self._tracks.objects["norad_id"][row])
+        if told := self._book.current(OBJECT_EVENT, subject):
+            self._book.send(OBJECT_EVENT, subject, {"summary": f"{told['summary']}; no set since"}, [row], "closed")
+
+    def _hand_to_stack(self, row: int, subject: str, told: Json | None, host: int) -> None:
+        if told:
+            summary = f"{told['summary']}; it is now docked with {self._directory.name_of(host)}"
+            self._book.send(OBJECT_EVENT, subject, {"summary": summary}, [row], "closed")
+
+    def _tell(self, row: int, subject: str, burn: Record, told: Json | None) -> None:
+        if burn["status"] == BurnStatus.RETRACTED:
+            self._retract(row, subject, burn, told)
+            return
+        ends = burn["status"] == BurnStatus.CONFIRMED
+        is_seconded = bool(ends or burn["seconded"])
+        verdict = self._judge.verdict(row, burn, bool(burn["anomalous"]), is_seconded)
+        was_warning = told is not None and told["severity"] == "warning"
+        if told and not ends and verdict.is_warning <= was_warning:
+            growth = burn["delta_v_m_per_s"] / max(told["delta_v_m_per_s"]["value"], 1e-9)
+            size_changed = not 1 / GROWTH_WORTH_TELLING < growth < GROWTH_WORTH_TELLING
+            if not (was_warning and (size_changed or is_seconded > told["confirmed"])):
+                return
+        data = burn_fields(self._directory.name_of(row), burn, float(self._tracks.latest["sma_km"][row]), is_seconded)
+        data["altitude_km"] = altitude_km(self._tracks, row)
+        data["anomalous_elements"] = ELEMENTS_OF_MASK[burn["anomalous"]]
+        data["anomaly_sigmas"] = round(float(burn["anomaly_sigmas"]), 1)
+        if not was_warning:
+            data.update(severity="warning" if verdict.is_warning else "info", reasons=[verdict.reason])
+        if not (told and ends):
+            self._book.send(OBJECT_EVENT, subject, data, [row])
+        if ends:
+            self._book.send(OBJECT_EVENT, subject, data, [row], "closed")
+
+    def _retract(self, row: int, subject: str, burn: Record, told: Json | None) -> None:
+        kind, reason = RETRACTIONS[Doubt(burn["doubt"])]
+        name, period = self._directory.name_of(row), period_text(burn["start_day"], burn["end_day"])
+        data: Json = {"kind": kind, "reasons": [reason], "altitude_km": altitude_km(self._tracks, row)}
+        if told:
+            data.update(summary=f"{name} did not burn {period}: {reason}", confirmed=False)
+            self._book.send(OBJECT_EVENT, subject, data, [row], "retracted")
+        else:
+            data.update(summary=f"{name} jumped {period}: {reason}", severity="info")
+            data.update(start_time=datetime_from_day(burn["start_day"]), end_time=datetime_from_day(burn["end_day"]))
+            self._book.send(OBJECT_EVENT, subject, data, [row])
+            self._book.send(OBJECT_EVENT, subject, {}, [row], "closed")
