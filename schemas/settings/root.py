@@ -9,6 +9,7 @@ from schemas.settings.alerts import WebhookSettings
 from schemas.settings.archive import ArchiveSettings
 from schemas.settings.detection import DetectionSettings
 from schemas.settings.feeds import FeedSettings
+from schemas.settings.kafka import KafkaSettings
 from schemas.settings.training import TrainingSettings
 
 LowerCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
@@ -35,6 +36,7 @@ class Settings(DetectionSettings):
         "text", description="`text`, or `json` for one object a line."
     )
     feeds: FeedSettings = FeedSettings()
+    kafka: KafkaSettings = KafkaSettings()
     archive: ArchiveSettings = ArchiveSettings()
     webhook: WebhookSettings = WebhookSettings()
     training: TrainingSettings = TrainingSettings()

@@ -55,8 +55,14 @@ def pass_settings(function: Callable[..., Any]) -> Callable[..., Any]:
     return with_settings
 
 
+def require_broker(settings: Any) -> None:
+    if not settings.kafka.brokers:
+        raise click.UsageError("Name a Kafka broker with --broker HOST:PORT. `make kafka` starts one.")
+
+
 state = setting("--state", "state", metavar="DIR", help="The state folder.  [default: orbwatch-state]")
 weights = setting("--weights", "weights", type=FILE_TO_READ, help="Weights from `train`, in place of the shipped ones.")
+broker = setting("--broker", "kafka.brokers", metavar="HOST:PORT,...", help="The Kafka brokers to connect to.")
 serving = together(
     setting("--port", "port", metavar="PORT", help="The port to serve on; 0 picks a free one.  [default: 8642]"),
     setting("--host", "host", metavar="ADDRESS", help="The address to serve on.  [default: 127.0.0.1]"),

@@ -1,0 +1,1 @@
+"""orbwatch on Kafka: input -> one ordered log -> workers that share the shards -> events."""

@@ -1,0 +1,174 @@
+"""A reader that goes by offset, and a sender that hides no failed delivery."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Iterable, Sequence
+from typing import Any, NamedTuple, Self
+
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
+from aiokafka.errors import KafkaTimeoutError, TopicAuthorizationFailedError
+
+from schemas.settings.kafka import KafkaSettings
+from stream.kafka.cluster.connection import MissingRight, client_arguments
+from stream.kafka.cluster.topics import MAX_MESSAGE_BYTES, Topic
+
+Headers = Sequence[tuple[str, bytes]]
+
+FETCH_BYTES = 8 * 2**20  # the most that a reader holds, so a backlog waits in Kafka and not in memory
+FETCH_WAIT_MS = 250  # a seek or a question about offsets waits behind a fetch
+BATCH_BYTES = 256 * 2**10
+DELIVERY_TIMEOUT_S = 120
+CLOSE_TIMEOUT_S = 3
+
+
+class Outgoing(NamedTuple):
+    topic: Topic
+    value: bytes | None
+    key: bytes | None = None
+    headers: Headers = ()
+    partition: int | None = None
+
+
+def header(record: ConsumerRecord, name: str) -> bytes | None:
+    return next((value or b"" for key, value in record.headers if key == name), None)
+
+
+class Reader:
+    """Reads every partition of one topic, from its oldest record. It joins no group and commits nothing.
+
+    The methods that take or give one offset are for topics with one partition.
+    """
+
+    def __init__(self, settings: KafkaSettings, topic: Topic, skips_deleted: bool = False) -> None:
+        self.name = topic.name(settings)
+        self._first = TopicPartition(self.name, 0)
+        self._consumer = AIOKafkaConsumer(
+            self.name,
+            **client_arguments(settings),
+            enable_auto_commit=False,
+            auto_offset_reset="earliest" if skips_deleted else "none",  # "none" raises OffsetOutOfRangeError
+            fetch_max_wait_ms=FETCH_WAIT_MS,
+            fetch_max_bytes=FETCH_BYTES,
+            max_partition_fetch_bytes=FETCH_BYTES,
+        )
+
+    async def __aenter__(self) -> Self:
+        try:
+            await self._consumer.start()
+            await self._consumer.seek_to_beginning()
+        except BaseException as error:
+            await self._consumer.stop()
+            if isinstance(error, TopicAuthorizationFailedError):
+                raise MissingRight("Read", f"topic {self.name}") from error
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._consumer.stop()
+
+    async def read(self, wait_s: float = 0, limit: int | None = None) -> list[ConsumerRecord]:
+        try:
+            batches = await self._consumer.getmany(timeout_ms=int(wait_s * 1000), max_records=limit)
+        except TopicAuthorizationFailedError as error:
+            raise MissingRight("Read", f"topic {self.name}") from error
+        return [record for records in batches.values() for record in records]
+
+    async def read_to_end(self) -> AsyncIterator[list[ConsumerRecord]]:
+        """At least all that the topic held at the call."""
+        for partition, end in (await self._consumer.end_offsets(list(self._consumer.assignment()))).items():
+            while await self._consumer.position(partition) < end:
+                yield await self.read(wait_s=1)
+
+    async def skip_to_end(self) -> None:
+        await self._consumer.seek_to_end()
+
+    async def skip_to_start(self) -> None:
+        await self._consumer.seek_to_beginning()
+
+    def seek(self, offset: int) -> None:
+        self._consumer.seek(self._first, offset)
+
+    async def position(self) -> int:
+        return await self._consumer.position(self._first)
+
+    async def start_offset(self) -> int:
+        return (await self._consumer.beginning_offsets([self._first]))[self._first]
+
+    async def end_offset(self) -> int:
+        return (await self._consumer.end_offsets([self._first]))[self._first]
+
+    @property
+    def known_end(self) -> int:
+        """The end as of the last fetch, which costs no request."""
+        return self._consumer.highwater(self._first) or 0
+
+    @property
+    def silence_s(self) -> float:
+        """Since the broker last answered a fetch."""
+        return time.time() - (self._consumer.last_poll_timestamp(self._first) or 0) / 1000
+
+
+async def read_any(readers: Sequence[Reader]) -> list[ConsumerRecord]:
+    """What the readers have, as soon as one has something, or nothing after about a second."""
+    for _ in range(20):
+        if records := [record for reader in readers for record in await reader.read()]:
+            return records
+        await asyncio.sleep(0.05)
+    return []
+
+
+class Sender:
+    """Nothing counts as sent until `flush` returns. After an error, make a new one."""
+
+    def __init__(self, settings: KafkaSettings) -> None:
+        self._settings = settings
+        self._producer = AIOKafkaProducer(
+            **client_arguments(settings),
+            enable_idempotence=True,  # implies acks=all, and keeps the order through retries
+            max_batch_size=BATCH_BYTES,
+            max_request_size=MAX_MESSAGE_BYTES,
+        )
+        self._deliveries: list[tuple[str, asyncio.Future[Any]]] = []
+
+    async def __aenter__(self) -> Self:
+        try:
+            await self._producer.start()
+        except BaseException:
+            await self._producer.stop()
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        for _name, delivery in self._deliveries:
+            delivery.cancel()
+        # With no broker, stopping lasts until one is back: let it finish alone.
+        await asyncio.wait([asyncio.ensure_future(self._producer.stop())], timeout=CLOSE_TIMEOUT_S)
+
+    async def deliver(self, messages: Iterable[Outgoing]) -> list[int]:
+        for message in messages:
+            await self.send(message)
+        return await self.flush()
+
+    async def send(self, message: Outgoing) -> None:
+        """Waits while the broker is behind."""
+        topic, value, key, headers, partition = message
+        name = topic.name(self._settings)
+        try:
+            delivery = await self._producer.send(name, value, key, partition, headers=list(headers))
+        except TopicAuthorizationFailedError as error:
+            raise MissingRight("Write", f"topic {name}") from error
+        self._deliveries.append((name, delivery))
+
+    async def flush(self) -> list[int]:
+        """The offset of each message since the last flush, once the broker has them all."""
+        offsets = []
+        for name, delivery in self._deliveries:
+            try:
+                receipt = delivery.result() if delivery.done() else await asyncio.wait_for(delivery, DELIVERY_TIMEOUT_S)
+            except TopicAuthorizationFailedError as error:
+                raise MissingRight("Write", f"topic {name}") from error
+            except TimeoutError as error:
+                raise KafkaTimeoutError(f"{name} took no message for {DELIVERY_TIMEOUT_S} seconds") from error
+            offsets.append(receipt.offset)
+        self._deliveries.clear()
+        return offsets

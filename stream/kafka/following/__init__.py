@@ -1,0 +1,1 @@
+"""Reading what the workers publish, for `tail`, `view` and `report`."""

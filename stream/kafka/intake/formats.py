@@ -1,0 +1,90 @@
+"""What a message in the input topic may be: text from any producer, or rows as `publish` packs them.
+
+Packed rows cost about 1 µs a set to write and check, where OMM JSON costs 20.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+from aiokafka import ConsumerRecord
+
+from monitor.arrays import Records
+from schemas.catalog import MISSION_ROW, OBJECT_TYPES, SATCAT_ROW
+from schemas.elsets import ELSET, Provider
+from schemas.readers.dates import parse_time_us
+from schemas.readers.limits import MAX_NORAD_ID
+from schemas.readers.rejections import quoted
+from schemas.readers.table import Table
+from schemas.readers.validation import FIRST_TIME, reject_impossible
+from stream.kafka.cluster.clients import header
+
+REPLAY_TIME_HEADER = "orbwatch-replay-time"
+PACKED_HEADER = "orbwatch-packed"
+
+Packed = Literal["elsets.v1", "satcat.v1", "missions.v1"]
+PACKED_ROWS: dict[str, np.dtype[np.void]] = {"elsets.v1": ELSET, "satcat.v1": SATCAT_ROW, "missions.v1": MISSION_ROW}
+PART_BYTES = 800_000
+MAX_BATCH_PARTS = 128  # so that a batch always fits one entry of the log
+LAST_LAUNCH_DAY = 3_000_000  # beyond the year 9999
+
+_DESIGNATOR = re.compile(rb"([0-9]{4}-[0-9]{3}[A-Z]{0,3})?")
+
+
+def replay_time_us(record: ConsumerRecord) -> int | None:
+    """None for a live message. Raises ValueError."""
+    if (value := header(record, REPLAY_TIME_HEADER)) is None:
+        return None
+    text = value[:100].decode(errors="replace").strip()
+    try:
+        time_us = parse_time_us(text)
+        if time_us < FIRST_TIME.astype(np.int64):
+            raise ValueError("is before the first satellite")
+    except ValueError as error:
+        raise ValueError(f"the header {REPLAY_TIME_HEADER}, {quoted(text)}, {error}") from None
+    return time_us
+
+
+def pack(rows: Records) -> list[bytes]:
+    step = PART_BYTES // rows.itemsize
+    return [rows[start : start + step].tobytes() for start in range(0, len(rows), step)]
+
+
+def unpack(record: ConsumerRecord, content: str) -> Records:
+    """Anyone can send these headers, so the rows are held to what the readers would allow. Raises ValueError."""
+    if content not in PACKED_ROWS:
+        raise ValueError(f"the header {PACKED_HEADER} names {quoted(content)}, which this release cannot read")
+    if not record.value or len(record.value) % PACKED_ROWS[content].itemsize:
+        raise ValueError(f"the message does not hold whole rows of {content}")
+    rows = np.frombuffer(bytearray(record.value), PACKED_ROWS[content])
+    if field := next(_invalid_fields(rows), None):
+        raise ValueError(f"a row of {content} has an invalid {field}")
+    if rows.dtype == ELSET:
+        table = Table({}, range(1, len(rows) + 1), lambda row: "", "row", [])
+        reject_impossible(table, rows)
+        if table.rejections:
+            raise ValueError(f"{table.rejections[0].place}: {table.rejections[0].reason}")
+    return rows
+
+
+def _invalid_fields(rows: Records) -> Iterator[str]:
+    limits = {"norad_id": (1, MAX_NORAD_ID), "provider": (0, max(Provider)), "object_type": (0, len(OBJECT_TYPES) - 1)}
+    for field in rows.dtype.names or ():
+        values = np.ascontiguousarray(rows[field])
+        if field in limits:
+            is_valid = limits[field][0] <= values.min() and values.max() <= limits[field][1]
+        elif field == "launch_day":
+            is_valid = not (np.abs(values) > LAST_LAUNCH_DAY).any()  # NaN stands for unknown
+        elif field == "designator":
+            is_valid = all(map(_DESIGNATOR.fullmatch, set(values.tolist())))
+        elif values.dtype.kind == "S":
+            is_valid = values.tobytes().isascii() or all(map(_is_utf8, values.tolist()))
+        else:
+            is_valid = np.isfinite(values).all()
+        if not is_valid:
+            yield field
+
+
+def _is_utf8(text: bytes) -> bool:
+    return text.decode(errors="ignore").encode() == text

@@ -1,0 +1,80 @@
+"""What `publish` does: catalog rows, then history, then the live feeds."""
+
+import logging
+import signal
+import sys
+import threading
+from collections.abc import Sequence
+
+from tqdm import tqdm
+
+from schemas.errors import UserError
+from schemas.settings.root import Settings
+from stream.files.history import History
+from stream.files.reading import load_missions, load_satcat
+from stream.files.selection import Selection
+from stream.kafka.cluster.running import Wait, blocking, entered, now_us
+from stream.kafka.intake.publisher import Publisher, open_publisher
+
+log = logging.getLogger(__name__)
+
+BATCH_SETS = 20_000
+
+
+def publish(settings: Settings, paths: Sequence[str], selection: Selection, poll: bool, await_workers: bool) -> None:
+    satcat = load_satcat(settings.satcat) if settings.satcat else None
+    missions = load_missions(settings.missions) if settings.missions else None
+    with blocking() as wait, entered(wait, open_publisher(settings.kafka)) as publisher:
+        unusable = []
+        if paths:
+            publisher.refuse_if_live()
+            with History(paths, selection, latest_us=now_us()) as history:
+                if not history.set_count:
+                    raise UserError("The input has no usable element set. Nothing was published.")
+                wait(publisher.describe(satcat, missions))
+                _send_history(history, min(BATCH_SETS, settings.kafka.checkpoint_sets), publisher, wait)
+                unusable = history.unusable_paths
+        else:
+            wait(publisher.describe(satcat, missions))
+        if await_workers:
+            wait(publisher.wait_for_workers())
+        if unusable:
+            raise UserError(f"Nothing usable in {', '.join(map(str, unusable))}. The rest was published.")
+        if poll:
+            _poll(settings, publisher, wait)
+
+
+def _send_history(history: History, batch_sets: int, publisher: Publisher, wait: Wait) -> None:
+    with tqdm(total=history.set_count, unit=" sets", unit_scale=True, disable=None) as bar:
+        for sets in history.chunks(batch_sets):
+            wait(publisher.send_history(sets))
+            bar.update(len(sets))
+    log.info("Published %d sets as history, and rejected %d records", history.set_count, history.rejected_count)
+
+
+def _poll(settings: Settings, publisher: Publisher, wait: Wait) -> None:
+    from stream.feeds.feed import Delivery
+    from stream.feeds.poller import Poller
+    from stream.kafka.intake.ledger import open_ledger
+    from stream.metrics.registry import Metrics
+    from stream.metrics.server import serve_in_thread
+
+    metrics = Metrics("poller", settings.public_url)
+
+    def deliver(delivery: Delivery) -> None:
+        with metrics.stage("send"):
+            wait(publisher.describe(satcat=delivery.satcat))
+            wait(publisher.send_live(delivery.sets))
+            wait(publisher.send_rejections(delivery.source, delivery.rejections))
+        metrics.count_invalid(len(delivery.rejections))
+
+    # A request can take minutes, and one that is cut short is in the ledger already.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    with (
+        serve_in_thread(metrics, settings.host, settings.port),
+        open_ledger(settings.kafka) as ledger,
+        Poller(settings.feeds, ledger, deliver) as poller,
+    ):
+        metrics.registry.register(poller.metrics)
+        metrics.not_ready = None
+        poller.run(threading.Event())

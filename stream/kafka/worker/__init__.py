@@ -1,0 +1,1 @@
+"""The Faust app, and the monitor that it drives."""

@@ -1,0 +1,140 @@
+"""The Faust app. Its consumer group shares out the partitions of the tick topic, and a partition is a shard."""
+
+import asyncio
+import logging
+import signal
+from collections.abc import Awaitable
+from typing import Any
+
+import faust
+from faust.types import TP, StreamT
+from faust.types.auth import CredentialsT
+
+from monitor.shards import Shards
+from schemas.settings.kafka import KafkaSettings
+from schemas.settings.root import Settings
+from stream.kafka.cluster.admin import open_admin, prepare_topics
+from stream.kafka.cluster.clients import Reader
+from stream.kafka.cluster.connection import tls_context
+from stream.kafka.cluster.topics import TICKS, group_of, topics_of
+from stream.kafka.log.configuration import Configuration
+from stream.kafka.worker.duties import Duties
+from stream.metrics.registry import Metrics
+from stream.metrics.server import serve
+from stream.weights import load_weights
+
+log = logging.getLogger(__name__)
+
+READ_ON_EVERY_S = 0.25  # so that a lost tick only delays
+LEAVE_TIMEOUT_S = 10
+
+
+def _credentials(settings: KafkaSettings) -> CredentialsT | None:
+    context = tls_context(settings)
+    if settings.password is None:
+        return faust.SSLCredentials(context) if context else None
+    return faust.SASLCredentials(
+        username=settings.username,
+        password=settings.password.get_secret_value(),
+        mechanism=settings.sasl_mechanism,
+        ssl_context=context,
+    )
+
+
+def build_app(settings: KafkaSettings, duties: Duties, ended: asyncio.Future[None]) -> faust.App:
+    """An unexpected error is set on `ended`: Faust itself would restart the agent and carry on."""
+    app = faust.App(
+        group_of(settings),
+        loop=asyncio.get_running_loop(),
+        broker=[f"aiokafka://{broker}" for broker in settings.brokers],
+        broker_client_id=settings.prefix,
+        broker_credentials=_credentials(settings),
+        broker_session_timeout=settings.session_timeout_s,
+        broker_heartbeat_interval=settings.session_timeout_s / 10,
+        broker_rebalance_timeout=settings.session_timeout_s,
+        broker_request_timeout=settings.session_timeout_s + 20,
+        consumer_auto_offset_reset="latest",
+        stream_wait_empty=False,  # a rebalance need not wait for a long read
+        topic_allow_declare=False,
+        topic_disable_leader=True,
+        web_enabled=False,
+    )
+    app.boot_strategy.enable_kafka_producer = False  # it can hide a failed delivery, so everything goes by `Sender`
+
+    async def or_end(work: Awaitable[None]) -> None:
+        try:
+            await work
+        except Exception as error:
+            if not ended.done():
+                ended.set_exception(error)
+            await asyncio.Future()  # until the app is stopped
+
+    @app.on_partitions_assigned.connect
+    async def take_shards(_: faust.App, assigned: set[TP], **__: Any) -> None:
+        duties.assign(Shards(frozenset(partition.partition for partition in assigned)))
+
+    @app.agent(app.topic(TICKS.name(settings), key_serializer="raw", value_serializer="raw"))
+    async def detect(ticks: StreamT[bytes]) -> None:
+        """A tick says that the log has grown, and up to which offset."""
+        async for log_offset in ticks:
+            await or_end(duties.read_on(int(log_offset)))
+
+    @app.task
+    async def detect_without_ticks() -> None:
+        while True:
+            await or_end(duties.read_on())
+            await asyncio.sleep(READ_ON_EVERY_S)
+
+    @app.task
+    async def sequence() -> None:
+        await or_end(duties.sequence())
+
+    return app
+
+
+async def run_worker(settings: Settings) -> None:
+    """Until SIGTERM or SIGINT."""
+    loop, metrics = asyncio.get_running_loop(), Metrics("worker", settings.public_url)
+    configuration = Configuration(settings.detection, load_weights(settings.weights))
+    work = asyncio.create_task(_work(settings.kafka, Duties(settings.kafka, configuration, metrics)))
+    for number in (signal.SIGTERM, signal.SIGINT):
+        loop.add_signal_handler(number, work.cancel)
+    async with serve(metrics, settings.host, settings.port):
+        await asyncio.wait([work])
+    if not work.cancelled():
+        work.result()
+    log.info("Stopped")
+
+
+async def _work(settings: KafkaSettings, duties: Duties) -> None:
+    await _check_cluster(settings)
+    ended: asyncio.Future[None] = asyncio.Future()
+    app = build_app(settings, duties, ended)
+    app.finalize()
+    running = asyncio.create_task(_run(app))
+    try:
+        done, _ = await asyncio.wait([running, ended], return_when=asyncio.FIRST_COMPLETED)
+        done.pop().result()
+    finally:
+        # Leaving the group hands the shards over at once. All state is in Kafka already.
+        await asyncio.wait([asyncio.create_task(_stop(app, duties))], timeout=LEAVE_TIMEOUT_S)
+        running.cancel()
+
+
+async def _check_cluster(settings: KafkaSettings) -> None:
+    """What Faust would fail on without naming the cause."""
+    await prepare_topics(settings, topics_of("worker"))
+    async with open_admin(settings) as admin, Reader(settings, TICKS) as ticks:
+        await admin.check_group()
+        await ticks.read(wait_s=0.5)
+
+
+async def _run(app: faust.App) -> None:
+    await app.start()
+    await app.wait_until_stopped()
+    raise RuntimeError("Faust stopped") from app.crash_reason
+
+
+async def _stop(app: faust.App, duties: Duties) -> None:
+    await app.stop()
+    await duties.close()
