@@ -1,14 +1,15 @@
 """Which alerts a reader wants, and where the webhook sends them."""
 
-from typing import Literal
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
-from pydantic import ConfigDict, Field, SecretStr, field_validator
+from pydantic import BeforeValidator, ConfigDict, Field, SecretStr, field_validator
 
 from schemas.messages.common import Severity
 from schemas.settings.base import Section
 
-EventType = Literal["object", "pair", "rate"]
+AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+EventType = Annotated[Literal["object", "pair", "rate"], AnyCase]
 
 
 class FilterSettings(Section):
@@ -16,7 +17,7 @@ class FilterSettings(Section):
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    severity: Severity = Field(
+    severity: Annotated[Severity, AnyCase] = Field(
         "warning", description="The lowest severity. An event that reached it is followed to its end."
     )
     objects: tuple[str, ...] = Field((), description="Catalog numbers, designators or whole names, in any letter case.")
@@ -28,7 +29,7 @@ class FilterSettings(Section):
 class WebhookSettings(FilterSettings):
     url: SecretStr | None = Field(None, description="`run` posts each live alert here. Unset, there is no webhook.")
     token: SecretStr | None = Field(None, description="Sent as `Authorization: Bearer`.")
-    format: Literal["cloudevents", "slack"] = Field(
+    format: Annotated[Literal["cloudevents", "slack"], AnyCase] = Field(
         "cloudevents", description="`cloudevents` for the event message, `slack` for a readable line and its link."
     )
     timeout_s: float = Field(10, gt=0, description="How long one attempt may take.")

@@ -1,7 +1,10 @@
 """The one filter behind `tail`, the page and the webhook. It matches tags, which SQL can do as well as Python."""
 
+from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, get_args
+from typing import Any, Self, get_args
+
+from pydantic import ValidationError
 
 from schemas.messages.common import Severity
 from schemas.settings.alerts import FilterSettings
@@ -19,6 +22,8 @@ def type_of(message: dict[str, Any]) -> str:
 def tags_of(message: dict[str, Any]) -> list[str]:
     data = message["data"]
     tags = [f"type:{type_of(message)}", *(_tag("fleet", fleet) for fleet in data["fleets"])]
+    if data.get("dimension") == "owner":
+        tags.append(_tag("owner", data["group"]))
     for named in data["objects"]:
         tags.append(f"object:{named['norad_id']}")
         tags += [
@@ -33,7 +38,23 @@ def _tag(field: str, value: str) -> str:
     return f"{field}:{' '.join(value.casefold().split())}"
 
 
+class BadFilter(ValueError):
+    def __init__(self, field: str, problem: str) -> None:
+        super().__init__(f"`{field}`: {problem}.")
+        self.field, self.problem = field, problem
+
+
 class AlertFilter(FilterSettings):
+    @classmethod
+    def from_text(cls, severity: str, lists: Mapping[str, str]) -> Self:
+        """`lists` holds values with commas between them, by `object`, `fleet`, `owner` and `type`."""
+        fields = {f"{name}s": [*filter(None, map(str.strip, text.split(",")))] for name, text in lists.items()}
+        try:
+            return cls.model_validate({"severity": severity, **fields})
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise BadFilter(str(problem["loc"][0]).removesuffix("s"), problem["msg"]) from None
+
     @cached_property
     def tag_groups(self) -> list[frozenset[str]]:
         """A message must carry a tag from each group."""

@@ -7,9 +7,8 @@ from stream.process.terminal import printable
 
 
 def alert_line(message: dict[str, Any]) -> str:
-    """The time may be a datetime, as the monitor makes it, or text, as a topic holds it."""
     data = message["data"]
-    minute = str(message["time"])[:16].replace("T", " ")
+    minute = message["time"][:16].replace("T", " ")
     severity = data["severity"] if data["severity"] == "info" else data["severity"].upper()
     mode = "" if data["mode"] == "live" else f" [{data['mode']}]"
     about = f"{type_of(message)} {message['subject']}"

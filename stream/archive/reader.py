@@ -90,7 +90,8 @@ class Archive:
         """What was in effect between the two times, oldest first; by default, now."""
         rows = self._db.execute(
             """SELECT code, weights, settings FROM archive_versions WHERE since_us <= ?2
-            AND since_us >= (SELECT max(since_us) FROM archive_versions WHERE since_us <= ?1) ORDER BY since_us""",
+            AND since_us >= (SELECT coalesce(max(since_us), ?1) FROM archive_versions WHERE since_us <= ?1)
+            ORDER BY since_us""",
             (first_us, last_us),
         )
         return [Versions(code, weights, orjson.loads(settings)) for code, weights, settings in rows]

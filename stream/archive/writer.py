@@ -79,16 +79,13 @@ class ArchiveWriter:
         )
 
     def add_events(self, events: Iterable[Event]) -> None:
-        """A message's times may be datetimes, as the monitor makes them, or text, as a topic holds them."""
         messages, latest = [], []
         for event in events:
-            data, time = event.message["data"], event.message["time"]
-            time_us = us_from_datetime(datetime.fromisoformat(time) if isinstance(time, str) else time)
+            data, time_us = event.message["data"], us_from_datetime(datetime.fromisoformat(event.message["time"]))
             severity = SEVERITY_RANK[data["severity"]]
             peak = max(severity, WARNING if event.is_alert else 0)
             is_open = data["state"] in ("opened", "updated")
-            is_rate = event.message["type"].startswith("orbwatch.rate.")
-            norad_ids = [*([] if is_rate else sorted(named["norad_id"] for named in data["objects"])), None, None]
+            norad_ids = [*sorted(named["norad_id"] for named in data["objects"]), None, None]
             tags = "\n".join(("", *tags_of(event.message), ""))
             key = data["event_id"], data["sequence"], time_us
             messages.append((*key, peak, encode(event.message)))
@@ -139,15 +136,19 @@ class ArchiveWriter:
                 "INSERT OR REPLACE INTO archive_missions VALUES (?, CAST(? AS TEXT))", missions.tolist()
             )
 
-    def note_versions(self, settings: DetectionSettings, weights_hash: str) -> None:
-        """Record what produces the events after the present stream time."""
-        current = __version__, weights_hash, settings.model_dump_json().encode()
-        last = self._db.execute(
-            "SELECT code, weights, settings FROM archive_versions ORDER BY since_us DESC"
-        ).fetchone()
-        if last is None or tuple(last) != current:
+    def note_versions(
+        self, settings: DetectionSettings, weights_hash: str, *, since_us: int | None = None, code: str = __version__
+    ) -> None:
+        """Record what produces the events from `since_us` on; by default, those after the present stream time."""
+        current = code, weights_hash, settings.model_dump_json().encode()
+        if since_us is None:
+            rows = self._db.execute(
+                "SELECT code, weights, settings FROM archive_versions ORDER BY since_us DESC LIMIT 1"
+            )
+            if (last := rows.fetchone()) == current:
+                return
             since_us = -(2**62) if last is None or self._time_us is None else self._time_us + 1
-            self._db.execute("INSERT OR REPLACE INTO archive_versions VALUES (?, ?, ?, ?)", (since_us, *current))
+        self._db.execute("INSERT OR REPLACE INTO archive_versions VALUES (?, ?, ?, ?)", (since_us, *current))
 
     def _advance(self, time_us: int) -> None:
         before_us = self._time_us

@@ -1,14 +1,11 @@
 """What each address shows."""
 
-import re
-
-from pydantic import ValidationError
-
 from monitor.output import Json
-from stream.alerts.filters import SEVERITIES, AlertFilter
+from stream.alerts.filters import SEVERITIES, AlertFilter, BadFilter
 from stream.page.visit import BadRequest, Reply, Visit
 from stream.reports.documents import file_name, report_files, sections
 from stream.reports.dossier import MAX_DAYS, Dossier, NotInArchive, event_dossier, subject_dossier
+from stream.reports.lookup import event_id_in, pair_in
 from stream.reports.stories import Story
 
 EVENTS_A_PAGE = 50
@@ -36,11 +33,11 @@ def history(visit: Visit) -> Reply:
 
 def search(visit: Visit) -> Reply:
     text = visit.text("q")
-    if found := re.fullmatch(r"([0-9a-f]{16})(\.[0-9]+)?", text.lower()):
-        return visit.redirect(f"events/{found[1]}")
+    if event_id := event_id_in(text):
+        return visit.redirect(f"events/{event_id}")
+    if pair := pair_in(visit.archive, text):
+        return visit.redirect(f"pairs/{pair[0]}-{pair[1]}")
     matches = visit.archive.search(text, MAX_MATCHES + 1) if text else []
-    if not matches and (found := re.fullmatch(r"([0-9]{1,9})[-, ]+([0-9]{1,9})", text)):
-        return visit.redirect(f"pairs/{found[1]}-{found[2]}")
     if len(matches) == 1:
         return visit.redirect(f"objects/{matches[0].norad_id}")
     return visit.page("search.html", matches=matches[:MAX_MATCHES], has_more=len(matches) > MAX_MATCHES)
@@ -77,15 +74,11 @@ def _dossier(visit: Visit) -> Dossier:
 
 
 def _filter(visit: Visit) -> AlertFilter:
-    lists = {
-        f"{name}s": [value.strip() for value in visit.text(name).split(",") if value.strip()]
-        for name in ("object", "fleet", "owner", "type")
-    }
+    lists = {name: visit.text(name) for name in ("object", "fleet", "owner", "type")}
     try:
-        return AlertFilter.model_validate({"severity": visit.text("severity").lower() or "warning", **lists})
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise BadRequest(f"`{str(problem['loc'][0]).removesuffix('s')}`: {problem['msg']}.") from None
+        return AlertFilter.from_text(visit.text("severity") or "warning", lists)
+    except BadFilter as error:
+        raise BadRequest(str(error)) from None
 
 
 def _event_list(visit: Visit, wanted: AlertFilter, *, only_open: bool, **values: object) -> Reply:

@@ -35,8 +35,12 @@ def sections(dossier: Dossier) -> dict[str, Any]:
     """What the template `dossier.html` shows."""
     is_pair = len(dossier.members) == 2
     plots = pair_plots(dossier) if is_pair else object_plots(dossier) if dossier.members else []
-    measures = _pair_measures(dossier) if is_pair else _orbit_measures(dossier) if dossier.members else []
-    return {"dossier": dossier, "plots": plots, "measures": measures, "set_rows": set_rows}
+    return {"dossier": dossier, "plots": plots, "measures": measures(dossier), "set_rows": set_rows}
+
+
+def measures(dossier: Dossier) -> list[Fact]:
+    """Where things stand at the end of the span."""
+    return _pair_measures(dossier) if len(dossier.members) == 2 else _orbit_measures(dossier) if dossier.members else []
 
 
 def report_html(dossier: Dossier) -> bytes:

@@ -111,7 +111,7 @@ def event_dossier(archive: Archive, event_id: str) -> Dossier:
     began_day = min(day_of(message["data"]["start_time"]) for message in story.messages)
     first_day = max(began_day - DAYS_BEFORE_EVENT[story.type], last_day - MAX_DAYS)
 
-    named = [] if story.type == "rate" else story.headline["data"]["objects"]
+    named = story.headline["data"]["objects"]
     objects = [
         archive.catalog_object(each["norad_id"]) or CatalogObject(each["norad_id"], each["name"]) for each in named
     ]
