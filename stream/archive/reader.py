@@ -166,6 +166,12 @@ class Archive:
         for (counts,) in rows:
             yield np.load(io.BytesIO(zlib.decompress(counts)), allow_pickle=False)
 
+    def day_verdicts(self, first_day: int, last_day: int) -> Iterator[tuple[int, Records]]:  # of DAY_VERDICT
+        rows = self._db.execute(
+            "SELECT day, verdicts FROM archive_days WHERE day BETWEEN ? AND ?", (first_day, last_day)
+        )
+        return ((day, np.frombuffer(verdicts, tables.DAY_VERDICT)) for day, verdicts in rows)
+
     def object_count(self) -> int:
         return self._db.execute("SELECT count(*) FROM archive_objects").fetchone()[0]
 

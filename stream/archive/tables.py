@@ -20,6 +20,8 @@ OUTCOME_FIELDS = ("error_sigmas", "anomalous", "scored")
 STORED_SET = np.dtype(
     [*[(name, ELSET[name]) for name in SET_FIELDS], ("error_sigmas", "<f4", 6), ("anomalous", "u1"), ("scored", "?")]
 )
+# What the page needs of each object-day that counts, so that it need not unpack months of OBJECT_DAY rows.
+DAY_VERDICT = np.dtype([("norad_id", "<i4"), ("anomalous", "u1"), ("covered_days", "u1"), ("regime", "u1")])
 
 _TABLES = """
 TABLE archive_meta (key TEXT PRIMARY KEY, value);
@@ -39,7 +41,7 @@ TABLE archive_evidence (
 TABLE archive_sets (bucket INTEGER, known_us INTEGER, checksum INTEGER, stored_sets BLOB,
     UNIQUE (bucket, known_us, checksum));
 TABLE archive_scores (subject TEXT PRIMARY KEY, body BLOB);
-TABLE archive_days (day INTEGER PRIMARY KEY, counts BLOB);
+TABLE archive_days (day INTEGER PRIMARY KEY, verdicts BLOB, counts BLOB);
 TABLE archive_objects (norad_id INTEGER PRIMARY KEY, name TEXT, designator TEXT, heard_us INTEGER);
 TABLE archive_satcat (
     norad_id INTEGER PRIMARY KEY, object_type INTEGER, launch_day REAL, owner TEXT, designator TEXT, name TEXT);

@@ -120,8 +120,9 @@ class ArchiveWriter:
             if len(counts):
                 buffer = io.BytesIO()
                 np.save(buffer, counts, allow_pickle=False)
-                row = int(counts["day"][0]), zlib.compress(buffer.getbuffer(), level=1)
-                self._db.execute("INSERT OR REPLACE INTO archive_days VALUES (?, ?)", row)
+                verdicts = counts[list(tables.DAY_VERDICT.names or ())].astype(tables.DAY_VERDICT)[counts["counted"]]
+                row = int(counts["day"][0]), verdicts.tobytes(), zlib.compress(buffer.getbuffer(), level=1)
+                self._db.execute("INSERT OR REPLACE INTO archive_days VALUES (?, ?, ?)", row)
 
     def describe(self, satcat: SatcatRows | None = None, missions: MissionRows | None = None) -> None:
         """The rows that the monitor's own `describe` was given."""

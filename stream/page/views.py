@@ -1,10 +1,15 @@
 """What each address shows."""
 
+import shlex
+
 from monitor.output import Json
+from monitor.rates.wording import title
+from schemas.errors import UserError
 from stream.alerts.filters import SEVERITIES, AlertFilter, BadFilter
 from stream.page.visit import BadRequest, Reply, Visit
 from stream.reports.documents import file_name, report_files, sections
 from stream.reports.dossier import MAX_DAYS, Dossier, NotInArchive, event_dossier, subject_dossier
+from stream.reports.group_rates import WEEK, GroupRates
 from stream.reports.lookup import event_id_in, pair_in
 from stream.reports.stories import Story
 
@@ -12,6 +17,7 @@ EVENTS_A_PAGE = 50
 RECENTLY_ENDED = 10
 MAX_MATCHES = 100
 REFRESH_S = 60
+WEEKS_BEFORE = 8
 
 
 def open_alerts(visit: Visit) -> Reply:
@@ -59,7 +65,23 @@ def download(visit: Visit) -> Reply:
 
 
 def rates(visit: Visit) -> Reply:
-    return nothing(visit)
+    first_day, last_day = visit.archive.day_span() or (0, 0)
+    found = GroupRates(visit.archive, max(first_day, last_day + 1 - WEEK * (1 + WEEKS_BEFORE)), last_day)
+    try:
+        group = found.roster.find(text) if (text := visit.text("group")) else None
+    except UserError as error:
+        raise NotInArchive(str(error)) from None
+    latest = visit.archive.events(AlertFilter(severity="info", types=("rate",)), only_open=True, limit=MAX_MATCHES)
+    return visit.page(
+        "rates.html",
+        name=group and title(group),
+        stories=_stories(visit, [each for each in latest if not group or each["subject"] == group.subject]),
+        severities={each["subject"]: each["data"]["severity"] for each in latest},
+        plots=found.plots(group),
+        rows=[row for row in found.rows() if group in (None, row.group)],
+        command=shlex.join(["orbwatch", "report", *(["--group", group.subject] if group else [])]),
+        weeks_before=WEEKS_BEFORE,
+    )
 
 
 def nothing(visit: Visit) -> Reply:

@@ -17,7 +17,7 @@ from stream.reports.object_plots import object_plots
 from stream.reports.pair_plots import pair_plots
 from stream.reports.stories import Fact
 from stream.reports.tables import csv_bytes
-from stream.reports.wording import duration, minute_of_day, number
+from stream.reports.wording import day_of, duration, minute_of_day, number
 
 _OMM_ORBIT = (
     "MEAN_MOTION",
@@ -33,8 +33,10 @@ _MOTION_COLUMNS = ("range_km", "speed_m_per_s", "plane_angle_deg", "radial_km", 
 
 def sections(dossier: Dossier) -> dict[str, Any]:
     """What the template `dossier.html` shows."""
-    is_pair = len(dossier.members) == 2
-    plots = pair_plots(dossier) if is_pair else object_plots(dossier) if dossier.members else []
+    if dossier.rates:
+        plots = dossier.rates.plots(dossier.group, min(day_of(each["data"]["start_time"]) for each in dossier.timeline))
+    else:
+        plots = pair_plots(dossier) if len(dossier.members) == 2 else object_plots(dossier)
     return {"dossier": dossier, "plots": plots, "measures": measures(dossier), "set_rows": set_rows}
 
 

@@ -8,19 +8,22 @@ import numpy as np
 
 from monitor.arrays import Records
 from monitor.output import Json
+from monitor.rates.groups import Group
+from monitor.rates.wording import title
 from monitor.shards import pair_subject
 from schemas.elsets import PROVIDER_NAMES, Provider
 from schemas.errors import UserError
 from schemas.times import US_PER_DAY
 from stream.archive.reader import END_OF_TIME_US, Archive, CatalogObject, Versions
 from stream.reports.geometry import MAX_SET_AGE_DAYS, RelativeMotion, relative_motion, sample_days, usable_orbits
+from stream.reports.group_rates import HEADLINE_MEASURES, GroupRates
 from stream.reports.stories import Story
 from stream.reports.wording import day_of
 
 PAIR_DAYS, OBJECT_DAYS = 14, 60  # shown unless asked otherwise
 DAYS_BEFORE_EVENT = {"pair": 7, "object": 30, "rate": 0}
 FORECAST_DAYS = 3
-MAX_DAYS = 730
+MAX_DAYS, MAX_RATE_DAYS = 730, 120
 
 
 class NotInArchive(UserError):
@@ -58,6 +61,7 @@ class Dossier:
     is_current: bool = True
     score: Json | None = None
     neighbors: list[Neighbor] = field(default_factory=list)
+    rates: GroupRates | None = None  # behind a rate event
 
     @property
     def subject(self) -> str:
@@ -67,7 +71,12 @@ class Dossier:
 
     @property
     def title(self) -> str:
-        return " and ".join(member.name for member in self.members) or self.subject
+        return " and ".join(member.name for member in self.members) or f"Rates of {title(self.group)}"
+
+    @property
+    def group(self) -> Group:
+        dimension, _, name = self.subject.partition(":")
+        return Group(dimension, name)  # type: ignore[arg-type]
 
     @property
     def timeline(self) -> list[Json]:
@@ -119,7 +128,13 @@ def event_dossier(archive: Archive, event_id: str) -> Dossier:
     known_by_us = END_OF_TIME_US if story.state == "open" else round(sent_day * US_PER_DAY) + 500_000
     members, stories = _gather(archive, objects, first_day, last_day, known_by_us)
     versions = archive.versions(round(day_of(story.messages[0]["time"]) * US_PER_DAY), round(sent_day * US_PER_DAY))
-    return Dossier(members, first_day, last_day, data["mode"], versions, stories, story, story.state == "open")
+    rates = None
+    if story.type == "rate":
+        first_day = max(day_of(data["baseline_start_time"]), last_day - MAX_RATE_DAYS)
+        measures = list(dict.fromkeys((story.headline["data"]["measure"], *HEADLINE_MEASURES)))[:2]
+        rates = GroupRates(archive, int(first_day), int(last_day) - 1, measures)
+    is_open = story.state == "open"
+    return Dossier(members, first_day, last_day, data["mode"], versions, stories, story, is_open, rates=rates)
 
 
 def subject_dossier(

@@ -9,7 +9,7 @@ from monitor.orbits.mean import EARTH_RADIUS_KM
 from stream.reports.dossier import Dossier
 from stream.reports.geometry import RelativeMotion
 from stream.reports.object_plots import shade_burns
-from stream.reports.plots import BLUE, INK, MUTED, ORANGE, PURPLE, GREEN, Key, Plot, new_plot, time_axis
+from stream.reports.plots import BLUE, GREEN, INK, MUTED, ORANGE, PURPLE, Key, Plot, new_plot, time_axis
 from stream.reports.wording import day_of, minute_of_day, number
 
 BINS = 240

@@ -77,8 +77,27 @@ class Story:
 
     @property
     def facts(self) -> list[Fact]:
-        evidence = {name: value for name, value in self.headline["data"].items() if name not in EventData.model_fields}
-        return list(_facts(evidence))
+        data = self.headline["data"]
+        if self.type == "rate":
+            return _rate_facts(data)
+        return list(_facts({name: value for name, value in data.items() if name not in EventData.model_fields}))
+
+
+def _rate_facts(data: Json) -> list[Fact]:
+    def percent(name: str) -> str:
+        return f"{wording.number(100 * data[name], 2)}%"
+
+    peer_ratio = data["peer_ratio"]
+    return [
+        Fact("Object-days", percent("rate"), f"baseline {percent('baseline_rate')}"),
+        Fact("Element sets", percent("set_rate"), f"baseline {percent('baseline_set_rate')}"),
+        Fact("Objects that rose", f"{data['rising_objects']:,} of {data['tested_objects']:,}"),
+        Fact("Others at these heights", "too few" if peer_ratio is None else f"{peer_ratio:.1f} times baseline"),
+        Fact(
+            "Chi-square", wording.number(data["chi_square"]), f"p = {data['p_value']:.1g} over {data['tests']:,} tests"
+        ),
+        Fact("Raised", _text(data["raised_measures"])),
+    ]
 
 
 def _facts(fields: Json, prefix: str = "") -> Iterator[Fact]:

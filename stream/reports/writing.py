@@ -43,7 +43,7 @@ def subject_report(archive: Archive, subject: Sequence[str], days: int | None, u
 def group_report(
     archive: Archive, group: str | None, baseline: str | None, recent: str | None, fleets: dict[str, Fleet]
 ) -> Report:
-    report = FleetReport(archive, group, baseline, recent, fleets)
+    report = FleetReport(archive, None if group == "all" else group, baseline, recent, fleets)
     stem = "orbwatch-" + re.sub(r"\W+", "-", report.group.subject if report.group else "catalog")[:60].strip("-")
     return Report(report.summary(), {f"{stem}-report.html": report.html().encode(), f"{stem}-report.csv": report.csv()})
 

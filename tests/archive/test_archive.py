@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from monitor.output import Score
+from monitor.rates.days import OBJECT_DAY
 from monitor.tracking.records import OUTCOME, Admission
 from schemas.elsets import ELSET
 from schemas.errors import UserError
@@ -30,7 +31,9 @@ def sets_on(day, norad_ids=(90001,), **fields):
 
 
 def counts_on(day):
-    return np.array([(int(START_DAY) + day, 90001)], [("day", "i4"), ("norad_id", "i4")])
+    counts = np.zeros(1, OBJECT_DAY)
+    counts["day"] = START_DAY + day
+    return counts
 
 
 def event_numbers(archive):
