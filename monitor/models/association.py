@@ -1,7 +1,8 @@
 """PairWatch's attention and its discrepancy from the prior, sixteen hours at a time, and their gradients.
 
 With attention A = softmax(s) and prior P = softmax(u), KL(P || A) + KL(A || P) is the sum of (P - A)(u - s): the
-normalizers cancel. So no logarithm is taken, and no hours-by-hours matrix is ever stored.
+normalizers cancel. So no logarithm is taken, and no hours-by-hours matrix is ever stored. Logits are kept
+in base 2, which saves a multiplication for each weight.
 
 A lane is an hour that attends, except in arrays of one head's queries, keys or values, where it is a dimension.
 """
@@ -11,64 +12,29 @@ import math
 import numpy as np
 
 from monitor.arrays import Record, kernel
-from monitor.models.lanes import (
-    WIDTH,
-    Float32s,
-    Lanes,
-    load,
-    maximum,
-    multiply_add,
-    power_of_two,
-    rounded,
-    spread,
-    store,
-)
+from monitor.models.lane_math import LOG2_E, exp2, multiply
+from monitor.models.lanes import WIDTH, Float32s, Lanes, load, maximum, multiply_add, spread, store
 from monitor.models.pair_channels import WINDOW_HOURS
 
+LAYERS = 2
 HEADS = 4
 HEAD_SIZE = WIDTH
+MODEL_SIZE = HEADS * HEAD_SIZE
+NARROWEST_BANDWIDTH = 0.5
 QUERY, KEY, VALUE = range(3)
 LOGIT_SCALE = 1 / math.sqrt(HEAD_SIZE)
-
-# Bases of 2 throughout save a multiplication for each weight.
-_LOG2_E = math.log2(math.e)
-_SMALLEST_EXPONENT = -60  # nothing to a float32 sum, and far from the slow subnormal numbers
-_EXP2 = tuple(np.polynomial.Chebyshev.interpolate(np.exp2, 5, (-0.5, 0.5)).convert(kind=np.polynomial.Polynomial).coef)
 
 WORKSPACE = np.dtype(
     [
         ("heads", "f4", (3, HEADS, WINDOW_HOURS, HEAD_SIZE)),  # queries, keys and values
         *[
             (name, "f4", (WINDOW_HOURS, WIDTH))
-            for name in ("distances", "logits", "attention", "prior", "slopes", "sums")
+            for name in ("distances", "gaps", "attention", "prior", "slopes", "sums")
         ],
         *[(name, "f4", (WIDTH, WIDTH)) for name in ("tile", "result")],
         ("hours", "f4", WINDOW_HOURS),
     ]
 )
-
-
-@kernel
-def _exp2(exponent: Lanes) -> Lanes:
-    exponent = maximum(exponent, _SMALLEST_EXPONENT)
-    whole = rounded(exponent)
-    fraction, power = exponent - whole, spread(_EXP2[5])
-    for degree in range(4, -1, -1):
-        power = multiply_add(power, fraction, _EXP2[degree])
-    return power * power_of_two(whole)
-
-
-@kernel
-def _multiply(numbers: Float32s, rows: Float32s, product: Float32s) -> None:  # (n, m) @ (m, WIDTH); 4 divides n
-    for start in range(len(numbers) // 4):
-        at = 4 * start
-        a = b = c = d = spread(0)  # four sums at once hide the latency of each
-        for inner in range(numbers.shape[1]):
-            row = load(rows, inner)
-            a, b = multiply_add(numbers[at, inner], row, a), multiply_add(numbers[at + 1, inner], row, b)
-            c, d = multiply_add(numbers[at + 2, inner], row, c), multiply_add(numbers[at + 3, inner], row, d)
-        for offset, lanes in enumerate((a, b, c, d)):
-            store(product, at + offset, lanes)
 
 
 @kernel
@@ -91,34 +57,34 @@ def _measure_distances(geometry: Float32s, block: int, work: Record) -> None:
 
 @kernel
 def _associate(sharpness: Float32s, head: int, block: int, work: Record) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    """Leaves both associations in `work`, not yet normalized, and u - s in place of the logits.
+    """Leaves both associations in `work`, not yet normalized, and u - s in its gaps.
 
     Returns the sum of each association, and the mean of u - s under each.
     """
     for lane in range(WIDTH):
         for dimension in range(HEAD_SIZE):
             work.tile[dimension, lane] = work.heads[QUERY, head, block * WIDTH + lane, dimension] * (
-                LOGIT_SCALE * _LOG2_E
+                LOGIT_SCALE * LOG2_E
             )
-    _multiply(work.heads[KEY, head], work.tile, work.logits)
+    multiply(work.heads[KEY, head], work.tile, work.attention, 0, spread(0))
     largest = spread(-np.inf)
     for other in range(WINDOW_HOURS):
-        largest = maximum(largest, load(work.logits, other))
+        largest = maximum(largest, load(work.attention, other))
 
     hours = load(work.hours, block)
-    in_time, in_geometry = load(sharpness[0, head], block) * -_LOG2_E, load(sharpness[1, head], block) * -_LOG2_E
+    in_time, in_geometry = load(sharpness[0, head], block) * -LOG2_E, load(sharpness[1, head], block) * -LOG2_E
     attention_sum = prior_sum = attention_gap = prior_gap = spread(0)
-    for other in range(WINDOW_HOURS):
-        store(work.attention, other, _exp2(load(work.logits, other) - largest))
     for other in range(WINDOW_HOURS):
         apart = hours - work.hours[other]
         prior_logit = multiply_add(apart * apart, in_time, load(work.distances, other) * in_geometry)  # at most 0
-        store(work.prior, other, _exp2(prior_logit))
-        store(work.logits, other, prior_logit - load(work.logits, other))
-    for other in range(WINDOW_HOURS):
-        gap, attention, prior = load(work.logits, other), load(work.attention, other), load(work.prior, other)
-        attention_sum, attention_gap = attention_sum + attention, multiply_add(attention, gap, attention_gap)
+        prior, gap = exp2(prior_logit), prior_logit - load(work.attention, other)
         prior_sum, prior_gap = prior_sum + prior, multiply_add(prior, gap, prior_gap)
+        store(work.prior, other, prior)
+        store(work.gaps, other, gap)
+    for other in range(WINDOW_HOURS):
+        attention, gap = exp2(load(work.attention, other) - largest), load(work.gaps, other)
+        attention_sum, attention_gap = attention_sum + attention, multiply_add(attention, gap, attention_gap)
+        store(work.attention, other, attention)
     return attention_sum, prior_sum, attention_gap / attention_sum, prior_gap / prior_sum
 
 
@@ -136,8 +102,8 @@ def attend(
         _measure_distances(geometry, block, work)
         for head in range(HEADS):
             attention_sum, _, attention_gap, prior_gap = _associate(sharpness, head, block, work)
-            store(discrepancy[head], block, (prior_gap - attention_gap) / _LOG2_E)
-            _multiply(work.attention.T, work.heads[VALUE, head], work.result)
+            store(discrepancy[head], block, (prior_gap - attention_gap) / LOG2_E)
+            multiply(work.attention.T, work.heads[VALUE, head], work.result, 0, spread(0))
             store(work.tile, 0, 1 / attention_sum)
             for lane in range(WIDTH):
                 store(mixed, (block * WIDTH + lane) * HEADS + head, load(work.result, lane) * work.tile[0, lane])
@@ -171,7 +137,7 @@ def attend_backward(
                 store(work.result, lane, load(mixed_slope, (first_hour + lane) * HEADS + head))
                 for dimension in range(HEAD_SIZE):
                     work.tile[dimension, lane] = work.result[lane, dimension]
-            _multiply(work.heads[VALUE, head], work.tile, work.slopes)
+            multiply(work.heads[VALUE, head], work.tile, work.slopes, 0, spread(0))
             mean_slope = spread(0)
             for other in range(WINDOW_HOURS):
                 store(work.attention, other, load(work.attention, other) * (1 / attention_sum))
@@ -180,9 +146,9 @@ def attend_backward(
             weight, in_time, in_geometry = load(discrepancy_slope[head], block), spread(0), spread(0)
             for other in range(WINDOW_HOURS):
                 attention, prior = load(work.attention, other), load(work.prior, other) * (1 / prior_sum)
-                gap, apart = load(work.logits, other), hours - work.hours[other]
-                by_prior_logit = prior * (gap - prior_gap) * (1 / _LOG2_E) + (prior - attention)
-                by_logit = attention * (attention_gap - gap) * (1 / _LOG2_E) - (prior - attention)
+                gap, apart = load(work.gaps, other), hours - work.hours[other]
+                by_prior_logit = prior * (gap - prior_gap) * (1 / LOG2_E) + (prior - attention)
+                by_logit = attention * (attention_gap - gap) * (1 / LOG2_E) - (prior - attention)
                 in_time = in_time - by_prior_logit * apart * apart
                 in_geometry = in_geometry - by_prior_logit * load(work.distances, other)
                 logit_slope = attention * (load(work.slopes, other) - mean_slope) + by_logit * weight
@@ -190,9 +156,9 @@ def attend_backward(
             store(sharpness_slope[0, head], block, in_time * weight)
             store(sharpness_slope[1, head], block, in_geometry * weight)
 
-            _multiply(work.attention, work.result, work.sums)
+            multiply(work.attention, work.result, work.sums, 0, spread(0))
             _add_to_head(projected_slope, VALUE, head, 0, work.sums)
-            _multiply(work.slopes, work.heads[QUERY, head][first_hour:], work.sums)
+            multiply(work.slopes, work.heads[QUERY, head][first_hour:], work.sums, 0, spread(0))
             _add_to_head(projected_slope, KEY, head, 0, work.sums)
-            _multiply(work.slopes.T, work.heads[KEY, head], work.result)
+            multiply(work.slopes.T, work.heads[KEY, head], work.result, 0, spread(0))
             _add_to_head(projected_slope, QUERY, head, first_hour, work.result)

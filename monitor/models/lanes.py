@@ -17,6 +17,7 @@ from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import NDArray
 
 WIDTH = 16
+ROUNDER = 1.5 * 2**23  # adding this rounds a float32 to a whole number, which its last bits then hold
 Float32s = NDArray[np.float32]
 Lanes = Any  # exists only in compiled code
 
@@ -72,15 +73,14 @@ def _emit_total(builder: Any, vector: Any) -> Any:
     return builder.extract_element(vector, ir.IntType(32)(0))
 
 
-def _emit_power_of_two(builder: Any, whole: Any) -> Any:
-    exponent_bits = builder.add(builder.fptosi(whole, _INTEGERS), _INTEGERS([127] * WIDTH))
-    return builder.bitcast(builder.shl(exponent_bits, _INTEGERS([23] * WIDTH)), _FLOATS)
+def _emit_doubled(builder: Any, value: Any, times: Any) -> Any:
+    exponent_bits = builder.shl(builder.bitcast(times, _INTEGERS), _INTEGERS([23] * WIDTH))
+    return builder.bitcast(builder.add(builder.bitcast(value, _INTEGERS), exponent_bits), _FLOATS)
 
 
 spread = _lanewise(1, lambda builder, a: a)
 sqrt = _lanewise(1, _llvm("sqrt"))
-rounded = _lanewise(1, _llvm("rint"))
-power_of_two = _lanewise(1, _emit_power_of_two)  # of whole numbers from -126 to 127
+doubled = _lanewise(2, _emit_doubled)  # as many times as the second operand lies above ROUNDER
 total = _lanewise(1, _emit_total, types.float32)
 minimum = _lanewise(2, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 maximum = _lanewise(2, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))

@@ -7,14 +7,18 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from monitor.models.association import HEAD_SIZE, HEADS, WORKSPACE, attend, attend_backward
+from monitor.models.association import (
+    HEADS,
+    LAYERS,
+    MODEL_SIZE,
+    NARROWEST_BANDWIDTH,
+    WORKSPACE,
+    attend,
+    attend_backward,
+)
 from monitor.models.pair_channels import WINDOW_HOURS
 
-MODEL_SIZE = HEADS * HEAD_SIZE
-LAYERS = 2
-NARROWEST_BANDWIDTH = 0.5
 INITIAL_SIGMA_HOURS = 100.0  # a narrow prior would start so far from the attention that reconstruction goes unlearned
-DISCREPANCY_WEIGHT = 3.0
 
 
 def _per_window(kernel: Any, inputs: tuple[Tensor, ...], outputs: tuple[Tensor, ...]) -> None:
@@ -41,13 +45,13 @@ class _Association(torch.autograd.Function):
 
 
 class _Layer(nn.Module):
-    def __init__(self, channels: int) -> None:
+    def __init__(self, channels: int, geometric: bool) -> None:
         super().__init__()
         self.project = nn.Linear(MODEL_SIZE, 3 * MODEL_SIZE)
         self.merge = nn.Linear(MODEL_SIZE, MODEL_SIZE)
         self.sigma = nn.Linear(MODEL_SIZE, HEADS)
         self.beta = nn.Linear(2 * channels, HEADS)
-        self.alpha = nn.Parameter(torch.zeros(HEADS))
+        self.alpha = nn.Parameter(torch.full((HEADS,), 0.0 if geometric else -torch.inf), requires_grad=geometric)
         self.widen = nn.Linear(MODEL_SIZE, 4 * MODEL_SIZE)
         self.narrow = nn.Linear(4 * MODEL_SIZE, MODEL_SIZE)
         self.first_norm, self.second_norm = nn.LayerNorm(MODEL_SIZE), nn.LayerNorm(MODEL_SIZE)
@@ -63,13 +67,13 @@ class _Layer(nn.Module):
 
 
 class PairWatch(nn.Module):
-    """Windows are (windows, WINDOW_HOURS, channels), and `known` (windows, WINDOW_HOURS) marks the hours that count."""
+    """The form that is trained. It reads (windows, WINDOW_HOURS, channels)."""
 
-    def __init__(self, channels: int) -> None:
+    def __init__(self, channels: int, geometric: bool = True) -> None:
         super().__init__()
         self.embed = nn.Linear(channels, MODEL_SIZE)
         self.positions = nn.Parameter(0.02 * torch.randn(WINDOW_HOURS, MODEL_SIZE))
-        self.layers = nn.ModuleList(_Layer(channels) for _ in range(LAYERS))
+        self.layers = nn.ModuleList(_Layer(channels, geometric) for _ in range(LAYERS))
         self.reconstruct = nn.Linear(MODEL_SIZE, channels)
 
     def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
@@ -81,10 +85,7 @@ class PairWatch(nn.Module):
             discrepancies.append(discrepancy)
         return (self.reconstruct(hidden) - windows).square().sum(-1), torch.cat(discrepancies, dim=1).mean(1)
 
-    def loss(self, windows: Tensor) -> Tensor:
-        error, discrepancy = self(windows)
-        return error.mean() / windows.shape[-1] + DISCREPANCY_WEIGHT * discrepancy.mean()
 
-    def score(self, windows: Tensor, known: Tensor) -> Tensor:
-        error, discrepancy = self(windows)
-        return (torch.where(known, -discrepancy, -torch.inf).softmax(-1) * error).sum(-1)
+def window_scores(error: Tensor, discrepancy: Tensor, known: Tensor) -> Tensor:
+    """The error, weighted toward the known hours at which attention follows the prior."""
+    return (torch.where(known, -discrepancy, -torch.inf).softmax(-1) * error).sum(-1)

@@ -21,8 +21,11 @@ class TrainingSettings(Section):
     )
     channels: Literal["compressed", "paper"] = Field(
         "compressed",
-        description="`compressed`: range, range rate, speed and plane angle on a logarithmic scale. "
-        "`paper`: linear, and without range.",
+        description="`compressed`: range, range rate, speed, plane angle and drift on a logarithmic scale. "
+        "`paper`: the middle three, on a linear scale.",
+    )
+    approaches: int = Field(
+        600, ge=0, le=10_000, description="Simulated approaches that PairWatch learns to score high. The paper has 0."
     )
     pair_windows: int = Field(4000, ge=1, le=100_000, description="The most windows. A quarter are for calibration.")
-    pair_epochs: int = Field(4, ge=1, description="Passes of PairWatch over its windows.")
+    pair_epochs: int = Field(6, ge=1, description="Passes of PairWatch over its windows.")

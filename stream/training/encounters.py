@@ -14,15 +14,16 @@ from monitor.orbits.mean import EARTH_RADIUS_KM
 from monitor.orbits.propagation import satellites, states
 from stream.training.history import History
 
-SAMPLED_DAYS = 48
+SAMPLED_DAYS = 64
 OLDEST_SET_DAYS = 3
 CLOSE_KM, HIGH_ORBIT_CLOSE_KM = 50.0, 150.0
 HIGH_ORBIT_KM = EARTH_RADIUS_KM + 2000
 SLOW_KM_PER_S = 0.2
 STAY_DAYS = 0.25  # an encounter is still within twice its distance this much later
-SCORED_DAYS = (-2.0, 2.0)  # the monitor scores a pair at about these times from its encounter
+LOOKS = 4  # from each sampled day on, STAY_DAYS apart
+SCORED_DAYS = (-3.0, 2.0)  # the monitor scores a pair at about these times from its encounter
 NEIGHBORS = 10
-WINDOWS_FOR_EACH_PAIR = 4  # else the few pairs that always fly together would fill the sample
+WINDOWS_FOR_EACH_PAIR = 2  # else the few pairs that always fly together would fill the sample
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +51,7 @@ def _neighbors(position_km: Floats, count: int, random: np.random.Generator) -> 
 
 
 def _placed(norad_ids: Ints, orbits: Records, day: float) -> tuple[Ints, Floats, Floats]:
-    days = np.array([day, day + STAY_DAYS])
+    days = day + STAY_DAYS * np.arange(LOOKS + 1)
     found = np.array([states(satellite, days) for satellite in satellites(orbits)]).reshape(-1, 2, len(days), 3)
     placed = np.isfinite(found).all(axis=(1, 2, 3))
     return norad_ids[placed], found[placed, 0], found[placed, 1]
@@ -71,10 +72,11 @@ def natural_samples(
         wanted = ~np.isin(norad_ids, list(left_out))
         norad_ids, position_km, velocity_km_per_s = _placed(norad_ids[wanted], orbits[wanted], day)
         if kind == "encounters":
-            pairs = _encounters(position_km, velocity_km_per_s)
+            looks = [slice(look, look + 2) for look in range(LOOKS)]
+            pairs = np.concatenate([_encounters(position_km[:, look], velocity_km_per_s[:, look]) for look in looks])
         else:
             pairs = _neighbors(position_km[:, 0], 2 * count // days + 1, random)
-        drawn += sorted((first, second, day) for first, second in np.sort(norad_ids[pairs]).tolist())
+        drawn += sorted({(first, second, day) for first, second in np.sort(norad_ids[pairs]).tolist()})
 
     taken: Counter[tuple[int, int]] = Counter()
     for index in random.permutation(len(drawn)):

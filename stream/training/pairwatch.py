@@ -1,4 +1,4 @@
-"""Trains PairWatch on normal windows, and calibrates its score on pairs that it has not seen."""
+"""Trains PairWatch, and calibrates its score on natural pairs that it has not seen."""
 
 from collections.abc import Callable, Sequence
 
@@ -8,38 +8,31 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from monitor.arrays import Floats, State
-from monitor.models.pair_channels import PLANE_ANGLE_DEG, RANGE_KM, RANGE_RATE_M_PER_S, SPEED_M_PER_S, Channels
+from monitor.models.pair_channels import PLANE_ANGLE_DEG, RANGE_RATE_M_PER_S, RESOLUTION, SPEED_M_PER_S, Channels
 from monitor.models.pair_scorer import NETWORK_PREFIX, PairScorer
-from monitor.models.pairwatch import PairWatch
-from schemas.errors import UserError
+from monitor.models.pairwatch import PairWatch, window_scores
 from schemas.settings.training import TrainingSettings
 from stream.training.encounters import Sample
 
 BATCH = 8
 LEARNING_RATE = 1e-3
+DISCREPANCY_WEIGHT = 3.0
+APPROACHES_IN_BATCH = 4
+APPROACH_WEIGHT = 0.5
+MOST_SHRINKING = 10.0
 CALIBRATION_SHARE = 0.25
 QUANTILES = 501
-FEWEST_PAIRS = 20
-RATE_COLUMNS = (RANGE_RATE_M_PER_S, SPEED_M_PER_S, PLANE_ANGLE_DEG)
+PAPER_COLUMNS = (RANGE_RATE_M_PER_S, SPEED_M_PER_S, PLANE_ANGLE_DEG)
 
 
-def fitted_channels(kinematics: Floats, compressed: bool) -> Channels:  # (windows, hours, 4)
-    columns = (RANGE_KM, *RATE_COLUMNS) if compressed else RATE_COLUMNS
-    values = Channels(columns, compressed, np.zeros(1), np.ones(1))(kinematics).astype(np.float64)
+def stacked_kinematics(samples: Sequence[Sample]) -> Floats:  # (samples, hours, 5)
+    return np.array([sample.window.kinematics for sample in samples])
+
+
+def fitted_channels(samples: Sequence[Sample], compressed: bool) -> Channels:
+    columns = tuple(range(len(RESOLUTION))) if compressed else PAPER_COLUMNS
+    values = Channels(columns, compressed, np.zeros(1), np.ones(1))(stacked_kinematics(samples)).astype(np.float64)
     return Channels(columns, compressed, values.mean(axis=(0, 1)), values.std(axis=(0, 1)) + 1e-6)
-
-
-def fit(network: nn.Module, loss: Callable[[Tensor], Tensor], windows: Tensor, epochs: int) -> None:
-    """Adam, with a rate that falls to zero, so that the last few batches do not decide the result."""
-    batches = [batch for _ in range(epochs) for batch in torch.randperm(len(windows)).split(BATCH)]
-    optimizer = torch.optim.Adam(network.parameters(), LEARNING_RATE)
-    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, len(batches))
-    for batch in tqdm(batches, "Training on pairs", unit="batch", disable=None, leave=False):
-        optimizer.zero_grad()
-        loss(windows[batch]).backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        optimizer.step()
-        schedule.step()
 
 
 def split_by_pair(samples: Sequence[Sample], share: float) -> tuple[list[Sample], list[Sample]]:
@@ -49,19 +42,43 @@ def split_by_pair(samples: Sequence[Sample], share: float) -> tuple[list[Sample]
     return [s for s in samples if s.pair not in held_out], [s for s in samples if s.pair in held_out]
 
 
-def train_pairwatch(samples: Sequence[Sample], settings: TrainingSettings) -> State:
-    if (pairs := len({sample.pair for sample in samples})) < FEWEST_PAIRS:
-        raise UserError(
-            f"PairWatch needs at least {FEWEST_PAIRS} pairs to learn from, and found {pairs} ({settings.pairs}). "
-            "Give a few weeks of the whole catalog, or keep the present PairWatch with --only anchor-ae."
-        )
-    training, calibration = split_by_pair(samples, CALIBRATION_SHARE)
-    kinematics = np.array([sample.window.kinematics for sample in training])
-    channels = fitted_channels(kinematics, settings.channels == "compressed")
+def fit(network: nn.Module, loss: Callable[[list[Sample]], Tensor], samples: Sequence[Sample], epochs: int) -> None:
+    """Adam, with a rate that falls to zero, so that the last few batches do not decide the result."""
+    batches = [batch.tolist() for _ in range(epochs) for batch in torch.randperm(len(samples)).split(BATCH)]
+    optimizer = torch.optim.Adam(network.parameters(), LEARNING_RATE)
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, len(batches))
+    for batch in tqdm(batches, "Training on pairs", unit="batch", disable=None, leave=False):
+        optimizer.zero_grad()
+        loss([samples[index] for index in batch]).backward()
+        nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+        optimizer.step()
+        schedule.step()
+
+
+def _loss(network: PairWatch, channels: Channels, natural: list[Sample], approaches: Sequence[Sample]) -> Tensor:
+    drawn = [approaches[int(i)] for i in torch.randint(len(approaches), (APPROACHES_IN_BATCH,))] if approaches else []
+    kinematics = stacked_kinematics(natural + drawn)
+    if drawn:
+        # Relative motion is linear, so a shrunken window is of the same kind: it keeps size from deciding the score.
+        kinematics /= MOST_SHRINKING ** torch.rand(len(kinematics), 1, 1).square().numpy()
+    error, discrepancy = network(torch.from_numpy(channels(kinematics)))
+    if not drawn:
+        return error.mean() / len(channels.columns) + DISCREPANCY_WEIGHT * discrepancy.mean()
+    scores = window_scores(error, discrepancy, torch.from_numpy(np.array([s.window.known for s in natural + drawn])))
+    # The likelihood of the labels, taking exp(-score) as the chance that a window is natural.
+    missed = -torch.log(1e-6 - torch.expm1(-scores[len(natural) :]))
+    return scores[: len(natural)].mean() + APPROACH_WEIGHT * missed.mean() + DISCREPANCY_WEIGHT * discrepancy.mean()
+
+
+def train_pairwatch(
+    natural: Sequence[Sample], approaches: Sequence[Sample], settings: TrainingSettings, geometric: bool = True
+) -> State:
+    training, calibration = split_by_pair(natural, CALIBRATION_SHARE)
+    channels = fitted_channels(training, settings.channels == "compressed")
     torch.set_num_threads(1)  # sums differ with the number of threads
     torch.manual_seed(settings.seed)
-    network = PairWatch(len(channels.columns))
-    fit(network, network.loss, torch.from_numpy(channels(kinematics)), settings.pair_epochs)
+    network = PairWatch(len(channels.columns), geometric)
+    fit(network, lambda batch: _loss(network, channels, batch, approaches), training, settings.pair_epochs)
 
     weights = {
         "pairwatch.columns": np.array(channels.columns),
