@@ -15,6 +15,7 @@ from monitor.objects.silence import SilenceEvents
 from monitor.orbits.mean import regime_of
 from monitor.orbits.propagation import orbits_from_sets
 from monitor.output import Event, Json, Output, Score
+from monitor.pairs.watch import Pairs
 from monitor.rates.rates import Rates, Verdict
 from monitor.shards import SHARD_COUNT, Shards
 from monitor.tracking.directory import Directory
@@ -73,6 +74,7 @@ class Monitor:
         self.directory = Directory(self.tracks, settings.fleets)
         self._book = EventBook(self.directory)
         self._models = AnchorAEs(weights)
+        self.pairs = Pairs(settings, self.tracks, self.directory, self._book, shards, weights)
         self._scores = ObjectScores(self.tracks, self.directory, shards)
         self._rates = Rates(settings.rates, self.tracks, self.directory, self._book, shards)
         self._judge = BurnJudge(self.tracks, self.directory, settings.objects)
@@ -93,9 +95,11 @@ class Monitor:
         self._judge.settings = settings.objects
         self.directory.configure(settings.fleets)
         self._rates.configure(settings.rates)
+        self.pairs.configure(settings)
 
     def describe(self, satcat: SatcatRows | None = None, missions: MissionRows | None = None) -> None:
         self.directory.describe(satcat, missions)
+        self.pairs.configure(self.settings)
 
     def unmatched_fleet_entries(self) -> list[str]:
         return self.directory.unmatched_fleet_entries()
@@ -113,7 +117,7 @@ class Monitor:
 
     def take_scores(self) -> list[Score]:
         """The newest score of each owned subject that changed since the last call."""
-        return self._scores.take(self._book.mode, lambda rows: [[] for _ in rows])
+        return self._scores.take(self._book.mode, self.pairs.neighbors) + self.pairs.take_scores()
 
     def open_alerts(self) -> list[Json]:
         return self._book.open_alerts()
@@ -125,10 +129,10 @@ class Monitor:
         """The part `common`, equal on every instance, and a part for each owned shard. Valid until the next call."""
         header = [STATE_VERSION, SHARD_COUNT, self.stream_time_us, self._feed_day, self._book.mode]
         common = _joined({name: component.snapshot() for name, component in self._replicated().items()})
-        books = self._book.snapshot(self.shards.owned)
+        books, pairs = self._book.snapshot(self.shards.owned), self.pairs.snapshot_shards()
         return {
             "common": {"header": packed_json(header), **common},
-            **{f"shard-{shard}": _joined({"book": books[shard]}) for shard in sorted(self.shards.owned)},
+            **{f"shard-{n}": _joined({"book": books[n], "pairs": pairs[n]}) for n in sorted(self.shards.owned)},
         }
 
     @classmethod
@@ -147,6 +151,7 @@ class Monitor:
             component.restore(_part_of(name, parts["common"]))
         owned = [parts[f"shard-{shard}"] for shard in sorted(shards.owned)]
         monitor._book.restore([_part_of("book", part) for part in owned])
+        monitor.pairs.restore_shards([_part_of("pairs", part) for part in owned])
         return monitor
 
     def _replicated(self) -> dict[str, _Saved]:
@@ -156,6 +161,7 @@ class Monitor:
             "models": self._models,
             "scores": self._scores,
             "rates": self._rates,
+            "pairs": self.pairs.near,
         }
 
     def _arrive(
@@ -183,8 +189,9 @@ class Monitor:
         self.directory.rename(sets, outcomes)
         self._models.score_and_learn(outcomes)
         self._scores.keep(outcomes)
+        self.pairs.advance(now_day, outcomes)
         if findings:
-            self._maneuvers.report(outcomes, self._stack_row)
+            self._maneuvers.report(outcomes, self.pairs.stack_row)
         self._rates.count(outcomes)
         if goes_live:
             self._book.announce_open_alerts()
@@ -202,19 +209,17 @@ class Monitor:
 
     def _close_day(self, day: int, output: Output) -> None:
         output.days.append(self._rates.close_day(day))
-        self._silence.close_day(self._feed_day, self._stack_row)
+        self._silence.close_day(self._feed_day, self.pairs.stack_row)
         self._feed_day += 1
         objects = self.tracks.objects
         silent = (objects["heard_feed_day"] < self._feed_day - RETIRE_AFTER_FEED_DAYS) & (objects["norad_id"] != 0)
         if silent.any():
             self._forget(np.flatnonzero(silent))
 
-    def _stack_row(self, row: int) -> int:
-        return row
-
     def _forget(self, rows: Ints) -> None:
         self._rates.forget(rows)
         self._silence.forget(rows)
+        self.pairs.forget(rows)
         self._scores.forget(rows)
         self.tracks.forget(rows)
 

@@ -1,0 +1,1 @@
+"""Who is closing on whom: the search for near pairs, their stories, and their PairWatch scores."""

@@ -1,0 +1,53 @@
+"""A range at one time, with the interval that the two objects' own prediction errors give it."""
+
+import math
+
+from monitor.arrays import Record, kernel
+from monitor.output import Json
+from monitor.pairs.motion.closest import range_and_speed
+from monitor.pairs.motion.relative import relative_at
+from monitor.tracking.records import ALONG_TRACK, ECC_X, ECC_Y, INCLINATION, NODE
+from monitor.tracking.tracks import Tracks
+from schemas.times import datetime_from_day
+
+SIGMAS = 1.645
+GROWTH_POWER = 1.5  # between a wrong height, whose error grows with time, and wrong drag, with its square
+FLOOR_DAYS = 0.5  # a set is no better at its own epoch than half a day on
+
+
+@kernel
+def _variances(track: Record, orbit: Record, day: float) -> tuple[float, float]:
+    """Along the track and across it, in square kilometers."""
+    noise_km = track.noise_km
+    along_km = noise_km[ALONG_TRACK] * max(abs(day - orbit.epoch_day), FLOOR_DAYS) ** GROWTH_POWER
+    across = noise_km[ECC_X] ** 2 + noise_km[ECC_Y] ** 2 + (noise_km[INCLINATION] ** 2 + noise_km[NODE] ** 2) / 2
+    return along_km**2, across
+
+
+@kernel
+def range_interval(
+    first_track: Record, first: Record, second_track: Record, second: Record, day: float
+) -> tuple[float, float, float, float]:
+    """The range, the ends of its 90% interval, and the relative speed."""
+    range_km, speed_m_per_s = range_and_speed(first, second, day)
+    variances = _variances(first_track, first, day), _variances(second_track, second, day)
+    along_km = SIGMAS * math.sqrt(variances[0][0] + variances[1][0])
+    across_km = SIGMAS * math.sqrt(variances[0][1] + variances[1][1])
+    # An error along the track changes only the part of the range that lies along it.
+    ahead_km = min(abs(relative_at(first, second, day).ahead_km), range_km)
+    aside2 = range_km**2 - ahead_km**2
+    nearer_km = range_km - math.sqrt(aside2 + max(ahead_km - along_km, 0.0) ** 2)
+    farther_km = math.sqrt(aside2 + (ahead_km + along_km) ** 2) - range_km
+    low_km = max(range_km - math.hypot(nearer_km, across_km), 0.0)
+    return range_km, low_km, range_km + math.hypot(farther_km, across_km), speed_m_per_s
+
+
+def range_at(tracks: Tracks, row: int, other: int, day: float) -> Json:  # a RangeAt
+    value, low, high, speed = range_interval(
+        tracks.objects[row], tracks.latest[row], tracks.objects[other], tracks.latest[other], day
+    )
+    return {
+        "time": datetime_from_day(day),
+        "range_km": {"value": round(value, 2), "low": round(low, 2), "high": round(high, 2)},
+        "relative_speed_m_per_s": round(speed, 2),
+    }

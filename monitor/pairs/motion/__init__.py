@@ -1,0 +1,1 @@
+"""The relative motion of two orbits, from mean elements."""

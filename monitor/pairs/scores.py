@@ -1,0 +1,90 @@
+"""PairWatch scores. A kept pair's is worked out when a driver takes it, as it changes no event."""
+
+import numpy as np
+
+from monitor.arrays import Ints, State
+from monitor.models.pair_scorer import PairScorer
+from monitor.output import Json, Score
+from monitor.pairs.motion.closest import closest_approach
+from monitor.pairs.motion.relative import relative_at
+from monitor.pairs.search.neighborhood import Neighborhood
+from monitor.shards import Shards, pair_subject
+from monitor.tracking.tracks import Tracks
+from schemas.messages.common import Mode
+from schemas.messages.pairs import PAIR_SCORE
+from schemas.times import datetime_from_day
+
+CODE_BASE = 10**9  # over every catalog number
+
+
+def pair_codes(norad_ids: Ints) -> Ints:  # (pairs, 2) -> (pairs,)
+    return norad_ids.min(axis=1) * CODE_BASE + norad_ids.max(axis=1)
+
+
+def _subject(code: int) -> str:
+    return pair_subject(*divmod(code, CODE_BASE))
+
+
+class PairScores:
+    def __init__(self, tracks: Tracks, near: Neighborhood, shards: Shards, weights: State) -> None:
+        self._tracks, self._near, self._shards = tracks, near, shards
+        self._scorer = PairScorer(weights)
+        self.enabled = True
+        self._messages: dict[int, Json] = {}  # of the owned pairs, by code
+        self._marks: dict[int, int] = {}  # of every kept pair: its count of burns when it was scored
+        self._unsent: set[int] = set()
+
+    def score(self, row: int, other: int, now_day: float) -> float | None:
+        if not self.enabled:
+            return None
+        return round(self._scorer.score(self._tracks.window(row), self._tracks.window(other), now_day), 4)
+
+    def take(self, open_pairs: Ints, now_day: float, mode: Mode) -> list[Score]:
+        """Score the pairs that are newly kept or have burned, and bury those no longer kept."""
+        nearest, objects = self._near.nearest, self._tracks.objects
+        rows, places = np.nonzero(nearest["filled"])
+        pairs = np.concatenate([np.column_stack([rows, nearest["row"][rows, places]]), open_pairs])
+        codes, first = np.unique(pair_codes(objects["norad_id"][pairs]), return_index=True)
+        pairs = pairs[first]
+        # A constellation's members burn all the time, and that alters no verdict.
+        burns = np.where(self._near.pairings["in_constellation"][pairs], 0, objects["burns"][pairs]).sum(axis=1)
+        marks = dict(zip(codes.tolist(), burns.tolist(), strict=True))
+
+        gone = sorted(self._messages.keys() - marks.keys())
+        for code in gone:
+            del self._messages[code]
+        for code, _ in marks.items() - self._marks.items():
+            if self._shards.own(_subject(code)):
+                self._messages[code] = self._message(code, *pairs[np.searchsorted(codes, code)], now_day, mode)
+                self._unsent.add(code)
+        due = sorted(self._unsent & self._messages.keys())
+        self._marks, self._unsent = marks, set()
+        return [Score(_subject(code), self._messages.get(code)) for code in gone + due]
+
+    def saved(self) -> list[tuple[str, Json]]:
+        return [
+            (message["subject"], {"code": code, "mark": self._marks[code], "message": message})
+            for code, message in sorted(self._messages.items())
+        ]
+
+    def restore(self, saved: list[Json]) -> None:
+        """Every score is unsent again, as the last owner may not have sent it."""
+        self._messages = {score["code"]: score["message"] for score in saved}
+        self._marks = {score["code"]: score["mark"] for score in saved}
+        self._unsent = set(self._messages)
+
+    def _message(self, code: int, row: int, other: int, now_day: float, mode: Mode) -> Json:
+        first, second = self._tracks.latest[row], self._tracks.latest[other]
+        end_day = now_day + float(self._near.gate["horizon_days"][0])
+        closest = closest_approach(first, second, relative_at(first, second, now_day), now_day, end_day)
+        return {
+            "type": PAIR_SCORE,
+            "subject": _subject(code),
+            "time": datetime_from_day(now_day),
+            "mode": mode,
+            "norad_ids": list(divmod(code, CODE_BASE)),
+            "pairwatch_score": self.score(row, other, now_day),
+            "closest_km": round(closest.range_km, 2),
+            "closest_time": datetime_from_day(closest.day),
+            "relative_speed_m_per_s": round(closest.speed_m_per_s, 2),
+        }

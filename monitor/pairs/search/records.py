@@ -1,0 +1,62 @@
+"""The rows that the search keeps, and the gate as kernels read it."""
+
+import numpy as np
+
+from monitor.arrays import Record, Records, kernel
+from monitor.orbits.mean import EARTH_RADIUS_KM
+from monitor.tracking.records import BurnStatus
+from schemas.settings.pairs import PairSettings
+
+HIGH_ORBIT_KM = 20_000.0
+HIGH_ORBIT_SCALE = 3.0  # sets there are kilometers off, and a station-keeping box is about 150 km wide
+OLDEST_SET_DAYS = 10.0  # an older set no longer says where along its orbit an object is
+RECENT_BURN_DAYS = 10.0
+
+PAIRING = np.dtype(
+    [
+        ("searched_day", "f8"),
+        ("shared_day", "f8"),  # epoch of the newest set that it shared with its stack
+        ("anchor", "i8"),  # the row whose sets stand for its docked stack; its own if it flies alone
+        ("guests", "i8"),  # how many other rows have this one as their anchor
+        ("in_constellation", "?"),
+    ],
+    align=True,
+)
+
+NEIGHBOR = np.dtype(
+    [("closest_day", "f8"), ("closest_km", "f4"), ("speed_m_per_s", "f4"), ("row", "i4"), ("filled", "?")], align=True
+)
+
+GATE = np.dtype([(name, "f8") for name in ("range_km", "speed_m_per_s", "stay_days", "horizon_days")])
+
+
+def gate_of(settings: PairSettings) -> Records:  # (1,) of GATE
+    days = settings.gate_stay_h / 24, settings.horizon_h / 24
+    return np.array([(settings.gate_range_km, settings.gate_speed_m_per_s, *days)], GATE)
+
+
+@kernel
+def range_scale(sma_km: float) -> float:
+    return HIGH_ORBIT_SCALE if sma_km > HIGH_ORBIT_KM else 1.0
+
+
+@kernel
+def has_position(orbit: Record, day: float) -> bool:
+    age_days = day - orbit.epoch_day
+    perigee_km = (orbit.sma_km + orbit.sma_km_per_day * max(age_days, 0.0)) * (1 - orbit.eccentricity)
+    return age_days < OLDEST_SET_DAYS and perigee_km > EARTH_RADIUS_KM + 100
+
+
+@kernel
+def stands(burn: Record, since_day: float) -> bool:
+    found = burn.status == BurnStatus.TENTATIVE.value or burn.status == BurnStatus.CONFIRMED.value
+    return found and burn.end_day >= since_day
+
+
+@kernel
+def burned_m_per_s(burns: Records, since_day: float) -> float:
+    total = 0.0
+    for burn in burns:
+        if stands(burn, since_day):
+            total += burn.delta_v_m_per_s
+    return total

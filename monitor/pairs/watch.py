@@ -1,0 +1,83 @@
+"""The cascade, as the engine sees it: search, gate and top-k on every instance, then each shard's own pairs."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from monitor.alerts.lifecycle import EventBook
+from monitor.arrays import Ints, Records, State, packed_json, unpacked_json
+from monitor.output import Json, Score
+from monitor.pairs.episodes.following import Following
+from monitor.pairs.scores import PairScores
+from monitor.pairs.search.neighborhood import Neighborhood
+from monitor.shards import Shards, shard_of
+from monitor.tracking.directory import Directory
+from monitor.tracking.tracks import Tracks
+from schemas.settings.detection import DetectionSettings
+
+
+class Pairs:
+    def __init__(
+        self,
+        settings: DetectionSettings,
+        tracks: Tracks,
+        directory: Directory,
+        book: EventBook,
+        shards: Shards,
+        weights: State,
+    ) -> None:
+        self._tracks, self._book, self._shards = tracks, book, shards
+        self.near = Neighborhood(settings.pairs, tracks, directory)
+        self._scores = PairScores(tracks, self.near, shards, weights)
+        self._following = Following(tracks, directory, book, shards, self.near, self._scores)
+        self.configure(settings)
+
+    def configure(self, settings: DetectionSettings) -> None:
+        """Also to be called when objects may have joined or left a fleet."""
+        self.near.configure(settings.pairs)
+        self._following.configure(settings.pairs)
+        self._scores.enabled = settings.pairs.use_pairwatch
+
+    def advance(self, now_day: float, outcomes: Records) -> None:
+        found = self.near.search(now_day, outcomes)
+        if len(found) or len(self._following.open_pairs):
+            self._following.advance(found, now_day)
+
+    def forget(self, rows: Ints) -> None:
+        """To be called while the tracks still hold these rows."""
+        self._following.forget(rows)
+        self.near.forget(rows)
+
+    def take_scores(self) -> list[Score]:
+        return self._scores.take(self._following.open_pairs, self.near.now_day, self._book.mode)
+
+    def neighbors(self, rows: Ints) -> list[list[int]]:
+        """The catalog numbers of each object's top k, nearest first."""
+        nearest = self.near.nearest[rows]
+        norad_ids = np.where(nearest["filled"], self._tracks.objects["norad_id"][nearest["row"]], 0)
+        result: list[list[int]] = [[] for _ in range(len(rows))]
+        for place in np.flatnonzero(norad_ids.any(axis=1)).tolist():
+            result[place] = [norad_id for norad_id in norad_ids[place].tolist() if norad_id]
+        return result
+
+    def stack_row(self, row: int) -> int:
+        """The row that stands for the object's docked stack: its own, if it flies alone."""
+        return int(self.near.pairings["anchor"][row])
+
+    def in_constellation(self, row: int) -> bool:
+        return bool(self.near.pairings["in_constellation"][row])
+
+    def snapshot_shards(self) -> dict[int, State]:
+        """The part that each owned shard saves. `near` holds the replicated part."""
+        states: dict[int, State] = {shard: {} for shard in self._shards.owned}
+        for name, part in (("episodes", self._following), ("scores", self._scores)):
+            by_shard: dict[int, list[Json]] = {shard: [] for shard in states}
+            for subject, fields in part.saved():
+                by_shard[shard_of(subject)].append(fields)
+            for shard, saved in by_shard.items():
+                states[shard][name] = packed_json(saved)
+        return states
+
+    def restore_shards(self, states: Sequence[State]) -> None:
+        for name, part in (("episodes", self._following), ("scores", self._scores)):
+            part.restore([fields for state in states for fields in unpacked_json(state[name])])
