@@ -9,7 +9,7 @@ from schemas.settings.base import Section
 
 class TrainingSettings(Section):
     seed: int = Field(0, ge=0, lt=2**32, description="The same files and seed give the same weights.")
-    anchor_objects: int = Field(500, ge=1, description="The most objects of each regime to take residuals from.")
+    anchor_objects: int = Field(1000, ge=1, description="The most objects of each regime to take residuals from.")
     anchor_epochs: int = Field(150, ge=1, description="Passes of the Anchor AE over those residuals.")
     anomalous_share: float = Field(
         0.015, gt=0, lt=0.5, description="The share of sets with no burn that the Anchor AE's threshold flags."

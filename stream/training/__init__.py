@@ -1,1 +1,1 @@
-"""Rebuilds the shipped weights from history."""
+"""Rebuilds the shipped weights from past."""

@@ -12,7 +12,7 @@ from monitor.arrays import Floats, Ints, Records
 from monitor.models.pair_channels import PairWindow
 from monitor.orbits.mean import EARTH_RADIUS_KM
 from monitor.orbits.propagation import satellites, states
-from stream.training.history import History
+from stream.training.past import Past
 
 SAMPLED_DAYS = 64
 OLDEST_SET_DAYS = 3
@@ -58,7 +58,7 @@ def _placed(norad_ids: Ints, orbits: Records, day: float) -> tuple[Ints, Floats,
 
 
 def natural_samples(
-    history: History,
+    past: Past,
     kind: Literal["encounters", "neighbors"],
     count: int,
     left_out: Collection[int],
@@ -67,8 +67,8 @@ def natural_samples(
 ) -> Iterator[Sample]:
     """Up to `count` windows in random order, none of an object that is left out."""
     drawn: list[tuple[int, int, float]] = []
-    for day in random.uniform(history.first_day, history.last_day, days).tolist():
-        norad_ids, orbits = history.newest_orbits(day, OLDEST_SET_DAYS)
+    for day in random.uniform(past.first_day, past.last_day, days).tolist():
+        norad_ids, orbits = past.newest_orbits(day, OLDEST_SET_DAYS)
         wanted = ~np.isin(norad_ids, list(left_out))
         norad_ids, position_km, velocity_km_per_s = _placed(norad_ids[wanted], orbits[wanted], day)
         if kind == "encounters":
@@ -83,7 +83,7 @@ def natural_samples(
         first, second, day = drawn[index]
         if taken[first, second] == WINDOWS_FOR_EACH_PAIR:
             continue
-        if window := history.pair_window(first, second, min(day + random.uniform(*SCORED_DAYS), history.last_day)):
+        if window := past.pair_window(first, second, min(day + random.uniform(*SCORED_DAYS), past.last_day)):
             taken[first, second] += 1
             yield Sample((first, second), window)
             if (count := count - 1) == 0:

@@ -10,7 +10,7 @@ from schemas.elsets import ElementSets
 from schemas.times import US_PER_DAY
 
 
-class History:
+class Past:
     def __init__(self, sets: ElementSets) -> None:  # in arrival order
         self.sets = sets
         self._arrival_day = sets["known_us"] / US_PER_DAY
