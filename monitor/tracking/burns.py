@@ -10,6 +10,7 @@ from monitor.tracking.probes import (
     HEIGHT,
     LONG_SWEEP,
     RAMP,
+    SHORT_SWEEP,
     SMALLEST_CHANGE_KM,
     SWEEP_DAYS,
     jump_sigmas,
@@ -37,6 +38,7 @@ from monitor.tracking.trail import (
     beyond_drag_km,
     day_of,
     extend,
+    is_reentering,
     level_of,
     point_before,
     restart,
@@ -57,6 +59,7 @@ EPISODE = np.dtype(
         ("largest_move_km", "f8"),
         ("inclination_rad", "f8"),
         ("noise_km", "f8", 6),  # as it was at the anchor
+        ("has_base_phase", "?"),
         ("is_open", "?"),
         ("is_faint", "?"),  # no single set showed it
     ],
@@ -66,6 +69,8 @@ EPISODE = np.dtype(
 SETTLED_SETS = 3
 SETTLED_DAYS = 1.0
 PAUSE_IN_THRUST_DAYS = 4.0
+LARGEST_FIT_LAG_KM = 0.05
+SETTLED_DAYS_IF_FAINT = 3.0
 LONGEST_BAD_RUN = 3  # sets
 HABIT_HALF_LIFE_DAYS = 120.0
 LARGEST_BURN_M_PER_S = (600.0, 2000.0, 2000.0, 2000.0)  # between two sets, by regime
@@ -125,16 +130,23 @@ def _measure(
     days = day_of(trail, trail.last) - episode.anchor_day
     height, shape, plane = part_sigmas(change, track, episode.first_move_day - episode.anchor_day, limits)
     swept_km_days = level_of(trail, trail.last, SWEEP) - episode.base[SWEEP] - episode.base_swept_km * days
+    gap_days = episode.first_move_day - episode.anchor_day
+    phase_wraps = 1.5 * new.mean_anomaly_rad_per_day * abs(change[SMA]) * gap_days > 2 * new.sma_km
+    # The height that the phase shows since the step. A fit that only caught up, or slipped in phase, shows none.
+    since = max(min(plateau, episode.anchor + 2) if episode.is_faint else plateau, trail.first)
+    has_phase = day_of(trail, trail.last) - day_of(trail, since) > 1.5
+    swept_km = swept_height_km(trail, since, trail.last) - episode.base_swept_km if has_phase else 0.0
     if episode.is_faint:
         smallest_km = SMALLEST_CHANGE_KM[track.regime, HEIGHT] * limits.smallest_scale
         excess_km = beyond_drag_km(change[SMA], change[FALL_ROOM], change[RISE_ROOM])
         height = sigmas(excess_km, trail.probe_noise_km[RAMP], smallest_km)
-        if days > 2:
-            swept_km = swept_km_days / days
-            excess_km = beyond_drag_km(swept_km, change[FALL_ROOM], change[RISE_ROOM])
-            if sigmas(excess_km, trail.probe_noise_km[LONG_SWEEP], smallest_km) > height:
-                height = sigmas(excess_km, trail.probe_noise_km[LONG_SWEEP], smallest_km)
-                change[SMA] = change[SMA] if change[SMA] / swept_km > 1 else swept_km
+        excess_km = beyond_drag_km(swept_km, change[FALL_ROOM], change[RISE_ROOM])
+        swept = sigmas(excess_km, trail.probe_noise_km[LONG_SWEEP], smallest_km)
+        if swept > height and swept_km * swept_km_days > 0:
+            height, change[SMA] = swept, change[SMA] if change[SMA] / swept_km > 1 else swept_km
+    contradicted = abs(change[SMA] - swept_km) > 2 * trail.probe_noise_km[SHORT_SWEEP] and swept_km / change[SMA] < 0.4
+    if has_phase and contradicted and episode.has_base_phase and abs(change[SMA]) < LARGEST_FIT_LAG_KM:
+        height = 0.0
 
     burn.change_km[:ALONG_TRACK] = change[:ALONG_TRACK]
     burn.change_km[ALONG_TRACK] = -1.5 * new.mean_anomaly_rad_per_day * swept_km_days
@@ -142,8 +154,6 @@ def _measure(
     burn.inclination_change_rad = new.inclination_rad - episode.inclination_rad
     size_burn(burn, track, new)
     burn.surprise = burn.delta_v_m_per_s / burn.habit_m_per_s if burn.habit_m_per_s > 0 else math.inf
-    gap_days = episode.first_move_day - episode.anchor_day
-    phase_wraps = 1.5 * new.mean_anomaly_rad_per_day * abs(change[SMA]) * gap_days > 2 * new.sma_km
     datable = height > limits.confirm_sigmas and not (burn.turned or phase_wraps)
     met_day = day_of(trail, trail.last) - swept_km_days / change[SMA] if datable else math.nan
     bracket_burn(burn, episode.anchor_day, episode.first_move_day, day_of(trail, plateau), met_day)
@@ -159,8 +169,8 @@ def _open(track: Record, trail: Record, episode: Record, burn: Record, anchor: i
         episode.base[column] = settled_level(trail, trail.first, anchor, column)
     episode.base[SWEEP] = level_of(trail, anchor, SWEEP)
     start = point_before(trail, anchor, SWEEP_DAYS[LONG_SWEEP])
-    long_enough = episode.anchor_day - day_of(trail, start) > 2
-    episode.base_swept_km = swept_height_km(trail, start, anchor) if long_enough else episode.base[SMA]
+    episode.has_base_phase = episode.anchor_day - day_of(trail, start) > 2
+    episode.base_swept_km = swept_height_km(trail, start, anchor) if episode.has_base_phase else episode.base[SMA]
     episode.largest_move_km = 0.0
     episode.noise_km[:] = track.noise_km
     burn.status, burn.doubt, burn.moves, burn.found_day = BurnStatus.TENTATIVE.value, Doubt.NONE.value, 1, now_day
@@ -214,7 +224,7 @@ def _follow(
     clarity = jump_sigmas(trail, track, plateau, limits, change)
     size_km = _size_km(change)
     low_thrust = burn.moves >= LOW_THRUST_MOVES
-    if clarity > limits.report_sigmas and rested_sets > 1 and rested_days > 0.5 and not low_thrust:
+    if clarity > limits.report_sigmas and rested_sets > 1 and rested_days > 0.5 and not (low_thrust or episode.is_faint):
         if size_km > 0.3 * episode.largest_move_km and burn.clarity_sigmas > limits.confirm_sigmas:
             return _end(track, trail, episode, burn, Doubt.NONE)
     for column in range(COLUMNS):
@@ -229,7 +239,8 @@ def _follow(
         return Finding.GREW.value
     burn.clarity_sigmas = _measure(track, trail, episode, burn, new, limits, change)
     rested_days = day_of(trail, trail.last) - day_of(trail, plateau)
-    if rested_sets + 1 < SETTLED_SETS or rested_days < (PAUSE_IN_THRUST_DAYS if low_thrust else SETTLED_DAYS):
+    settled_days = PAUSE_IN_THRUST_DAYS if low_thrust else SETTLED_DAYS_IF_FAINT if episode.is_faint else SETTLED_DAYS
+    if rested_sets + 1 < SETTLED_SETS or rested_days < settled_days:
         holds = burn.clarity_sigmas > limits.confirm_sigmas
         burn.seconded |= holds
         return Finding.HELD.value if holds and rested_sets == 1 else Finding.NOTHING.value
@@ -272,6 +283,8 @@ def observe(
 
     if episode.is_open:
         outcome.finding = _follow(track, trail, episode, burn, new, limits, change)
+    if not episode.is_open and is_reentering(new, earlier):
+        trail.first = trail.last
     if not episode.is_open and trail.last > trail.first:
         jumped = jump_sigmas(trail, track, trail.first, limits, change) > limits.report_sigmas
         leapt = _leaps_along_track(step, track, new, days)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from monitor.arrays import Floats, Record, kernel
+from monitor.orbits.mean import LEO
 from monitor.tracking.noise import FLOOR_KM, gap_factor, learned_noise_km
 from monitor.tracking.records import ECC_X, ECC_Y, INCLINATION, NODE, SMA
 from monitor.tracking.trail import (
@@ -24,11 +25,12 @@ LIMITS = np.dtype(
 )
 
 # Orbit fits jump by less than this on their own: height, eccentricity vector and plane, by regime.
-SMALLEST_CHANGE_KM = np.array([[0.002, 2.0, 0.9], [0.05, 10.0, 5.0], [0.8, 15.0, 12.0], [1.0, 30.0, 30.0]])
+SMALLEST_CHANGE_KM = np.array([[0.002, 2.0, 1.5], [0.05, 10.0, 5.0], [0.8, 15.0, 12.0], [1.0, 30.0, 30.0]])
 HEIGHT, SHAPE, PLANE = range(3)
 
 RAMP, SHORT_SWEEP, LONG_SWEEP = range(3)  # the slow probes, all of the height
 RAMP_SETS = 3
+FAINT_FALL_WEIGHT = 0.5  # small burns in LEO make up for drag; a faint fall is more often the air or the fit
 SWEEP_DAYS = (0.0, 2.0, 5.0)
 
 
@@ -90,6 +92,8 @@ def slow_step(trail: Record, track: Record, limits: Record) -> int:
         )
         noise_km = trail.probe_noise_km[probe]
         clarity = sigmas(excess_km, noise_km, SMALLEST_CHANGE_KM[track.regime, HEIGHT] * limits.smallest_scale)
+        if change_km < 0 and track.regime == LEO:
+            clarity *= FAINT_FALL_WEIGHT
         if clarity > clearest:
             clearest, onset = clarity, split
         floor_km = FLOOR_KM[track.regime, SMA]

@@ -50,6 +50,11 @@ def natural_fall_km_per_day(orbit: Record) -> float:
 
 
 @kernel
+def is_reentering(new: Record, earlier: Record) -> bool:
+    return new.sma_km < min(EARTH_RADIUS_KM + REENTRY_BELOW_KM, earlier.sma_km) and new.sma_km_per_day < -2
+
+
+@kernel
 def restart(trail: Record, orbit: Record, regime: int) -> None:
     trail.first = trail.last = 0
     trail.day[0], trail.set_number[0] = orbit.epoch_day, 0
@@ -90,10 +95,7 @@ def extend(
     level[SWEEP] = before[SWEEP] + before[SMA] * days - step[ALONG_TRACK] / (1.5 * new.mean_anomaly_rad_per_day)
     own_fall = max(-trail.drift_km_per_day[SMA], 0.0) if regime == LEO else 0.0
     fall = max(own_fall, natural_fall_km_per_day(earlier), natural_fall_km_per_day(new))
-    fall_room_km = ((1 + MORE_DRAG) * max(drag_factor, 1.0) * fall - own_fall) * abs(days)
-    if new.sma_km * (1 - new.eccentricity) < EARTH_RADIUS_KM + REENTRY_BELOW_KM and fall > 0:
-        fall_room_km = max(fall_room_km, -step[SMA])
-    level[FALL_ROOM] = before[FALL_ROOM] + fall_room_km
+    level[FALL_ROOM] = before[FALL_ROOM] + ((1 + MORE_DRAG) * max(drag_factor, 1.0) * fall - own_fall) * abs(days)
     level[RISE_ROOM] = before[RISE_ROOM] + (1 - LEAST_DRAG * min(drag_factor, 1.0)) * own_fall * abs(days)
     trail.last += 1
     trail.first = max(trail.first, trail.last - POINTS + 1)
