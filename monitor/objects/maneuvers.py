@@ -13,7 +13,7 @@ from monitor.objects.severity import BurnJudge
 from monitor.orbits.mean import EARTH_RADIUS_KM
 from monitor.output import Json
 from monitor.tracking.directory import Directory
-from monitor.tracking.records import KEPT_BURNS, BurnStatus, Doubt, Finding
+from monitor.tracking.records import KEPT_BURNS, BurnStatus, Doubt
 from monitor.tracking.tracks import Tracks
 from schemas.messages.objects import OBJECT_EVENT
 from schemas.times import datetime_from_day
@@ -32,20 +32,20 @@ class ManeuverEvents:
     def report(self, outcomes: Records, stack_row: Callable[[int], int]) -> None:
         changed = outcomes[np.flatnonzero(outcomes["finding"])]
         self._tracks.note_anomalies(changed)
-        changed = changed[changed["owned"]]
-        # An arrival may hold several sets of one object, and so end one burn and open the next.
-        for row in np.unique(changed["row"]).tolist():
-            opened = np.count_nonzero(changed["finding"][changed["row"] == row] == Finding.OPENED)
-            newest = int(self._tracks.objects["burns"][row]) - 1
-            subject = str(self._tracks.objects["norad_id"][row])
-            for number in range(max(newest - min(opened, KEPT_BURNS - 1), 0), newest + 1):
-                told = self._book.current(OBJECT_EVENT, subject)
-                burn = self._tracks.burns[row, number % KEPT_BURNS]
-                is_new = number > newest - opened
+        burns = self._tracks.burns
+        for row in np.unique(changed["row"][changed["owned"]]).tolist():
+            subject, count = str(self._tracks.objects["norad_id"][row]), int(self._tracks.objects["burns"][row])
+            # One arrival may end a burn and open the next.
+            pending = np.count_nonzero(~burns["wrapped_up"][row, : min(count, KEPT_BURNS)])
+            for number in range(count - pending, count):
+                told, burn = self._book.current(OBJECT_EVENT, subject), burns[row, number % KEPT_BURNS]
                 if stack_row(row) != row:
                     self._hand_to_stack(row, subject, told, stack_row(row))
-                elif told or (is_new and (burn["status"] != BurnStatus.RETRACTED or burn["doubt"] == Doubt.CROSS_TAG)):
+                elif burn["status"] != BurnStatus.RETRACTED:
                     self._tell(row, subject, burn, told)
+                elif told or burn["doubt"] == Doubt.CROSS_TAG:
+                    self._retract(row, subject, burn, told)
+        burns["wrapped_up"][changed["row"]] = burns["status"][changed["row"]] > BurnStatus.TENTATIVE
 
     def abandon(self, row: int) -> None:
         """End the event of an object whose sets have stopped."""
@@ -59,11 +59,10 @@ class ManeuverEvents:
             self._book.send(OBJECT_EVENT, subject, {"summary": summary}, [row], "closed")
 
     def _tell(self, row: int, subject: str, burn: Record, told: Json | None) -> None:
-        if burn["status"] == BurnStatus.RETRACTED:
-            self._retract(row, subject, burn, told)
-            return
         ends = burn["status"] == BurnStatus.CONFIRMED
         is_seconded = bool(ends or burn["seconded"])
+        if burn["looks_bad"] and not is_seconded:
+            return
         verdict = self._judge.verdict(row, burn, bool(burn["anomalous"]), is_seconded)
         was_warning = told is not None and told["severity"] == "warning"
         if told and not ends and verdict.is_warning <= was_warning:

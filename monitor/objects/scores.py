@@ -27,7 +27,8 @@ def _keep(outcomes: Records, latest: Records) -> None:
             score = latest[outcome.row]
             outcome.owned = score.owned
             if outcome.scored:
-                score.error_sigmas[:] = outcome.error_sigmas
+                for element in range(len(ELEMENTS)):
+                    score.error_sigmas[element] = outcome.error_sigmas[element]
                 score.anomalous, score.untaken = outcome.anomalous, True
 
 

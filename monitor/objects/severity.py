@@ -56,7 +56,8 @@ class BurnJudge:
         settings, track = self.settings, self._tracks.objects[row]
         delta_v, plane = float(burn["delta_v_m_per_s"]), float(burn["plane_m_per_s"])
         is_geo = track["regime"] == GEO
-        keeps_station = is_geo and self._tracks.latest["inclination_rad"][row] < KEPT_INCLINATION_RAD
+        is_equatorial = self._tracks.latest["inclination_rad"][row] < KEPT_INCLINATION_RAD
+        keeps_station = is_geo and (is_equatorial or burn["inclination_change_rad"] < 0)
         if keeps_station and plane < NORTH_SOUTH_KEEPING_M_PER_S:
             delta_v, plane = math.sqrt(max(delta_v**2 - plane**2, 0)), 0.0
         is_part_of_a_climb = burn["moves"] >= LOW_THRUST_MOVES and plane < 0.7 * delta_v

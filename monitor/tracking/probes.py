@@ -25,8 +25,9 @@ LIMITS = np.dtype(
 )
 
 # Orbit fits jump by less than this on their own: height, eccentricity vector and plane, by regime.
-SMALLEST_CHANGE_KM = np.array([[0.002, 2.0, 1.5], [0.05, 10.0, 5.0], [0.8, 15.0, 12.0], [1.0, 30.0, 30.0]])
+SMALLEST_CHANGE_KM = np.array([[0.002, 2.0, 1.5], [0.05, 10.0, 5.0], [0.9, 15.0, 12.0], [1.0, 30.0, 30.0]])
 HEIGHT, SHAPE, PLANE = range(3)
+LEO_NODE_WEIGHT = 0.5  # fits slip further in the node than in the inclination
 
 RAMP, SHORT_SWEEP, LONG_SWEEP = range(3)  # the slow probes, all of the height
 RAMP_SETS = 3
@@ -40,12 +41,13 @@ def sigmas(size_km: float, noise_km: float, smallest_km: float) -> float:
 
 
 @kernel
-def part_sigmas(change: Floats, track: Record, days: float, limits: Record) -> tuple[float, float, float]:
+def part_sigmas(change: Floats, track: Record, days: float, scale: float) -> tuple[float, float, float]:
     """How clearly the height, the shape and the plane changed. `change` has a trail's columns."""
     noise, growth = track.noise_km, gap_factor(days, SMA)
-    smallest, scale = SMALLEST_CHANGE_KM[track.regime], limits.smallest_scale
+    smallest = SMALLEST_CHANGE_KM[track.regime]
     height_km = beyond_drag_km(change[SMA], change[FALL_ROOM], change[RISE_ROOM])
-    shape_km, plane_km = math.hypot(change[ECC_X], change[ECC_Y]), math.hypot(change[INCLINATION], change[NODE])
+    shape_km = math.hypot(change[ECC_X], change[ECC_Y])
+    plane_km = math.hypot(change[INCLINATION], change[NODE] * (LEO_NODE_WEIGHT if track.regime == LEO else 1.0))
     return (
         sigmas(height_km, noise[SMA] * growth, smallest[HEIGHT] * scale),
         sigmas(shape_km, math.hypot(noise[ECC_X], noise[ECC_Y]) * growth, smallest[SHAPE] * scale * growth),
@@ -59,7 +61,7 @@ def jump_sigmas(trail: Record, track: Record, first: int, limits: Record, change
     for column in range(len(change)):
         change[column] = level_of(trail, trail.last, column) - settled_level(trail, first, trail.last - 1, column)
     days = day_of(trail, trail.last) - day_of(trail, trail.last - 1)
-    return max(part_sigmas(change, track, days, limits))
+    return max(part_sigmas(change, track, days, limits.smallest_scale))
 
 
 @kernel

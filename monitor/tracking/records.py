@@ -96,6 +96,8 @@ BURN = np.dtype(
         ("sets_before", "i4"),  # in the window
         ("anomalous", "u1"),  # the Anchor AE's verdicts on those sets, a bit for each element
         ("seconded", "?"),  # more than one set shows it
+        ("looks_bad", "?"),  # like a poor fit: not told until it is seconded
+        ("wrapped_up", "?"),  # its event has ended
         ("turned", "?"),  # the plane changed beyond its noise
         ("reshaped", "?"),  # likewise the eccentricity
         ("status", "u1"),

@@ -5,7 +5,8 @@ import numpy as np
 from monitor.arrays import Ints, Records, State, grown, kernel
 from monitor.orbits.mean import ORBIT, regime_of
 from monitor.tracking.admission import admission_of, screen
-from monitor.tracking.burns import EPISODE, begin, observe
+from monitor.tracking.episodes import begin, observe
+from monitor.tracking.measuring import EPISODE
 from monitor.tracking.probes import LIMITS
 from monitor.tracking.records import BURN, KEPT_BURNS, TRACK, WINDOW_SETS, Admission, BurnStatus, Finding
 from monitor.tracking.residuals import residual_km
@@ -33,7 +34,7 @@ def _update(
     weather: Records,
     outcomes: Records,
 ) -> int:
-    findings, scratch = 0, np.empty((2, COLUMNS))
+    findings, step, change = 0, np.empty(COLUMNS), np.empty(COLUMNS)
     drag = drag_factor(weather[0], now_day, orbits, outcomes, objects, latest, trails)
     for i in range(len(orbits)):
         orbit, outcome = orbits[i], outcomes[i]
@@ -52,9 +53,9 @@ def _update(
             track.covered_day = max(track.covered_day, min(orbit.epoch_day, orbit.known_day))
         elif admission == Admission.REISSUED:
             # Alone a re-issue is no evidence of a burn. What it changed counts with the next set.
-            residual_km(orbit, latest[row], scratch[0])
+            residual_km(orbit, latest[row], step)
             for element in range(6):
-                trail.reissued_km[element] += scratch[0, element]
+                trail.reissued_km[element] += step[element]
         else:
             continue
         window[(track.sets - 1) % WINDOW_SETS] = latest[row] = orbit
@@ -66,7 +67,7 @@ def _update(
             outcome.finding = begin(track, trail, episode, burns[row], orbit)
         else:
             outcome.scored = True
-            observe(track, trail, episode, window, burns[row], limits[0], now_day, drag, outcome, scratch)
+            observe(track, trail, episode, window, burns[row], limits[0], drag, outcome, step, change)
         findings += outcome.finding != 0
     return findings
 

@@ -9,8 +9,8 @@ class ObjectSettings(Section):
     report_sigmas: float = Field(
         8.0, gt=0, description="Report a burn when one set jumps by this many times its noise."
     )
-    slow_report_sigmas: float = Field(3.5, gt=0, description="The same for a change in height over several sets.")
-    confirm_sigmas: float = Field(3.5, gt=0, description="Keep a burn if later sets still show it this clearly.")
+    slow_report_sigmas: float = Field(3.0, gt=0, description="The same for a change in height over several sets.")
+    confirm_sigmas: float = Field(3.0, gt=0, description="Keep a burn if later sets still show it this clearly.")
     smallest_scale: float = Field(1.0, gt=0, description="Multiplies the smallest change that counts as a burn.")
     plane_change_m_per_s: float = Field(10.0, gt=0, description="A plane change of this size is a warning.")
     large_burn_m_per_s: float = Field(
