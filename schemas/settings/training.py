@@ -28,4 +28,4 @@ class TrainingSettings(Section):
         600, ge=0, le=10_000, description="Simulated approaches that PairWatch learns to score high. The paper has 0."
     )
     pair_windows: int = Field(4000, ge=1, le=100_000, description="The most windows. A quarter are for calibration.")
-    pair_epochs: int = Field(6, ge=1, description="Passes of PairWatch over its windows.")
+    pair_epochs: int = Field(4, ge=1, description="Passes of PairWatch over its windows.")

@@ -19,12 +19,13 @@ from monitor.orbits.mean import REGIMES, regime_of
 from monitor.orbits.propagation import orbits_from_sets
 from schemas.errors import UserError
 from schemas.settings.detection import DetectionSettings
+from schemas.settings.pairs import PairSettings
 from schemas.settings.training import TrainingSettings
 from stream.training.past import Past
 
 FEWEST_SETS = 1000  # a regime with fewer learns from all regimes
 QUIET_SHARE = 0.1  # of its sets, at most, show a burn
-LARGEST_NORMAL_SIGMAS = 8.0
+LARGEST_NORMAL_SIGMAS = 4.0  # trained on wider samples, the network reconstructs small burns too
 THRESHOLD_ROUNDS = 4  # the threshold decides what is learned, which moves the scores a little
 
 
@@ -44,7 +45,9 @@ def sampled_outcomes(past: Past, weights: State, objects: int, random: np.random
     regimes = np.array([regime_of(*shape) for shape in zip(orbits["sma_km"], orbits["eccentricity"], strict=True)])
     chosen = np.concatenate([random.permutation(past.norad_ids[regimes == r])[:objects] for r in range(len(REGIMES))])
     sets = past.sets[np.isin(past.sets["norad_id"], chosen)]
-    outcomes = Monitor(DetectionSettings(), weights).process(sets, "replay").outcomes
+    outcomes = (
+        Monitor(DetectionSettings(pairs=PairSettings(use_pairwatch=False)), weights).process(sets, "replay").outcomes
+    )
     outcomes["row"] = np.searchsorted(past.norad_ids, sets["norad_id"])
     outcomes = outcomes[outcomes["scored"]]
     used, outcomes["row"] = np.unique(outcomes["row"], return_inverse=True)
