@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
 from schemas.settings.alerts import WebhookSettings
 from schemas.settings.archive import ArchiveSettings
@@ -40,6 +40,15 @@ class Settings(DetectionSettings):
     archive: ArchiveSettings = ArchiveSettings()
     webhook: WebhookSettings = WebhookSettings()
     training: TrainingSettings = TrainingSettings()
+
+    @field_validator("webhook")
+    @classmethod
+    def _names_known_fleets(cls, webhook: WebhookSettings, info: ValidationInfo) -> WebhookSettings:
+        """A misspelled fleet would silence the webhook."""
+        known = {name.casefold() for name in info.data.get("fleets", webhook.fleets)}
+        if unknown := [name for name in webhook.fleets if name.casefold() not in known]:
+            raise ValueError(f"there is no fleet named {unknown[0]!r}")
+        return webhook
 
     @property
     def detection(self) -> DetectionSettings:

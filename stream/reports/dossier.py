@@ -147,9 +147,11 @@ def subject_dossier(
     if len(objects) == 2 and (events := archive.events_of(*norad_ids)):
         objects.sort(key=lambda about: about.norad_id != events[0]["data"]["objects"][0]["norad_id"])
     now_day = _now_day(archive)
-    last_day = min(now_day, until_day or now_day)
+    last_day = now_day if until_day is None else min(now_day, until_day)
     known_by_us = END_OF_TIME_US if last_day == now_day else round(last_day * US_PER_DAY)
     newest_days = [sets["epoch_us"][-1] / US_PER_DAY for n in norad_ids if len(sets := archive.sets(n, known_by_us))]
+    if until_day is not None and len(newest_days) < len(norad_ids):
+        raise NotInArchive("The archive has no element set from that time. Those behind no alert age out first.")
     if newest_days and min(newest_days) < last_day - MAX_SET_AGE_DAYS:
         last_day = min(newest_days)  # it has gone silent: show the last that was known
     first_day = last_day - (days or (PAIR_DAYS if len(objects) == 2 else OBJECT_DAYS))

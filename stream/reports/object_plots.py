@@ -26,7 +26,7 @@ def object_plots(dossier: Dossier) -> list[Plot]:
         _element_plot(member, "Eccentricity", "", orbits["eccentricity"], [ECC_X, ECC_Y]),
     ]
     if np.all(np.abs(orbits["sma_km"] - GEO_RADIUS_KM) < 1000):
-        plots.insert(2, _element_plot(member, "Mean longitude", "degrees east", _longitude_deg(member), []))
+        plots.insert(2, _element_plot(member, "Mean longitude", "degrees east", longitude_deg(member), []))
     else:
         plots.insert(
             2, _element_plot(member, "Node", "degrees, natural drift taken out", _node_turn_deg(member), [NODE])
@@ -91,7 +91,7 @@ def _node_turn_deg(member: Member) -> Floats:
     return np.append(0, np.cumsum(turns_deg))
 
 
-def _longitude_deg(member: Member) -> Floats:
+def longitude_deg(member: Member) -> Floats:
     orbits = member.orbits
     inertial_deg = np.degrees(orbits["raan_rad"] + orbits["arg_perigee_rad"] + orbits["mean_anomaly_rad"])
     east_deg = inertial_deg - SIDEREAL_DEG_AT_1970 - SIDEREAL_DEG_PER_DAY * orbits["epoch_day"]

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from schemas.errors import UserError
 from schemas.settings.alerts import WebhookSettings
+from schemas.settings.root import Settings
 from stream.alerts.webhook import PLACE_FILE, Webhook
 from tests.archive.support import Store, message, named
 
@@ -150,7 +151,9 @@ def test_a_place_that_cannot_be_read_is_left_alone(store, start, content, cause)
     assert (store.folder / PLACE_FILE).read_text() == content
 
 
-@pytest.mark.parametrize("fields", [{"url": "hooks.example/x"}, {"url": "file:///x"}, {"token": "a\r\nb: c"}])
+@pytest.mark.parametrize(
+    "fields", [{"url": "hooks.example/x"}, {"url": "file:///x"}, {"token": "a\r\nb: c"}, {"fleets": ["oars"]}]
+)
 def test_settings_that_could_never_work_are_refused(fields):
     with pytest.raises(ValidationError):
-        WebhookSettings(**fields)
+        Settings(fleets={"ours": {}}, webhook=fields)

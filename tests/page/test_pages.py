@@ -1,0 +1,121 @@
+import re
+import time
+from urllib.parse import urljoin, urlsplit
+
+import numpy as np
+import pytest
+
+from monitor.rates.days import MANEUVER
+from stream.archive.reader import open_archive
+from stream.page.views import EVENTS_A_PAGE
+from stream.reports.group_rates import GroupRates
+from tests.archive.support import Store, message, named
+from tests.page.support import CHASER, TARGET, fetch, serving
+
+
+def event_numbers(text):
+    return [int(event_id, 16) for event_id in re.findall(r'href="\./events/([0-9a-f]{16})"', text)]
+
+
+def test_open_alerts_come_by_severity_then_newest_first_and_ended_ones_after(tmp_path):
+    store = Store(tmp_path)
+    store.add(message(1, day=1), message(2, day=0, severity="critical"), message(3, day=2), message(4, severity="info"))
+    store.add(message(5), message(5, 2, day=3, state="closed", severity="info", summary="It is over"))
+    with serving(store) as url:
+        opened, ended = fetch(url, "/").text.split("Lately ended")
+    assert (event_numbers(opened), event_numbers(ended)) == ([2, 3, 1], [5])
+    assert "1 critical, 2 warning" in opened
+    assert "SAT-90001 moved" in ended
+
+
+def test_paging_keeps_the_filter_and_loses_no_event(tmp_path):
+    store = Store(tmp_path)
+    store.add(*(message(n, objects=[named(n, owner="US" if n % 2 else "FR")]) for n in range(1, 3 * EVENTS_A_PAGE)))
+    with serving(store) as url:
+        first = fetch(url, "/events?owner=us").text
+        following = re.search(r'href="([^"]+)">Next', first)[1].replace("&amp;", "&")
+        second = fetch(url, f"/events{following}").text
+    assert sorted(event_numbers(first + second)) == list(range(1, 3 * EVENTS_A_PAGE, 2))
+
+
+def test_an_empty_archive_and_an_event_with_no_sets_still_have_pages(tmp_path):
+    store = Store(tmp_path)
+    with serving(store) as url:
+        assert [fetch(url, path).status for path in ("/", "/events", "/rates", "/search")] == [200] * 4
+        store.add(message(1), message(2, objects=[1, 2]))
+        for event in (1, 2):
+            assert "too few element sets" in fetch(url, f"/events/{event:016x}").text
+
+
+@pytest.mark.parametrize(("mode", "age_days", "warns"), [("live", 0.1, False), ("live", 2, True), ("replay", 2, False)])
+def test_a_live_page_says_when_its_data_has_stopped(tmp_path, demo_store, mode, age_days, warns):
+    store, sets = Store(tmp_path), demo_store.sets[:1].copy()
+    sets["known_us"] = (time.time() - age_days * 86_400) * 1e6
+    store.writer.add_sets(sets, mode)
+    store.connection.commit()
+    with serving(store) as url:
+        text = fetch(url, "/").text
+    assert ("No new element set for 2 days" in text, "Replayed history" in text) == (warns, mode == "replay")
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "cause"),
+    [
+        ("/objects/7", 404, "no element set of object 7"),
+        ("/objects/99999999999999999999", 404, "no page"),
+        (f"/pairs/{TARGET}-{TARGET}", 404, "two different objects"),
+        (f"/events/{'0' * 16}", 404, "no event"),
+        (f"/objects/{TARGET}/range.csv", 404, "no page"),
+        (f"/objects/{TARGET}?days=0", 400, "from 1 to 730"),
+        ("/?severity=loud", 400, "severity"),
+        ("/?page=x", 400, "whole number"),
+        ("/search?q=" + "x" * 300, 400, "at most 200"),
+        ("/rates?group=nobody", 404, "no group"),
+    ],
+)
+def test_a_wrong_address_names_its_fault(site, path, status, cause):
+    reply = fetch(site, path)
+    assert (reply.status, cause in reply.text) == (status, True)
+
+
+@pytest.mark.parametrize(
+    ("query", "target"),
+    [
+        (f"0{CHASER}", f"objects/{CHASER}"),
+        ("%3D1%2B", f"objects/{TARGET}"),
+        ("2024-995", f"objects/{TARGET}"),
+        (f"{CHASER}+{TARGET}", f"pairs/{CHASER}-{TARGET}"),
+        ("00000000000000AB.3", "events/00000000000000ab"),
+    ],
+)
+def test_a_search_with_one_answer_goes_straight_there(site, query, target):
+    assert fetch(site, f"/search?q={query}").getheader("Location") == f"./{target}"
+
+
+def test_links_stay_below_a_proxys_path(site, pair_event_id):
+    for path in ("/", f"/events/{pair_event_id}", "/no/such/page/"):
+        targets = re.findall(r'<(?:a|form)\b[^>]*\b(?:href|action)="([^"]*)"', fetch(site, path).text)
+        assert len(targets) > 4
+        assert all(
+            urlsplit(urljoin(f"http://proxy/orbwatch{path}", each)).path.startswith("/orbwatch/") for each in targets
+        )
+
+
+def test_the_page_is_read_only_and_answers_to_its_own_names_only(demo_store):
+    with serving(demo_store, public_url="https://ops.example/orbwatch") as url:
+        assert fetch(url, "/", "POST").status == 405
+        for host, status in [("localhost:1", 200), ("[::1]:80", 200), ("OPS.example", 200), ("other.example", 421)]:
+            assert fetch(url, "/search", Host=host).status == status
+
+
+def test_group_rates_equal_a_plain_count_of_the_archived_days(surge_store):
+    with open_archive(surge_store.path) as archive:
+        first_day, last_day = archive.day_span()
+        rows = {row.group.subject: row for row in GroupRates(archive, first_day, last_day).rows()}
+        days = np.concatenate(list(archive.days(last_day - 6, last_day)))
+        members = [about.norad_id for about in archive.objects() if about.owner == "SIMW"]
+    days = days[days["counted"] & np.isin(days["norad_id"], members)]
+    week, before = rows["owner:SIMW"].percents[1]
+    assert week == pytest.approx(100 * (days["anomalous"] >> MANEUVER & 1).sum() / days["covered_days"].sum())
+    assert week > 1.5 * before
+    assert rows["owner:SIMW"].objects == len(set(days["norad_id"]))
