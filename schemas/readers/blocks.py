@@ -7,13 +7,22 @@ from typing import IO
 from schemas.readers.limits import MAX_RECORD_CHARS
 from schemas.readers.rejections import Cause, Refused
 
+PIECE_CHARS = 32 * 2**10
 BLOCK_CHARS = 256 * 2**10
+BLOCK_RECORDS = 8_000  # tiny records cost far more for each character
 
 
 def text_blocks(stream: IO[bytes]) -> Iterator[str]:
     text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace")
-    while block := text.read(BLOCK_CHARS):
-        yield block
+    pieces, record_count = [], 0
+    while piece := text.read(PIECE_CHARS):
+        pieces.append(piece)
+        record_count += piece.count("\n") + piece.count("{")
+        if len(pieces) * PIECE_CHARS >= BLOCK_CHARS or record_count >= BLOCK_RECORDS:
+            yield "".join(pieces)
+            pieces, record_count = [], 0
+    if pieces:
+        yield "".join(pieces)
 
 
 def whole_lines(blocks: Iterable[str]) -> Iterator[str]:

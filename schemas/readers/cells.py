@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -18,7 +19,7 @@ NO_TIME = np.iinfo(np.int64).min  # NaT
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 _GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2}([,.' ])\d{3}(\1\d{3})*")
-_ISO_TIMES = re.compile(r"(?:\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d{1,6})?Z?\n)++", re.ASCII)
+_ISO_TIMES = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d{1,6}+)?+Z?+"
 _COLOR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _JOINERS = "\u200c\u200d"  # invisible, but part of the spelling of some scripts
 
@@ -47,20 +48,23 @@ def times_us(table: Table, key: str, is_epoch: bool = False) -> NDArray[np.int64
         for row in np.flatnonzero(np.isnat(cells) & is_epoch).tolist():
             table.reject(row, Cause.MISSING_FIELD, f"{key} is missing")
         return cells.view(np.int64)
-    if isinstance(cells, list | tuple):
-        try:
-            if _ISO_TIMES.fullmatch(joined := "\n".join(cells) + "\n") and joined.count("\n") == len(cells):
-                return np.array(joined.replace("Z", "").split("\n")[:-1], "datetime64[us]").view(np.int64)
-        except (TypeError, ValueError):
-            pass  # some cell needs a closer look
+    if lines := _all_matching(cells, _ISO_TIMES):
+        with suppress(ValueError):  # such as a 13th month
+            return np.array(lines.replace("Z", "").split("\n")[:-1], "datetime64[us]").view(np.int64)
     order = day_order(_distinct(cells)[0]) if cells is not None else None
     parse = partial(parse_time_us, order=order, needs_seconds=is_epoch)
     return _parsed(table, key, parse, None if is_epoch else NO_TIME, np.int64)
 
 
 def texts(
-    table: Table, key: str, parse: Callable[[str], bytes], width: int, default: bytes = b""
+    table: Table, key: str, parse: Callable[[str], bytes], width: int, default: bytes = b"", clean: str | None = None
 ) -> NDArray[np.bytes_]:
+    """`clean` is a pattern of cells that parsing would not change. A column of those alone is copied in one call."""
+    cells = table.columns.get(key)
+    values = cells.values if isinstance(cells, Coded) else cells
+    if clean and _all_matching(values, clean):
+        copied = np.array(values, f"S{width}")
+        return copied.take(cells.codes) if isinstance(cells, Coded) else copied
     return _parsed(table, key, parse, default, f"S{width}")
 
 
@@ -71,6 +75,16 @@ def clean_text(text: str, width: int) -> bytes:
     text = _COLOR_CODE.sub("", text)[: 8 * width]
     text = "".join(char if char.isprintable() or char in _JOINERS else " " for char in text)
     return unicodedata.normalize("NFC", text.strip()).encode()[:width].decode(errors="ignore").rstrip().encode()
+
+
+def _all_matching(cells: Cells | None, pattern: str) -> str | None:
+    """The cells as lines, if all are text that matches."""
+    if isinstance(cells, list | tuple):
+        with suppress(TypeError):
+            lines = "\n".join(cells) + "\n"
+            if re.fullmatch(f"(?:(?:{pattern})\n)++", lines, re.ASCII) and lines.count("\n") == len(cells):
+                return lines
+    return None
 
 
 def _plain_numbers(cells: Cells | None, forbidden: str) -> NDArray[np.float64] | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from schemas.elsets import ELSET, ElementSets, Provider
 from schemas.readers.formats.detect import UnknownFormat, tables_of, text_tables
-from schemas.readers.limits import MAX_MESSAGE_BYTES, MAX_MESSAGE_RECORDS
+from schemas.readers.limits import MAX_MESSAGE_BYTES, MAX_MESSAGE_LINES, MAX_MESSAGE_RECORDS
 from schemas.readers.omm import KEYS, REQUIRED_KEYS, Reading, sets_of
 from schemas.readers.rejections import Cause, Refused, Rejection
 from schemas.readers.table import Table
@@ -31,6 +31,8 @@ def read_message(data: bytes | None, provider: Provider = Provider.UNKNOWN) -> R
     try:
         if len(data) > MAX_MESSAGE_BYTES:
             raise _TooLarge(f"the message has {len(data):,} bytes, and the limit is {MAX_MESSAGE_BYTES:,}")
+        if max(data.count(b"\n"), data.count(b"\r")) > MAX_MESSAGE_LINES:
+            raise _TooLarge(f"the message has more than the limit of {MAX_MESSAGE_LINES:,} lines")
         reading = joined(_readings(_counted_tables, io.BytesIO(data), provider))
     except _TooLarge as error:
         return _refusal(Rejection(Cause.TOO_LARGE, f"{error}; send it in parts", _start_of(data)))

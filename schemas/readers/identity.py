@@ -22,11 +22,11 @@ def norad_ids(table: Table, key: str) -> NDArray[np.int64]:
 
 
 def names(table: Table, key: str) -> NDArray[np.bytes_]:
-    return texts(table, key, _name, NAME_BYTES)
+    return texts(table, key, _name, NAME_BYTES, clean=f"(?! )[ -~]{{0,{NAME_BYTES}}}+(?<! )")
 
 
 def designators(table: Table, key: str) -> NDArray[np.bytes_]:
-    return texts(table, key, _designator, DESIGNATOR_BYTES)
+    return texts(table, key, _designator, DESIGNATOR_BYTES, clean=r"\d{4}-\d{3}[A-Z]{0,3}+|")
 
 
 def _name(text: str) -> bytes:

@@ -1,6 +1,7 @@
 """Limits on input, each well above real use."""
 
 MAX_MESSAGE_BYTES = 8 * 2**20
+MAX_MESSAGE_LINES = 500_000
 MAX_MESSAGE_RECORDS = 50_000
 MAX_RECORD_CHARS = 64 * 2**10  # one line, JSON object or XML message
 MAX_NESTING = 32

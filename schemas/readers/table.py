@@ -55,9 +55,14 @@ def key_of(heading: str) -> str:
     return re.sub(r"[\W_]+", "", _STANDARD_UNIT.sub("", heading.upper()))
 
 
+@lru_cache
+def _by_spelling(keys: tuple[str, ...]) -> dict[str, str]:
+    return {key_of(key): key for key in keys}
+
+
 def match_headings(headings: Collection[str], keys: Collection[str]) -> dict[str, str]:
     """The key that each heading spells, for those that spell one."""
-    by_spelling = {key_of(key): key for key in keys}
+    by_spelling = _by_spelling(tuple(keys))
     return {heading: key for heading in headings if (key := by_spelling.get(key_of(heading[:100])))}
 
 

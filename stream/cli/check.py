@@ -1,36 +1,35 @@
 """`orbwatch check`."""
 
-import sys
+from pathlib import Path
 
 import click
 
+from stream.cli.options import FILE_TO_READ
 from stream.files.selection import Selection, selection_options
 
 
-@click.command()
-@click.argument("paths", metavar="FILE...", nargs=-1, required=True)
+@click.command(short_help="Validate input files, or print their sets as OMM JSON.")
+@click.argument("paths", metavar="FILE...", nargs=-1)
 @click.option("--json", "as_json", is_flag=True, help="Print each accepted set as one line of OMM JSON.")
+@click.option("--satcat", type=FILE_TO_READ, help="Validate a SATCAT file.")
+@click.option("--missions", type=FILE_TO_READ, help="Validate a table of mission classes.")
 @selection_options
-def command(paths: tuple[str, ...], as_json: bool, selection: Selection) -> None:
+def command(
+    paths: tuple[str, ...], as_json: bool, satcat: Path | None, missions: Path | None, selection: Selection
+) -> None:
     """Validate element sets, and list each rejected record with its place and reason.
 
     FILE is TLE or OMM in any format, gzip or zip, a folder, or - for standard input. Exits with 1 if any record was
     rejected or a FILE gave no set.
     """
-    from schemas.readers.writer import omm_json_lines
-    from stream.files.reading import RejectionPrinter, read_sets, without_sets
-    from stream.files.tally import Tally
-    from stream.process.terminal import printable
+    if not (paths or satcat or missions):
+        raise click.UsageError("Give a FILE to check, or - for standard input.")
+    from stream.files.checking import check_missions, check_satcat, check_sets
 
-    rejections, tally, files = RejectionPrinter(most_shown=None), Tally(), set()
-    for file, sets in read_sets(paths, rejections):
-        files.add(file)
-        selected = selection.apply(sets)
-        tally.add(selected, unselected_count=len(sets) - len(selected))
-        if as_json:
-            sys.stdout.buffer.writelines(omm_json_lines(selected))
-    for path in (unusable := without_sets(paths, files)):
-        click.echo(f"{printable(path)} has no usable element set.", err=True)
-    click.echo(tally.summary(rejections.counts), err=as_json)
-    if rejections.counts or unusable or not tally.set_count:
+    verdicts = [check_sets(paths, selection, as_json)] if paths else []
+    verdicts += [check_satcat(satcat)] if satcat else []
+    verdicts += [check_missions(missions)] if missions else []
+    for summary, _ in verdicts:
+        click.echo(summary, err=as_json)
+    if not all(is_clean for _, is_clean in verdicts):
         raise click.exceptions.Exit(1)

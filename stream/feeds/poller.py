@@ -11,7 +11,7 @@ from schemas.errors import UserError
 from schemas.settings.feeds import FeedSettings
 from schemas.times import US_PER_SECOND, datetime_from_us
 from stream.feeds.configured import configured_feeds
-from stream.feeds.feed import FOLDER, MINUTE_US, PROVIDERS, Delivery, Feed, PollFailed, Response
+from stream.feeds.feed import FOLDER, MINUTE_US, PROVIDERS, Delivery, Feed, PollFailed, Response, now_us
 from stream.feeds.ledger import FeedRecord, Ledger, ProviderRecord, read_provider, write_provider
 from stream.feeds.status import FeedMetrics, FeedStatus
 
@@ -23,10 +23,6 @@ TICK_S, FOLDER_TICK_S = 10.0, 1.0
 REFUSALS_TO_STOP = 3
 LOGGED_REJECTIONS = 5
 WITHOUT_A_PROVIDER = "With no provider, `orbwatch demo` shows a simulated catalog and `orbwatch replay` reads files."
-
-
-def now_us() -> int:
-    return time.time_ns() // 1000
 
 
 class Poller:

@@ -22,12 +22,15 @@ MAX_ARCHIVE_DEPTH = 3
 MAX_EXPANSION = 500  # element sets compress 3 to 40 times
 FREE_EXPANSION_BYTES = 4 * 2**20
 MAX_UNPACKED_BYTES = 64 * 2**30
+READ_AHEAD_BYTES = 32 * 2**20
 
 _GZIP_MAGIC, _ZIP_MAGICS = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06")
 _DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile)
 
 PathLike = str | os.PathLike[str]
 T = TypeVar("T")
+Read = Callable[[IO[bytes]], Iterable[T]]
+Items = Iterator[tuple[str, T | Rejection]]
 
 
 def expand(paths: Iterable[PathLike]) -> list[Path]:
@@ -52,7 +55,7 @@ def files_under(folder: Path) -> list[Path]:
     return sorted(path for path in found if path.is_file())
 
 
-def read_file(path: Path, read: Callable[[IO[bytes]], Iterable[T]]) -> Iterator[tuple[str, T | Rejection]]:
+def read_file(path: Path, read: Read[T]) -> Items[T]:
     """What `read` makes of each stream in the file, with the stream's name. Damage ends a stream with a rejection."""
     is_standard_input = str(path) == STANDARD_INPUT
     name = "standard input" if is_standard_input else str(path)
@@ -63,12 +66,10 @@ def read_file(path: Path, read: Callable[[IO[bytes]], Iterable[T]]) -> Iterator[
         yield name, Rejection(Cause.UNREADABLE, f"cannot be read: {error.strerror}")
 
 
-def read_packed(
-    name: str, file: IO[bytes], read: Callable[[IO[bytes]], Iterable[T]]
-) -> Iterator[tuple[str, T | Rejection]]:
+def read_packed(name: str, file: IO[bytes], read: Read[T]) -> Items[T]:
     expansion = _Expansion()
     try:
-        yield from _unpack(name, _metered(file, expansion.add_packed, file.seekable()), read, expansion, depth=0)
+        yield from _unpack(name, io.BufferedReader(_Packed(file, expansion)), read, expansion, depth=0)
     except _Overflow as error:
         yield name, Rejection(Cause.TOO_LARGE, str(error))
 
@@ -85,47 +86,70 @@ class _Expansion:
     """Counts all levels of a file together, so that archives inside archives cannot multiply the limit."""
 
     def __init__(self) -> None:
-        self._packed_bytes = self._unpacked_bytes = 0
-
-    def add_packed(self, byte_count: int) -> None:
-        self._packed_bytes += byte_count
+        self.packed_bytes = self._unpacked_bytes = 0
 
     def add_unpacked(self, byte_count: int) -> None:
         self._unpacked_bytes += byte_count
-        if self._unpacked_bytes > min(FREE_EXPANSION_BYTES + MAX_EXPANSION * self._packed_bytes, MAX_UNPACKED_BYTES):
+        if self._unpacked_bytes > min(FREE_EXPANSION_BYTES + MAX_EXPANSION * self.packed_bytes, MAX_UNPACKED_BYTES):
             raise _Overflow(
                 f"the archive unpacks past the limit of {MAX_EXPANSION} times its size or "
                 f"{MAX_UNPACKED_BYTES >> 30} GiB; the rest was not read. If it is real data, unpack it first"
             )
 
 
-class _Meter(io.RawIOBase):
-    def __init__(self, stream: IO[bytes], count: Callable[[int], None], can_seek: bool) -> None:
-        self._stream, self._count, self._can_seek = stream, count, can_seek
+class _Packed(io.RawIOBase):
+    """The file itself, counted as it is read."""
+
+    def __init__(self, file: IO[bytes], expansion: _Expansion) -> None:
+        self._file, self._expansion = file, expansion
 
     def readable(self) -> bool:
         return True
 
     def seekable(self) -> bool:
-        return self._can_seek
+        return self._file.seekable()
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        return self._stream.seek(offset, whence)
+        return self._file.seek(offset, whence)
 
     def readinto(self, buffer: Any) -> int:
-        data = self._stream.read(len(buffer))
-        self._count(len(data))
+        data = self._file.read(len(buffer))
+        self._expansion.packed_bytes += len(data)
         buffer[: len(data)] = data
         return len(data)
 
 
-def _metered(stream: Any, count: Callable[[int], None], can_seek: bool = False) -> io.BufferedReader:
-    return io.BufferedReader(_Meter(stream, count, can_seek))
+class _Unpacked(io.RawIOBase):
+    """Unpacks well ahead of the reader, so that a bomb or a wrong checksum is found before time goes into parsing."""
+
+    def __init__(self, stream: Any, expansion: _Expansion) -> None:
+        self._stream, self._expansion = stream, expansion
+        self.is_cut_off = False
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = bytearray()
+        try:
+            while not self.is_cut_off and (piece := self._stream.read1(min(len(buffer) - len(data), 2**16))):
+                self._expansion.add_unpacked(len(piece))
+                data += piece
+        except EOFError:  # what came before the cut is sound, but for its last line
+            self.is_cut_off = True
+            del data[data.rfind(b"\n") + 1 or len(data) :]
+        buffer[: len(data)] = data
+        return len(data)
 
 
-def _unpack(
-    name: str, stream: io.BufferedReader, read: Callable[[IO[bytes]], Iterable[T]], expansion: _Expansion, depth: int
-) -> Iterator[tuple[str, T | Rejection]]:
+def _inflate(name: str, packed: Any, read: Read[T], expansion: _Expansion, depth: int) -> Items[T]:
+    unpacked = _Unpacked(packed, expansion)
+    yield from _unpack(name, io.BufferedReader(unpacked, READ_AHEAD_BYTES), read, expansion, depth + 1)
+    if unpacked.is_cut_off:
+        yield name, Rejection(Cause.UNREADABLE, "the archive was cut off; download it again")
+
+
+def _unpack(name: str, stream: io.BufferedReader, read: Read[T], expansion: _Expansion, depth: int) -> Items[T]:
     try:
         with ExitStack() as stack:
             magic = stream.peek(4)[:4]
@@ -138,8 +162,7 @@ def _unpack(
                 shutil.copyfileobj(stream, file)
                 file.seek(0)
             if is_gzip:
-                unpacked = _metered(gzip.GzipFile(fileobj=file), expansion.add_unpacked)
-                yield from _unpack(name, unpacked, read, expansion, depth + 1)
+                yield from _inflate(name, gzip.GzipFile(fileobj=file), read, expansion, depth)
             elif is_zip:
                 yield from _unpack_zip(name, file, read, expansion, depth)
             else:
@@ -150,9 +173,7 @@ def _unpack(
         yield name, _damaged(error)
 
 
-def _unpack_zip(
-    name: str, file: IO[bytes], read: Callable[[IO[bytes]], Iterable[T]], expansion: _Expansion, depth: int
-) -> Iterator[tuple[str, T | Rejection]]:
+def _unpack_zip(name: str, file: IO[bytes], read: Read[T], expansion: _Expansion, depth: int) -> Items[T]:
     try:
         archive = zipfile.ZipFile(file)
     except (ValueError, NotImplementedError) as error:
@@ -171,7 +192,7 @@ def _unpack_zip(
         except (*_DAMAGE, RuntimeError, ValueError) as error:  # RuntimeError: it is encrypted
             yield member_name, _damaged(error)
             continue
-        yield from _unpack(member_name, _metered(opened, expansion.add_unpacked), read, expansion, depth + 1)
+        yield from _inflate(member_name, opened, read, expansion, depth)
 
 
 def _damaged(error: Exception) -> Rejection:

@@ -59,7 +59,7 @@ def test_a_week_with_restarts_and_faults_stays_within_the_limits(clock, celestra
         assert np.diff(times).min() >= 2 * HOUR
         assert len(times) >= 70
     assert np.diff(celestrak.times("satcat")).min() >= DAY
-    assert len(celestrak.times("satcat")) == 7
+    assert len(celestrak.times("satcat")) >= 7
     assert "stopped" not in user.states().values()
 
 

@@ -3,10 +3,15 @@
 import csv
 import io
 import json
+from datetime import datetime, timedelta
 from xml.sax.saxutils import escape
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from sgp4.alpha5 import to_alpha5
+
+ANGLE_KEYS = ("INCLINATION", "RA_OF_ASC_NODE", "ARG_OF_PERICENTER", "MEAN_ANOMALY")
+TLE_TICK = timedelta(microseconds=864)
 
 
 def with_checksum(line):
@@ -65,11 +70,46 @@ def as_kvn(records):
 
 
 def as_xml(records):
+    def elements(record, keys):
+        return "".join(f"<{key}>{escape(str(record[key]))}</{key}>" for key in keys if key in record)
+
     def message(record):
-        elements = "".join(f"<{key}>{escape(str(value))}</{key}>" for key, value in record.items())
-        return f'<omm id="CCSDS_OMM_VERS" version="2.0"><body><segment><data>{elements}</data></segment></body></omm>\n'
+        header = ["CREATION_DATE", "ORIGINATOR"]
+        metadata = ["OBJECT_NAME", "OBJECT_ID", "CENTER_NAME", "REF_FRAME", "TIME_SYSTEM", "MEAN_ELEMENT_THEORY"]
+        mean = ["EPOCH", "MEAN_MOTION", "ECCENTRICITY", *ANGLE_KEYS]
+        others = [key for key in record if key not in header + metadata + mean]
+        return (
+            f'<omm id="CCSDS_OMM_VERS" version="2.0"><header>{elements(record, header)}</header><body><segment>'
+            f"<metadata>{elements(record, metadata)}</metadata><data><meanElements>{elements(record, mean)}"
+            f"</meanElements><tleParameters>{elements(record, others)}</tleParameters></data></segment></body></omm>\n"
+        )
 
     return f'<?xml version="1.0" encoding="UTF-8"?>\n<ndm>\n{"".join(map(message, records))}</ndm>\n'.encode()
+
+
+def as_tle(records):
+    return "".join(map(_three_lines, records)).encode()
+
+
+def _three_lines(record):
+    def exponential(value):
+        mantissa, exponent = f"{abs(value):.4e}".replace(".", "").split("e")
+        return f"{'-' if value < 0 else ' '}{mantissa}{int(exponent) + 1 if value else 0:+d}"
+
+    epoch = datetime.fromisoformat(record["EPOCH"])
+    day_e8 = (epoch - epoch.replace(month=1, day=1, hour=0, minute=0, second=0, microsecond=0)) // TLE_TICK + 10**8
+    number, designator = to_alpha5(record["NORAD_CAT_ID"]), record["OBJECT_ID"][2:].replace("-", "")
+    inclination, node, perigee, anomaly = (f"{record[key]:8.4f}" for key in ANGLE_KEYS)
+    first = (
+        f"1 {number}{record['CLASSIFICATION_TYPE']} {designator:8} {epoch:%y}{day_e8 // 10**8:03}.{day_e8 % 10**8:08} "
+        f"{format(record['MEAN_MOTION_DOT'], ' .8f').replace('0.', '.')} {exponential(record['MEAN_MOTION_DDOT'])} "
+        f"{exponential(record['BSTAR'])} {record['EPHEMERIS_TYPE']} {record['ELEMENT_SET_NO']:4}"
+    )
+    second = (
+        f"2 {number} {inclination} {node} {format(record['ECCENTRICITY'], '.7f')[2:]} {perigee} {anomaly} "
+        f"{record['MEAN_MOTION']:11.8f}{record['REV_AT_EPOCH']:5}"
+    )
+    return f"0 {record['OBJECT_NAME']}\n{with_checksum(first)}\n{with_checksum(second)}\n"
 
 
 def as_parquet(records):

@@ -1,13 +1,16 @@
 """OMM as `KEYWORD = value` lines (CCSDS 502.0-B-3, section 7)."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import accumulate
+from typing import Any
 
 from schemas.readers.blocks import whole_lines
 from schemas.readers.formats.units import reject_other_units
 from schemas.readers.limits import MAX_RECORD_CHARS
 from schemas.readers.rejections import Cause, Refused, quoted
-from schemas.readers.table import Table, columns_of
+from schemas.readers.table import Table, columns_of, match_headings
 
 _MESSAGE_START = re.compile(r"\n(?=[ \t]*+CCSDS_\w++[ \t]*+=)", re.IGNORECASE)
 _ASSIGNMENT = re.compile(r"\n[ \t]*+(\w++)[ \t]*+=[ \t]*+([^\n]*+)")
@@ -15,8 +18,8 @@ _VALUE_AND_UNIT = re.compile(r"([^\[]*+)\[([^\]]*+)\]\s*+")
 _TEXT_KEYS = ("OBJECT_NAME", "OBJECT_ID")
 # The standard fixes how these are written, and programs, not people, write KVN.
 _STANDARD_FORMS = {
-    "EPOCH": (re.compile(r"\d{4}-(\d\d-\d\d|\d{3})T\d\d:\d\d:\d\d(\.\d+)?Z?\s*|\s*"), "YYYY-MM-DDThh:mm:ss"),
-    "NORAD_CAT_ID": (re.compile(r"\+?\d+\s*|\s*"), "a whole number"),
+    "EPOCH": (r"(?:\d{4}-(?:\d\d-\d\d|\d{3})T\d\d:\d\d:\d\d(?:\.\d++)?+Z?+)?[ \t]*+", "YYYY-MM-DDThh:mm:ss"),
+    "NORAD_CAT_ID": (r"(?:\+?\d++)?[ \t]*+", "a whole number"),
 }
 
 
@@ -34,30 +37,55 @@ def kvn_tables(blocks: Iterable[str], keys: Collection[str]) -> Iterator[Table]:
 
 def _table(messages: list[str], line_number: int, keys: Collection[str]) -> tuple[Table, int]:
     """The table, and the number of the line after it."""
-    records: list[dict[str, str]] = []
-    texts, positions, repeated = [], [], []
-    for message in messages:
-        if pairs := _ASSIGNMENT.findall("\n" + message):
-            record = dict(pairs)
-            if len(record) < len(pairs):
-                found = [key for key, _ in pairs if key.upper() in keys]
-                repeated += [(len(records), key) for key in dict.fromkeys(found) if found.count(key) > 1]
-            records.append(record)
-            texts.append(message)
-            positions.append(max(line_number, 1))
-        line_number += message.count("\n") + 1
-
-    columns = columns_of(records, keys)
-    table = Table(columns, positions, texts.__getitem__)
-    for row, key in repeated:
-        table.reject(row, Cause.MALFORMED, f"{key} is given twice; start each message with CCSDS_OMM_VERS")
+    *starts, line_number = accumulate((message.count("\n") + 1 for message in messages), initial=line_number)
+    kept = [index for index, message in enumerate(messages) if _ASSIGNMENT.search("\n" + message)]
+    texts = [messages[index] for index in kept]
+    table = Table({}, [max(starts[index], 1) for index in kept], texts.__getitem__)
+    table.columns = columns = _uniform_columns(texts, keys) or _columns(texts, keys, table)
     for key, cells in columns.items():
         if key not in _TEXT_KEYS and "[" in "".join(filter(None, cells)):
             parts = [_VALUE_AND_UNIT.fullmatch(cell or "") for cell in cells]
             columns[key] = [part[1] if part else cell for part, cell in zip(parts, cells, strict=True)]
             reject_other_units(table, ((row, key, part[2]) for row, part in enumerate(parts) if part))
     for key, (pattern, expected) in _STANDARD_FORMS.items():
-        for row, cell in enumerate(columns.get(key, ())):
-            if cell and not pattern.fullmatch(cell):
-                table.reject(row, Cause.BAD_VALUE, f"in KVN, {key} must be {expected} (found {quoted(cell)})")
+        cells = columns.get(key, ())
+        if not re.fullmatch(f"(?:(?:{pattern})\n)*+", "\n".join([*filter(None, cells), ""])):
+            for row, cell in enumerate(cells):
+                if cell and not re.fullmatch(pattern, cell.strip()):
+                    table.reject(row, Cause.BAD_VALUE, f"in KVN, {key} must be {expected} (found {quoted(cell)})")
     return table, line_number
+
+
+def _uniform_columns(messages: list[str], keys: Collection[str]) -> dict[str, Sequence[Any]] | None:
+    """A provider lays out all its messages alike, so every n-th line is one column."""
+    if len({message.count("\n") for message in messages}) != 1 or len(messages) == 1:
+        return None
+    lines = "\n".join(messages).split("\n")
+    period = len(lines) // len(messages)
+    columns: dict[str, Sequence[Any]] = {}
+    for offset in range(period):
+        column = "\n" + "\n".join(lines[offset::period])
+        first = _ASSIGNMENT.match(column)
+        if first is None:
+            if _ASSIGNMENT.search(column):
+                return None
+            continue
+        values = column.split(column[: first.start(2)])[1:]
+        key = match_headings([first[1]], keys).get(first[1])
+        if len(values) != len(messages) or key in columns:
+            return None
+        if key:
+            columns[key] = values
+    return columns
+
+
+def _columns(messages: list[str], keys: Collection[str], table: Table) -> dict[str, Sequence[Any]]:
+    records = []
+    for row, message in enumerate(messages):
+        pairs = _ASSIGNMENT.findall("\n" + message)
+        records.append(dict(pairs))
+        if len(records[-1]) < len(pairs):
+            repeated = [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]
+            for key in match_headings(repeated, keys):
+                table.reject(row, Cause.MALFORMED, f"{key} is given twice; start each message with CCSDS_OMM_VERS")
+    return columns_of(records, keys)

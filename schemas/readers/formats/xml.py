@@ -62,13 +62,12 @@ def _table(text: str, spans: list[tuple[int, int]], line_number: int, keys: Coll
         line_number, counted_to = line_number + text.count("\n", counted_to, start), start
         message = text[start:stop]
         try:
-            root = _parse(message)
+            elements = list(_parse(message).iter())
         except expat.ExpatError as error:
             reason = f"the XML is damaged: {expat.ErrorString(error.code)}"
             rejections.append(Rejection(Cause.MALFORMED, reason, message, line_number + error.lineno - 1))
             continue
-        elements = list(root.iter())
-        if fault := _fault(message, root):
+        if fault := _fault(message, elements):
             rejections.append(Rejection(*fault, message, line_number))
             continue
         record = {element.tag: element.text for element in elements}
@@ -95,10 +94,13 @@ def _parse(message: str) -> Element:
     return builder.close()
 
 
-def _fault(message: str, root: Element) -> tuple[Cause, str] | None:
+def _fault(message: str, elements: list[Element]) -> tuple[Cause, str] | None:
     if message.count("meanElements>") > 2:
         return Cause.MALFORMED, "an OMM holds one element set, but this one has several"
-    parents = [root]
+    parents = list(filter(len, elements))
+    if len(parents) < MAX_NESTING:
+        return None
+    parents = parents[:1]
     for _ in range(MAX_NESTING - 1):
         if not (parents := [child for parent in parents for child in parent if len(child)]):
             return None
