@@ -90,8 +90,7 @@ class GroupRates:
         for index, measure in enumerate(self.measures):
             axes, keys = new_plot(), list(reversed(lines))
             for key, counts in lines.items():
-                weekly = [np.convolve(column, np.ones(WEEK))[: len(counts)] for column in counts[:, index].T]
-                axes.plot(self.days + 1, _percent(np.column_stack(weekly)), color=key.color, marker="o", markersize=1.5)
+                axes.plot(self.days + 1, _weekly_percent(counts[:, index]), "o-", color=key.color, markersize=1.5)
             if rise_from_day is not None:
                 axes.axvspan(rise_from_day, self.days[-1] + 1, color=ORANGE, alpha=0.14, linewidth=0)
                 keys.append(Key("the event", ORANGE, "band"))
@@ -105,3 +104,9 @@ class GroupRates:
 
 def _percent(counts: Floats) -> Floats:
     return 100 * counts[..., HITS] / np.where(counts[..., TRIALS] > 0, counts[..., TRIALS], np.nan)
+
+
+def _weekly_percent(daily: Floats) -> Floats:
+    """A week with a small part of the usual data, as at a start, would set the plot's scale by chance."""
+    weekly = np.column_stack([np.convolve(column, np.ones(WEEK))[: len(daily)] for column in daily.T])
+    return np.where(weekly[:, TRIALS] >= np.median(weekly[:, TRIALS]) / 4, _percent(weekly), np.nan)

@@ -9,7 +9,7 @@ from typing import Literal, Self
 import matplotlib
 from markupsafe import Markup
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.dates import DAILY, AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
@@ -84,6 +84,7 @@ def new_plot(height_inches: float = 2.3, *, fit_labels: bool = False, left_share
 def time_axis(axes: Axes) -> None:
     """Label an x axis whose values are days since 1970, as Matplotlib's own dates are."""
     locator = AutoDateLocator(minticks=3, maxticks=7, interval_multiples=False)
+    locator.intervald[DAILY] = [1, 2, 3, 4, 5, 7, 10, 14, 21, 28]
     formats = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%S"]
     zero_formats = ["", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M"]
     offset_formats = ["", "%Y", "%Y, UTC", "%d %b %Y, UTC", "%d %b %Y, UTC", "%d %b %Y %H:%M UTC"]

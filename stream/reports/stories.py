@@ -108,8 +108,8 @@ def _facts(fields: Json, prefix: str = "") -> Iterator[Fact]:
         label, unit = wording.words(prefix + name.removesuffix(ending)), _UNITS.get(ending, "")
         label = _LABELS.get(label, label.capitalize())
         if _is_estimate(value):
-            interval = f"{wording.number(value['low'], 2)} to {wording.number(value['high'], 2)}"
-            yield Fact(label, f"{wording.number(value['value'], 2)} {unit}", interval)
+            interval = f"{wording.number(value['low'])} to {wording.number(value['high'])}"
+            yield Fact(label, f"{wording.number(value['value'])} {unit}", interval)
         elif isinstance(value, dict) and (estimates := {k: v for k, v in value.items() if _is_estimate(v)}):
             estimate, time = next(_facts(estimates)), value.get("time") or value["start_time"]
             yield Fact(label, estimate.value, f"{estimate.note}, {wording.short_minute(time)}")
@@ -134,4 +134,4 @@ def _text(value: Any) -> str:
         return "yes"
     if isinstance(value, list):
         return ", ".join(map(_text, value))
-    return wording.words(value) if isinstance(value, str) else wording.number(value)
+    return wording.words(value) if isinstance(value, str) else wording.number(value, 2)

@@ -2,6 +2,7 @@
 
 import math
 from datetime import datetime
+from decimal import Decimal
 
 from schemas.times import US_PER_DAY, US_PER_SECOND, datetime_from_us, us_from_datetime
 
@@ -34,10 +35,10 @@ def duration(days: float) -> str:
 
 
 def number(value: float, digits: int = 3) -> str:
-    """To a few significant digits, with no exponent unless it is tiny."""
-    if isinstance(value, int) or not math.isfinite(value) or abs(value) >= 1e6:
+    """To a few significant digits, or to the unit."""
+    if isinstance(value, int) or not math.isfinite(value) or abs(value) >= 10**digits:
         return f"{value:,.0f}"
-    return f"{float(f'{value:.{digits}g}'):,g}"
+    return f"{Decimal(f'{value + 0.0:.{digits}g}'):,f}" if abs(value) >= 1e-7 else f"{value + 0.0:.{digits}g}"
 
 
 def words(name: str) -> str:

@@ -22,7 +22,7 @@ def test_open_alerts_come_by_severity_then_newest_first_and_ended_ones_after(tmp
     store.add(message(1, day=1), message(2, day=0, severity="critical"), message(3, day=2), message(4, severity="info"))
     store.add(message(5), message(5, 2, day=3, state="closed", severity="info", summary="It is over"))
     with serving(store) as url:
-        opened, ended = fetch(url, "/").text.split("Lately ended")
+        opened, ended = fetch(url, "/").text.split("Recently ended")
     assert (event_numbers(opened), event_numbers(ended)) == ([2, 3, 1], [5])
     assert "1 critical, 2 warning" in opened
     assert "SAT-90001 moved" in ended
