@@ -9,7 +9,7 @@ MAX_FLEETS = 63  # membership is one bit each of a 64-bit integer
 
 
 class Fleet(Section):
-    norad_ids: tuple[NoradId, ...] = ()
+    norad_ids: tuple[NoradId, ...] = Field((), description="Catalog numbers.")
     designators: tuple[str, ...] = Field((), description="Patterns such as `2026-041*`.")
     names: tuple[str, ...] = Field((), description="Patterns such as `MYSAT-*`, in any letter case.")
     protected: bool = Field(False, description="Lower the thresholds for an outsider's approach.")

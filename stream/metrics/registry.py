@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from monitor.engine import Monitor
     from stream.alerts.webhook import Webhook
 
+STAGES = ("validate", "process", "send", "store", "checkpoint")
 STAGE_BUCKETS_S = (0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60)
 INVALID = "invalid"  # a record that no reader could make a set of
 
@@ -75,6 +76,8 @@ class Metrics:
         self._rejected.labels(INVALID)
         for element in ELEMENTS:
             self._elements.labels(element)
+        for stage in STAGES:
+            self._stages.labels(stage)
         for labels in product(("object", "pair", "rate"), get_args(Severity), get_args(Mode)):
             self._events.labels(*labels)
 

@@ -4,7 +4,8 @@ import logging
 import pytest
 
 from stream.process.logs import LogFormatter
-from stream.process.settings import SettingsError, load_settings
+from stream.process.settings import SettingsError, load_settings, setting_fields
+from tools.settings_page import PAGE, page_text
 
 
 @pytest.fixture
@@ -56,3 +57,13 @@ def test_the_log_masks_secrets_and_control_characters():
     entry = json.loads(LogFormatter(True, ["a b&c"]).format(record))
     assert (entry["message"], entry["url"], entry["sets"]) == ("login ********\n\x1b[2J", "?p=********", 3)
     assert LogFormatter(False, ["a b&c"]).format(record).endswith("login ******** url=?p=******** sets=3\n  \\x1b[2J")
+
+
+def test_the_manual_explains_every_setting():
+    assert [key for key, field in setting_fields() if not field.description] == []
+    assert PAGE.read_text() == page_text(), "run: python -m tools.settings_page"
+
+
+def test_the_manuals_example_loads(toml):
+    example = PAGE.read_text().split("```toml\n")[1].split("```")[0]
+    assert load_settings(toml(example)).fleets["ours"].protected

@@ -1,0 +1,123 @@
+"""Writes the Prometheus rules, the Grafana rules and the dashboards from deploy/source."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+import yaml
+
+from deploy.dashboards import dashboard
+from monitor.shards import SHARD_COUNT
+
+HERE = Path(__file__).parent
+NOTICE = "# Generated from deploy/source by `python -m deploy.generate`. Do not edit.\n"
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Site:
+    """What differs from one installation to the next."""
+
+    job: str = "orbwatch"
+    datasource: str = "orbwatch-prometheus"
+    folder: str = "orbwatch"
+    runbook_url: str = "docs/runbook.md"
+
+
+def generated_files(site: Site) -> dict[str, str]:
+    """Each file's text, by its path."""
+    groups = _source("alerts.yml")
+    prometheus = [
+        {"name": f"orbwatch-{name}", "rules": [_prometheus_rule(rule, site) for rule in rules]}
+        for name, rules in groups.items()
+    ]
+    grafana = [
+        {
+            "orgId": 1,
+            "name": group["name"],
+            "folder": site.folder,
+            "interval": "1m",
+            "rules": [_grafana_rule(rule, site) for rule in group["rules"]],
+        }
+        for group in prometheus
+    ]
+    provider = {"name": "orbwatch", "folder": site.folder, "options": {"path": "/etc/grafana/dashboards/orbwatch"}}
+    return {
+        "prometheus/rules.yml": _yaml({"groups": prometheus}),
+        "grafana/provisioning/alerting/orbwatch.yml": _yaml({"apiVersion": 1, "groups": grafana}),
+        "grafana/provisioning/dashboards/orbwatch.yml": _yaml({"apiVersion": 1, "providers": [provider]}),
+        **{
+            f"grafana/dashboards/{name}.json": json.dumps(dashboard(name, source, site.job, site.datasource), indent=1)
+            + "\n"
+            for name, source in _source("dashboards.yml").items()
+        },
+    }
+
+
+def _source(name: str) -> Json:
+    return yaml.safe_load((HERE / "source" / name).read_text().replace("SHARD_COUNT", str(SHARD_COUNT)))
+
+
+def _yaml(content: Json) -> str:
+    return NOTICE + yaml.safe_dump(json.loads(json.dumps(content)), sort_keys=False, width=120)  # JSON undoes aliases
+
+
+def _prometheus_rule(rule: Json, site: Site) -> Json:
+    annotations = {"summary": rule["summary"], "runbook_url": f"{site.runbook_url}#{rule['alert'].lower()}"}
+    if rule.get("links_to_page"):
+        annotations["description"] = "The evidence: {{ .Labels.link }}"
+    return {
+        "alert": rule["alert"],
+        "expr": " ".join(rule["expr"].split()).replace('"JOB"', json.dumps(site.job)),
+        "for": rule["for"],
+        "labels": {"severity": rule["severity"], "service": "orbwatch"},
+        "annotations": annotations,
+    }
+
+
+def _grafana_rule(rule: Json, site: Site) -> Json:
+    """The same rule, evaluated by Grafana: an alert for each series that the query returns."""
+    query = {"refId": "A", "expr": rule["expr"], "instant": True, "range": False}
+    is_positive = {
+        "refId": "B",
+        "type": "threshold",
+        "expression": "A",
+        "conditions": [{"evaluator": {"type": "gt", "params": [0]}}],
+    }
+    return {
+        "uid": rule["alert"],
+        "title": rule["alert"],
+        "condition": "B",
+        "data": [
+            {
+                "refId": "A",
+                "datasourceUid": site.datasource,
+                "relativeTimeRange": {"from": 600, "to": 0},
+                "model": query,
+            },
+            {"refId": "B", "datasourceUid": "__expr__", "model": is_positive},
+        ],
+        "noDataState": "OK",
+        "execErrState": "Error",
+        **{key: rule[key] for key in ("for", "labels", "annotations")},
+    }
+
+
+@click.command()
+@click.option("--job", default=Site.job, show_default=True, help="The Prometheus job that scrapes orbwatch.")
+@click.option("--datasource", default=Site.datasource, show_default=True, help="The UID of Grafana's data source.")
+@click.option("--folder", default=Site.folder, show_default=True, help="The Grafana folder of rules and dashboards.")
+@click.option("--runbook-url", default=Site.runbook_url, show_default=True, help="Where people read the runbook.")
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), default=HERE, help="Default: deploy/.")
+def main(out: Path, **site: str) -> None:
+    for name, text in generated_files(Site(**site)).items():
+        (out / name).parent.mkdir(parents=True, exist_ok=True)
+        (out / name).write_text(text)
+        click.echo(out / name)
+
+
+if __name__ == "__main__":
+    main()
