@@ -1,0 +1,95 @@
+"""How long each page takes over HTTP: `python -m benchmarks.pages [STATE_FOLDER]`. With no folder, on the demo."""
+
+import http.client
+import random
+import statistics
+import sys
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+from urllib.parse import urlencode, urlsplit
+
+from schemas.readers.writer import omm_json_lines
+from schemas.settings.root import Settings
+from stream.alerts.filters import AlertFilter
+from stream.archive.reader import open_archive
+from stream.cli.main import orbwatch
+from stream.metrics.registry import Metrics
+from stream.metrics.server import serve_in_thread
+from stream.page.app import add_page
+from stream.reports.fleet.roster import Roster
+from stream.simulation.demo import demo_catalog
+from stream.storage.folder import state_file
+
+SAMPLE = 12
+
+
+def addresses(path: Path) -> dict[str, list[str]]:
+    """A seeded sample of each kind of page."""
+    chance = random.Random(1)
+
+    def some(items: list[str]) -> list[str]:
+        return chance.sample(items, min(SAMPLE, len(items)))
+
+    with open_archive(path) as archive:
+        alerts = {
+            kind: archive.events(AlertFilter(types=(kind,)), only_open=False, limit=10_000)
+            for kind in ("object", "pair", "rate")
+        }
+        numbers = [str(about.norad_id) for about in archive.objects()]
+        groups = [urlencode({"group": group.subject}) for group in Roster(archive).groups()]
+        events = archive.count_events(AlertFilter(severity="info"), only_open=False)
+    print(f"{len(numbers):,} objects, {events:,} events, {path.stat().st_size / 1e6:,.0f} MB\n")
+    event_paths = {kind: some([f"/events/{each['data']['event_id']}" for each in alerts[kind]]) for kind in alerts}
+    pairs = some([f"/pairs/{each['subject']}" for each in alerts["pair"]])
+    lists = ["", "?severity=info", "?severity=info&owner=nobody", "?severity=info&type=pair&page=20"]
+    return {
+        "Open alerts": [f"/{query}" for query in lists],
+        "History": [f"/events{query}" for query in lists],
+        "Search": [f"/search?q={text}" for text in ("s", "cosmos", "2024-0", "no+such+name")],
+        **{f"{kind.capitalize()} event": paths for kind, paths in event_paths.items()},
+        "Object": [f"/objects/{number}" for number in some(numbers)],
+        "Pair": pairs,
+        "Pair, 365 days": [f"{pair}?days=365" for pair in pairs],
+        "Rates": ["/rates", *(f"/rates?{group}" for group in some(groups))],
+        "Report of a pair event": [f"{event}/report.html" for event in event_paths["pair"]],
+    }
+
+
+def timed_ms(url: str, address: str) -> tuple[float, float]:
+    """Wall and processor time."""
+    start = time.perf_counter(), time.process_time()
+    with closing(http.client.HTTPConnection(urlsplit(url).netloc)) as connection:
+        connection.request("GET", address)
+        reply = connection.getresponse()
+        reply.read()
+    assert reply.status < 400, (address, reply.status)
+    return 1000 * (time.perf_counter() - start[0]), 1000 * (time.process_time() - start[1])
+
+
+def measure(path: Path) -> None:
+    pages = addresses(path)
+    with serve_in_thread(Metrics("view"), "127.0.0.1", 0, lambda app: add_page(app, path, Settings())) as server:
+        print("| Page | Requests | Median, ms | Slowest, ms | Slowest in processor time, ms |")
+        print("| --- | ---: | ---: | ---: | ---: |")
+        for name, some in pages.items():
+            if some:
+                wall, processor = zip(*(timed_ms(server.url, address) for address in some), strict=True)
+                print(
+                    f"| {name} | {len(some)} | {statistics.median(wall):.0f} | {max(wall):.0f} | {max(processor):.0f} |"
+                )
+
+
+def main() -> None:
+    if len(sys.argv) > 1:
+        return measure(state_file(Path(sys.argv[1])))
+    with tempfile.TemporaryDirectory() as folder:
+        history = Path(folder, "demo.jsonl")
+        history.write_bytes(b"".join(omm_json_lines(demo_catalog().sets)))
+        orbwatch(["replay", str(history), "--state", folder], standalone_mode=False)
+        return measure(state_file(Path(folder)))
+
+
+if __name__ == "__main__":
+    main()
