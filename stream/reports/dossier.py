@@ -1,5 +1,6 @@
 """All that the archive holds on an object or a pair over a span of time. The page and the report both show this."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from operator import itemgetter
@@ -11,8 +12,10 @@ from monitor.output import Json
 from monitor.rates.groups import Group
 from monitor.rates.wording import title
 from monitor.shards import pair_subject
+from monitor.tracking.directory import fleet_matches
 from schemas.elsets import PROVIDER_NAMES, Provider
 from schemas.errors import UserError
+from schemas.settings.fleets import Fleet
 from schemas.times import US_PER_DAY
 from stream.archive.reader import END_OF_TIME_US, Archive, CatalogObject, Versions
 from stream.reports.geometry import MAX_SET_AGE_DAYS, RelativeMotion, relative_motion, sample_days, usable_orbits
@@ -36,6 +39,7 @@ class Member:
     sets: Records  # of STORED_SET: those in use at some time of the span
     orbits: Records  # of ORBIT
     burns: list[Json]  # data of its maneuver events in the span
+    fleets: Sequence[str] = ()  # that it is in today
 
     @property
     def name(self) -> str:
@@ -199,11 +203,20 @@ def _gather(
             if day_of(data["end_time"]) >= first_day and day_of(data["start_time"]) <= last_day
         ]
         burns += _burns_named_by_pairs(events, about.norad_id, burns, first_day, last_day)
-        members.append(Member(about, sets, usable_orbits(sets), sorted(burns, key=itemgetter("start_time"))))
+        burns.sort(key=itemgetter("start_time"))
+        members.append(Member(about, sets, usable_orbits(sets), burns, _fleets_of(archive, about)))
         for message in events:
             if len(objects) == 1 or message["subject"] == subject:
                 latest_by_id[message["data"]["event_id"]] = message
     return members, [Story(archive.messages(event_id)) for event_id in latest_by_id]
+
+
+def _fleets_of(archive: Archive, about: CatalogObject) -> list[str]:
+    identity = np.array([about.norad_id]), [about.designator.encode()], [about.name.encode()]
+    fleets = {name: fleet for versions in archive.versions() for name, fleet in versions.settings["fleets"].items()}
+    return [
+        name for name, fleet in fleets.items() if any(found[0] for _, found in fleet_matches(Fleet(**fleet), *identity))
+    ]
 
 
 def _burns_named_by_pairs(

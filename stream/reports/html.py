@@ -2,11 +2,13 @@
 
 import jinja2
 
+from stream.process.terminal import printable
 from stream.reports import wording
 
 _environment = jinja2.Environment(
     loader=jinja2.ChoiceLoader([jinja2.PackageLoader("stream.reports"), jinja2.PackageLoader("stream.page")]),
     autoescape=True,
+    finalize=lambda value: printable(value) if type(value) is str else value,  # no name may reverse the text after it
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,

@@ -55,6 +55,7 @@ def test_from_the_alert_list_to_the_pairs_plots(page, site):
     page.get_by_role("link", name="This pair now").click()
     expect(page).to_have_url(f"{site}/pairs/{TARGET}-{CHASER}")
     page.get_by_role("link", name=FORMULA_NAME, exact=True).first.click()
+    expect(page.locator(".identity")).to_contain_text("fleet <b>ours")
     assert {"Mean altitude", "Inclination", "Anomalous elements"} <= set(plot_titles(page))
     page.locator("table", has_text="PairWatch score").get_by_role("link", name=SCRIPT_NAME).click()
     expect(page).to_have_url(f"{site}/pairs/{TARGET}-{CHASER}")
