@@ -8,7 +8,7 @@ from datetime import datetime
 
 import numpy as np
 
-from monitor.arrays import Records
+from monitor.arrays import Ints, Records
 from monitor.output import Event, Output, Score
 from monitor.tracking.records import Admission
 from schemas.catalog import MissionRows, SatcatRows
@@ -163,7 +163,7 @@ class ArchiveWriter:
             if before_us // RENAME_EVERY_US < time_us // RENAME_EVERY_US:
                 self._labels.clear()
 
-    def _name_objects(self, sets: ElementSets, kept: Records) -> None:
+    def _name_objects(self, sets: ElementSets, kept: Ints) -> None:
         norad_ids, from_end = np.unique(sets["norad_id"][kept[::-1]], return_index=True)
         newest = kept[::-1][from_end]
         labels = zip(sets["name"][newest].tolist(), sets["designator"][newest].tolist(), strict=True)

@@ -52,7 +52,8 @@ def command(
     if len(subject) > 2:
         raise click.UsageError("Name one event, one object or two objects. Put quotes around a name with spaces.")
     if len(subject) == 1 and not group and subject[0].lower().startswith(("fleet:", "owner:", "mission:", "regime:")):
-        subject, group = (), subject[0]
+        group = subject[0]
+        subject = ()
     if subject and (group or baseline or recent):
         raise click.UsageError("--group, --baseline and --recent are for a group's report, which takes no SUBJECT.")
     if not subject and (days or until):

@@ -1,6 +1,7 @@
 """What each address shows."""
 
 import shlex
+from typing import Any
 
 from monitor.output import Json
 from monitor.rates.wording import title
@@ -103,7 +104,7 @@ def _filter(visit: Visit) -> AlertFilter:
         raise BadRequest(str(error)) from None
 
 
-def _event_list(visit: Visit, wanted: AlertFilter, *, only_open: bool, **values: object) -> Reply:
+def _event_list(visit: Visit, wanted: AlertFilter, *, only_open: bool, **values: Any) -> Reply:
     page = visit.whole_number("page", 1_000_000) or 1
     offset = (page - 1) * EVENTS_A_PAGE
     latest = visit.archive.events(wanted, only_open=only_open, limit=EVENTS_A_PAGE + 1, offset=offset)

@@ -15,10 +15,11 @@ MAX_SAMPLES = 20_000
 
 
 @dataclass(frozen=True, slots=True)
-class Approach:
+class Moment:
     day: float
     range_km: float
     speed_m_per_s: float
+    plane_angle_deg: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,13 +38,21 @@ class RelativeMotion:
     def where(self, chosen: Bools) -> Self:
         return type(self)(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
-    def closest(self, first_day: float, last_day: float) -> Approach | None:
+    def closest(self, first_day: float, last_day: float) -> Moment | None:
         within = np.flatnonzero((self.days >= first_day) & (self.days <= last_day) & np.isfinite(self.range_km))
         if not len(within):
             return None
         # Of equals, as in a docked stack, the latest.
         index = within[::-1][np.argmin(self.least_range_km[within[::-1]])]
-        return Approach(self.days[index], self.least_range_km[index], self.speed_m_per_s[index])
+        return Moment(
+            self.days[index], self.least_range_km[index], self.speed_m_per_s[index], self.plane_angle_deg[index]
+        )
+
+    def at(self, day: float) -> Moment | None:
+        """The day must be one of the samples."""
+        for index in np.flatnonzero((self.days == day) & np.isfinite(self.range_km)):
+            return Moment(day, self.range_km[index], self.speed_m_per_s[index], self.plane_angle_deg[index])
+        return None
 
 
 def usable_orbits(sets: Records) -> Records:  # of ORBIT

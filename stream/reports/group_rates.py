@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from monitor.arrays import Floats
+from monitor.arrays import Floats, Ints, Records
 from monitor.orbits.mean import REGIMES
 from monitor.rates.days import MEASURES
 from monitor.rates.groups import Group
@@ -39,15 +39,16 @@ class GroupRates:
         # The last group is the whole catalog.
         self._counts = np.zeros((len(self.days), len(self.groups) + 1, len(measures), 2))
 
-        def by_group(verdicts: np.ndarray, places: np.ndarray, weights: Sequence[np.ndarray]) -> Floats:
+        def by_group(verdicts: Records, places: Ints, weights: Sequence[Floats]) -> Floats:
             """Sums of each of the weights, in the order of `groups`."""
             codings = [(roster.within(fleet, verdicts, places).astype(np.intp) ^ 1, 1) for fleet in fleets]
             codings += [(codes[places], len(names)) for names, codes in (roster.owners, roster.missions)]
             codings += [(verdicts["regime"].astype(np.intp), len(REGIMES))]
+            codings += [(np.zeros(len(verdicts), np.intp), 1)]
             sums = [
-                [*(np.bincount(codes, each, size)[:size] for codes, size in codings), [each.sum()]] for each in weights
+                np.concatenate([np.bincount(codes, each, size)[:size] for codes, size in codings]) for each in weights
             ]
-            return np.column_stack([np.concatenate(parts) for parts in sums])
+            return np.column_stack(sums).astype(float)
 
         last_week = []
         for day, verdicts in archive.day_verdicts(first_day, last_day):

@@ -1,0 +1,96 @@
+"""A dossier's tables, as CSV."""
+
+from typing import Any
+
+import numpy as np
+
+from monitor.output import Json
+from monitor.tracking.records import ELEMENTS
+from schemas.elsets import ORBIT_FIELDS, PROVIDER_NAMES, Provider
+from schemas.times import datetime_from_day, datetime_from_us
+from stream.reports.dossier import Dossier, Member
+from stream.reports.geometry import relative_motion
+from stream.reports.tables import csv_bytes
+
+_OMM_ORBIT = (
+    "MEAN_MOTION",
+    "ECCENTRICITY",
+    "INCLINATION",
+    "RA_OF_ASC_NODE",
+    "ARG_OF_PERICENTER",
+    "MEAN_ANOMALY",
+    "BSTAR",
+)
+_MOTION_COLUMNS = ("range_km", "speed_m_per_s", "plane_angle_deg", "radial_km", "along_track_km", "cross_track_km")
+
+
+def set_rows(member: Member) -> list[dict[str, Any]]:
+    rows = [dict(zip(member.sets.dtype.names or (), row, strict=True)) for row in member.sets.tolist()]
+    for row in rows:
+        row["provider"] = PROVIDER_NAMES[Provider(row["provider"])]
+        row["anomalous"] = [element for bit, element in enumerate(ELEMENTS) if row["anomalous"] >> bit & 1]
+    return rows
+
+
+def timeline_csv(dossier: Dossier) -> bytes:
+    rows = [
+        _flat({"time": message["time"], "subject": message["subject"], **message["data"]})
+        for message in dossier.timeline
+    ]
+    header = list(
+        dict.fromkeys(["time", "subject", "state", "severity", "summary", *(key for row in rows for key in row)])
+    )
+    return csv_bytes(header, ([row.get(key) for key in header] for row in rows))
+
+
+def sets_csv(dossier: Dossier) -> bytes:
+    """In OMM's column names, so that `orbwatch replay` and other tools can read it back."""
+    header = (
+        "OBJECT_NAME",
+        "OBJECT_ID",
+        "NORAD_CAT_ID",
+        "EPOCH",
+        "CREATION_DATE",
+        *_OMM_ORBIT,
+        "PROVIDER",
+        "ANOMALOUS",
+    )
+    rows = [
+        (
+            *(member.about.name, member.about.designator, member.about.norad_id),
+            *(f"{datetime_from_us(row[key]):%Y-%m-%dT%H:%M:%S.%f}" for key in ("epoch_us", "known_us")),
+            *(row[key] for key in ORBIT_FIELDS),
+            *(row["provider"], " ".join(row["anomalous"])),
+        )
+        for member in dossier.members
+        for row in set_rows(member)
+    ]
+    return csv_bytes(header, rows)
+
+
+def range_csv(dossier: Dossier) -> bytes:
+    """Every ten minutes, the first object seen from the second."""
+    assert dossier.motion is not None
+    mover, reference = dossier.members
+    steps_per_day = 144
+    days = np.arange(*np.ceil(dossier.motion.days[[0, -1]] * steps_per_day)) / steps_per_day
+    motion = relative_motion(mover.orbits, reference.orbits, days)
+    motion = motion.where(np.isfinite(motion.range_km))
+    values = np.column_stack([getattr(motion, name) for name in _MOTION_COLUMNS]).round(4).tolist()
+    rows = (
+        (f"{datetime_from_day(day):%Y-%m-%dT%H:%M:%SZ}", mover.name, reference.name, int(day > dossier.last_day), *row)
+        for day, row in zip(motion.days.tolist(), values, strict=True)
+    )
+    return csv_bytes(("time", "object", "seen_from", "is_forecast", *_MOTION_COLUMNS), rows)
+
+
+def _flat(fields: Json, prefix: str = "") -> Json:
+    flat = {}
+    for name, value in fields.items():
+        if isinstance(value, list) and value and isinstance(value[0], dict):
+            value = dict(enumerate(value, start=1))
+        if isinstance(value, dict):
+            flat.update(_flat(value, f"{prefix}{name}."))
+        else:
+            flat[f"{prefix}{name}"] = "; ".join(map(str, value)) if isinstance(value, list) else value
+    return flat
