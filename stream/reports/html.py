@@ -23,6 +23,7 @@ _environment.filters.update(
             wording.minute,
             wording.minute_of_day,
             wording.number,
+            wording.short_minute,
             wording.words,
         )
     }

@@ -14,6 +14,7 @@ from stream.reports.wording import day_of, minute_of_day, number
 
 BINS = 240
 FLOOR = 0.01  # of a log axis: element sets resolve nothing smaller, in km or in m/s
+TRACK_KM = 30
 MEMBER_COLORS = (PURPLE, GREEN)
 
 
@@ -75,8 +76,15 @@ def _track_plot(dossier: Dossier, motion: RelativeMotion) -> Plot | None:
     lately = motion.closest(dossier.last_day - 0.5, dossier.last_day)
     is_still_close = lately is not None and lately.range_km <= 3 * closest.range_km
     period_days = 1 / dossier.members[1].orbits["mean_motion_rev_per_day"][-1]
-    center_day = dossier.last_day if is_still_close else closest.day
-    near = motion.where(np.abs(motion.days - center_day) <= max(1.0, 4 * period_days))
+    center = lately if lately and is_still_close else closest
+    offset_days = motion.days - center.day
+    # Stop where they are far apart, or that part would set the scale.
+    far_days = offset_days[motion.least_range_km > max(TRACK_KM, 10 * center.range_km)]
+    reach_days = max(1.0, 4 * period_days)
+    before_days, after_days = (
+        side.min(initial=reach_days) for side in (-far_days[far_days < 0], far_days[far_days > 0])
+    )
+    near = motion.where((offset_days > -before_days) & (offset_days < after_days))
     # No line across the jump to a new set, or from one side of the orbit to the other.
     sets_passed = sum(np.searchsorted(member.orbits["epoch_day"], near.days, "right") for member in dossier.members)
     jumps = (np.diff(sets_passed) != 0) | (np.abs(np.diff(near.along_track_km)) > np.pi * EARTH_RADIUS_KM)

@@ -76,6 +76,12 @@ class Story:
         return self.peak if self.state == "closed" else self.latest
 
     @property
+    def ending(self) -> str:
+        """What the closing message adds to the headline, if anything."""
+        summary = self.latest["data"]["summary"]
+        return "" if summary in self.headline["data"]["summary"] else summary
+
+    @property
     def facts(self) -> list[Fact]:
         data = self.headline["data"]
         if self.type == "rate":
@@ -108,8 +114,9 @@ def _facts(fields: Json, prefix: str = "") -> Iterator[Fact]:
         label, unit = wording.words(prefix + name.removesuffix(ending)), _UNITS.get(ending, "")
         label = _LABELS.get(label, label.capitalize())
         if _is_estimate(value):
-            interval = f"{wording.number(value['low'])} to {wording.number(value['high'])}"
-            yield Fact(label, f"{wording.number(value['value'])} {unit}", interval)
+            digits = 3 if wording.number(value["low"], 2) == wording.number(value["high"], 2) else 2
+            low, middle, high = (wording.number(value[end], digits) for end in ("low", "value", "high"))
+            yield Fact(label, f"{middle} {unit}", f"{low} to {high}")
         elif isinstance(value, dict) and (estimates := {k: v for k, v in value.items() if _is_estimate(v)}):
             estimate, time = next(_facts(estimates)), value.get("time") or value["start_time"]
             yield Fact(label, estimate.value, f"{estimate.note}, {wording.short_minute(time)}")
