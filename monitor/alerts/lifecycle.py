@@ -16,7 +16,7 @@ from schemas.messages.encoding import encode
 from schemas.times import datetime_from_day
 
 # Whoever sent sets this old, what they show is not today's news.
-OLDEST_LIVE_NEWS_H = 14 * 24
+OLDEST_LIVE_NEWS_H = 7 * 24
 
 
 class _OpenEvent(NamedTuple):
@@ -71,7 +71,7 @@ class EventBook:
         )
         was_alert = earlier is not None and earlier.is_alert
         if not was_alert and self._rests_on_old_sets(data):
-            data.update(severity="info", reasons=[*data["reasons"], "the element sets were weeks old on arrival"])
+            data.update(severity="info", reasons=[*data["reasons"], "the element sets were over a week old on arrival"])
         envelope = {
             "specversion": "1.0",
             "id": f"{data['event_id']}.{data['sequence']}",
