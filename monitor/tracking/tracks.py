@@ -15,6 +15,7 @@ from monitor.tracking.weather import WEATHER, drag_factor
 from schemas.settings.objects import ObjectSettings
 
 LONGEST_GAP_DAYS = 14
+OLDEST_USUAL_SET_DAYS = 3
 _ARRAYS = ("objects", "windows", "latest", "burns", "trails", "episodes")
 INDEX = np.dtype([("norad_id", "i8"), ("row", "i8")])
 
@@ -50,7 +51,10 @@ def _update(
             track.sets += 1
             track.furthest_day = max(track.furthest_day, orbit.epoch_day)
             # A set dated in the future must not make the next ones late.
-            track.covered_day = max(track.covered_day, min(orbit.epoch_day, orbit.known_day))
+            is_ahead = orbit.epoch_day > orbit.known_day
+            track.covered_day = max(
+                track.covered_day, orbit.known_day - OLDEST_USUAL_SET_DAYS if is_ahead else orbit.epoch_day
+            )
         elif admission == Admission.REISSUED:
             # Alone a re-issue is no evidence of a burn. What it changed counts with the next set.
             residual_km(orbit, latest[row], step)

@@ -75,13 +75,15 @@ def test_a_first_burn_in_months_warns():
     assert "first burn" in story[-1]["reasons"][0]
 
 
-@pytest.mark.parametrize(("name", "warnings"), [(None, 6), (b"TWIN", 0)])
-def test_what_a_whole_constellation_does_is_routine(name, warnings):
+@pytest.mark.parametrize(("name", "severity"), [(None, "warning"), (b"TWIN", "info")])
+def test_what_the_rest_of_its_constellation_did_is_routine(name, severity):
     craft = scattered(6)
     if name:
         craft["name"] = name
 
-    assert len(warned(object_stories(flown(craft, impulses(craft["norad_id"], BURN_DAY, 8.0))))) == warnings
+    stories = object_stories(flown(craft, impulses(craft["norad_id"], BURN_DAY + np.array([0, 0, 0, 0, 0, 5]), 8.0)))
+
+    assert standing_maneuvers(stories)[5][-1]["severity"] == severity
 
 
 @pytest.mark.parametrize(("asked", "warnings"), [(False, 0), (True, 1)])
