@@ -95,6 +95,7 @@ class Broker:
         self.port, self.controller_port = free_port(), free_port()
         self.address = f"127.0.0.1:{self.port}"
         self.properties = {"group.min.session.timeout.ms": 1000}
+        self.format_options = ""
 
     def start(self):
         overrides = self.folder / "overrides.properties"
@@ -105,6 +106,7 @@ class Broker:
             "KAFKA_DIR": str(self.folder),
             "KAFKA_HEAP": self.heap,
             "KAFKA_PROPERTIES": str(overrides),
+            "KAFKA_FORMAT_OPTIONS": self.format_options,
         }
         self.process = Process([ROOT / "tools/kafka/broker.sh"], self.folder / "broker.log", environment)
         self.process.says("Kafka Server started")
@@ -197,16 +199,21 @@ class Deployment:
     def json_of(self, suffix):
         return [json.loads(value) for value in self.values_of(suffix) if value]
 
+    def input_end(self):
+        async def ask():
+            async with Reader(self.settings, ELSETS) as elsets:
+                return await elsets.end_offset()
+
+        return asyncio.run(ask())
+
     def wait_for(self, condition, workers, patience_s=PATIENCE_S):
-        """Until `condition(progress, input_end)` holds. None of these workers may end meanwhile."""
+        """Until `condition(progress)` holds. None of these workers may end meanwhile."""
 
         async def wait():
-            async with Reader(self.settings, ELSETS) as elsets:
-                input_end = await elsets.end_offset()
             async with Reader(self.settings, PROGRESS) as reader, asyncio.timeout(patience_s):
                 progress = Progress(reader)
                 await progress.catch_up()
-                while not condition(progress, input_end):
+                while not condition(progress):
                     for worker in workers:
                         assert worker.popen.poll() is None, worker.log
                     await progress.read_on(wait_s=0.5)
@@ -216,4 +223,5 @@ class Deployment:
 
     def drain(self, *workers, patience_s=PATIENCE_S):
         """Until every shard has delivered all that follows from the input."""
-        return self.wait_for(lambda progress, input_end: progress.input_offset >= input_end, workers, patience_s)
+        input_end = self.input_end()
+        return self.wait_for(lambda progress: progress.input_offset >= input_end, workers, patience_s)

@@ -6,9 +6,10 @@
 #   KAFKA_DIR              its data, kept between starts (.kafka)
 #   KAFKA_HEAP             its Java heap (512m)
 #   KAFKA_PROPERTIES       a file of broker properties that override those below
+#   KAFKA_FORMAT_OPTIONS   for `kafka-storage format` at the first start, such as --add-scram
 #
 # With the argument "fetch" it only downloads the jars, and prints their folder.
-set -eu
+set -euf
 
 here=$(cd "$(dirname "$0")" && pwd)
 port=${KAFKA_PORT:-9092}
@@ -55,7 +56,8 @@ set -- -Xmx"${KAFKA_HEAP:-512m}" -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -cp "$
     -Dorg.slf4j.simpleLogger.defaultLogLevel=warn -Dorg.slf4j.simpleLogger.showDateTime=true \
     -Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info
 if [ ! -f "$dir/data/meta.properties" ]; then
-    java "$@" kafka.tools.StorageTool format -t b3Jid2F0Y2gtbG9jYWwtMQ -c "$dir/server.properties" >&2
+    java "$@" kafka.tools.StorageTool format -t b3Jid2F0Y2gtbG9jYWwtMQ -c "$dir/server.properties" \
+        ${KAFKA_FORMAT_OPTIONS:-} >&2
 fi
 echo "Starting Kafka on 127.0.0.1:$port with its data in $dir" >&2
 exec java "$@" kafka.Kafka "$dir/server.properties"

@@ -71,14 +71,14 @@ class Progress:
         while True:
             try:
                 async for records in self._reader.read_to_end():
-                    self._take(records)
+                    self.take(records)
                 return
             except OffsetOutOfRangeError:  # what was deleted is older than the checkpoints that are kept
                 await self._reader.skip_to_start()
 
     async def read_on(self, wait_s: float = 0) -> None:
         try:
-            self._take(await self._reader.read(wait_s))
+            self.take(await self._reader.read(wait_s))
         except OffsetOutOfRangeError:
             await self.catch_up()
 
@@ -110,7 +110,7 @@ class Progress:
         """Where this topic's records about the log from that offset on begin."""
         return min(offset for about, offset in self._first_offsets.items() if about >= log_offset)
 
-    def _take(self, records: list[ConsumerRecord]) -> None:
+    def take(self, records: list[ConsumerRecord]) -> None:
         for record in records:
             check_version(record)
             item = _RECORD.validate_json(record.value)

@@ -1,0 +1,76 @@
+"""The chain of entries and the record of progress, with no broker."""
+
+import pytest
+from aiokafka import ConsumerRecord
+from hypothesis import given
+from hypothesis import strategies as st
+
+from schemas.errors import UserError
+from stream.kafka.cluster.parcels import VERSIONED, NewerFormat, parcel
+from stream.kafka.cluster.topics import LOG
+from stream.kafka.log.entries import ENTRY_HEADER, Chain, Head, Position
+from stream.kafka.log.progress import ALL_PARTS, Manifest, Progress, report
+
+
+def as_records(messages):
+    return [
+        ConsumerRecord("t", 0, offset, 0, 0, message.key, message.value, None, 0, 0, message.headers)
+        for offset, message in enumerate(messages)
+    ]
+
+
+def entry_messages(id, parent, versioned=VERSIONED):
+    headers = [*versioned, (ENTRY_HEADER, Head(id=id, parent=parent).model_dump_json().encode())]
+    return list(parcel(LOG, [id.encode(), b"-", id.encode()], headers))
+
+
+@given(st.permutations("a" * 9 + "b" * 9), st.integers(0, 9))
+def test_of_two_interleaved_writers_one_counts_whole_and_any_entry_is_a_place_to_resume(turns, b_dies_after):
+    writers = {
+        name: iter(
+            [message for n in range(3) for message in entry_messages(f"{name}{n}", f"{name}{n - 1}" * (n > 0))][:count]
+        )
+        for name, count in (("a", 9), ("b", b_dies_after))
+    }
+    records = as_records(filter(None, (next(writers[name], None) for name in turns)))
+    entries = list(filter(None, map(Chain(Head()).add, records)))
+
+    winner = entries[0].head.id[0]
+    expected = [f"{winner}{n}" for n in range(3 if winner == "a" else b_dies_after // 3)]
+    assert [b"".join(entry.chunks).decode() for entry in entries] == [f"{id}-{id}" for id in expected]
+    for index, entry in enumerate(entries):
+        assert list(filter(None, map(Chain(entry.head).add, records[entry.position.offset :]))) == entries[index + 1 :]
+
+
+def test_an_entry_of_a_newer_format_is_refused():
+    with pytest.raises(NewerFormat):
+        Chain(Head()).add(as_records(entry_messages("a", "", [("orbwatch-version", b"2")]))[0])
+
+
+def manifests(log_offset, parts=ALL_PARTS, **fields):
+    return [Manifest(position=Position(offset=log_offset), part=part, **{"chunks": {}, **fields}) for part in parts]
+
+
+def progress_of(items):
+    progress = Progress(reader=None)
+    progress.take(as_records(map(report, items)))
+    return progress
+
+
+def test_a_checkpoint_counts_only_when_every_shard_has_written_it():
+    items = manifests(10) + manifests(20, ALL_PARTS - {"shard-7"}) + manifests(30, ["shard-7", "common"])
+    assert progress_of(items).checkpointed.offset == 10
+    assert progress_of(items + manifests(20, ["shard-7"])).checkpointed.offset == 20
+
+
+def test_the_first_copy_of_a_part_counts_and_old_checkpoints_are_forgotten():
+    progress = progress_of([*manifests(10), *manifests(20), *manifests(30), *manifests(30, chunks={9: "zombie"})])
+    assert [(parts["common"].log_offset, parts["common"].chunks) for parts in progress.complete_checkpoints()] == [
+        (30, {}),
+        (20, {}),
+    ]
+
+
+def test_checkpoints_with_another_number_of_shards_are_refused():
+    with pytest.raises(UserError, match="have 24 shards"):
+        progress_of(manifests(10, shard_count=24))
