@@ -23,7 +23,7 @@ from stream.kafka.intake.publisher import open_publisher
 from stream.kafka.log.progress import Progress
 
 ROOT = Path(__file__).parents[2]
-PATIENCE_S = 300  # only a failing test waits this long
+PATIENCE_S = 150  # only a failing test waits this long
 
 
 def free_port():

@@ -84,7 +84,7 @@ def test_racing_sequencers_put_each_set_in_the_log_once(deployment, demo):
             for number, some in enumerate([history[start : start + 10] for start in range(0, len(history), 10)]):
                 await asyncio.to_thread(deployment.publish, some)
                 while log.position.head.input_offset < min(10 * (number + 1), len(history)):
-                    if entry := await log.next_before(log.position.offset + 1):
+                    if entry := await log.next_before(await reader.position() + 1):
                         entry_count += 1
                         logged += entry.arrays()["sets"].tobytes() if entry.head.kind == "replay" else b""
         for task in tasks:

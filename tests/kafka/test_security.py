@@ -64,9 +64,12 @@ def test_every_command_works_both_ways_and_two_prefixes_stay_apart(secured, tmp_
             prefix = {"prefix": deployment.settings.prefix}
             assert "folder" in invoke("feeds", **publisher, **prefix).stdout
             alert = deployment.json_of("alerts.objects")[0]["data"]
-            assert alert["summary"] in invoke("tail", "--all", "--once", **reader, **prefix).stdout
+            assert alert["summary"] in invoke("tail", "--once", **reader, **prefix).stdout
             assert invoke("report", alert["event_id"], "--out", tmp_path / way, **reader, **prefix).exit_code == 0
-            assert deployment.start("view", "--port", 0, **reader).get(f"/events/{alert['event_id']}")[0] == 200
+            view = deployment.start("view", "--port", 0, **reader)
+            view.says("The page is at")
+            assert view.get(f"/events/{alert['event_id']}")[0] == 200
+            assert view.stop() == 0, view.log
 
             assert worker.stop() == poller.stop() == 0
             assert all(json.loads(line)["level"] == "info" for line in worker.log.splitlines()), worker.log

@@ -78,6 +78,8 @@ def _invalid_fields(rows: Records) -> Iterator[str]:
             is_valid = not (np.abs(values) > LAST_LAUNCH_DAY).any()  # NaN stands for unknown
         elif field == "designator":
             is_valid = all(map(_DESIGNATOR.fullmatch, set(values.tolist())))
+        elif field.endswith("_us"):
+            is_valid = not np.isnat(values.view("datetime64[us]")).any()
         elif values.dtype.kind == "S":
             is_valid = values.tobytes().isascii() or all(map(_is_utf8, values.tolist()))
         else:
