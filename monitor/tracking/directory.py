@@ -98,10 +98,10 @@ class Directory:
         """Take names and designators from the sets that were admitted."""
         changed = []
         for field in ("name", "designator"):
-            differs = self.entries[field][outcomes["row"]] != sets[field]
-            if differs.any():
-                differs &= (sets[field] != b"") & (outcomes["admission"] <= Admission.REISSUED)
-                self.entries[field][outcomes["row"][differs]] = sets[field][differs]
+            held, given = self.entries[field][outcomes["row"]], sets[field]
+            if held.tobytes() != given.tobytes():
+                differs = (held != given) & (given != b"") & (outcomes["admission"] <= Admission.REISSUED)
+                self.entries[field][outcomes["row"][differs]] = given[differs]
                 changed += outcomes["row"][differs].tolist()
         if changed:
             self._derive(np.unique(changed))
