@@ -13,6 +13,7 @@ from schemas.messages.pairs import PairKind
 
 TOGETHER_DAYS = 3  # before a pair with no news is recorded
 SETTLED_DAYS = 7.0  # without news, after which a pair is steady again
+STILL_CLOSING_DAYS = 6.0
 APART_GATES = 2.0
 APART_DAYS = 1.5  # one bad set closes nothing
 MATCH_KEPT_DAYS = 21.0
@@ -47,14 +48,17 @@ class Sight(NamedTuple):
     @property
     def motion(self) -> PairKind:
         story = self.story
-        if self.is_near and is_holding(story):
+        still_closing = 10 * story.scale < story.standoff_km < story.closing_km_per_day * STILL_CLOSING_DAYS
+        if self.is_near and is_holding(story) and not still_closing:
             return "repeated_passes" if story.plane_rad * story.sma_km > self.gate_km else "hold"
         return "approach" if story.closest_km <= self.gate_km else "orbit_match"
 
     @property
     def deserves_event(self) -> bool:
         stays = self.is_near and self.story.together_days >= TOGETHER_DAYS and is_holding(self.story)
-        return stays or self.guest is not None or self.news is not None
+        # The pieces of a launch are often given one set until each has been tracked.
+        unsorted = self.relation.deploying and self.story.history_days < TOGETHER_DAYS
+        return stays or (self.guest is not None and not unsorted) or self.news is not None
 
 
 @dataclass(slots=True)
@@ -62,7 +66,9 @@ class Episode:
     start_day: float
     kind: PairKind = "steady"
     severity: Severity = "info"
-    reasons: list[str] = field(default_factory=lambda: ["nothing has changed since they were first seen together"])
+    reasons: list[str] = field(
+        default_factory=lambda: ["they stay together, and no burn is seen to have brought them so"]
+    )
     mover: int | None = None  # 0 or 1, in order of catalog number
     first: int = 0  # the one that messages name first: the mover, or a stack's visitor
     told_range_km: float = 0.0
@@ -94,6 +100,11 @@ class Episode:
             self.is_under_way, self.news_since_day = False, sight.now_day
         return change
 
+    def break_off(self, change: Literal["no_data", "stacked"]) -> Change:
+        self.kind = "separation" if self.kind in ("docking", "docked") else self.kind
+        self.reasons = ["the sets of one have stopped" if change == "no_data" else "one has docked with a third object"]
+        return change
+
     def _tell(self, sight: Sight) -> None:
         self.kind, self.news_day = sight.motion, sight.now_day
         self.told_range_km, self.apart_since_day = sight.story.reach_km, None
@@ -103,7 +114,8 @@ class Episode:
         if self.kind in ("docking", "docked"):
             return self._settle(sight, "docked") if self.severity != "info" else None
         story = sight.story
-        came = self.kind in STAGES or sight.is_newcomer or story.together_days < min(story.history_days, TOGETHER_DAYS)
+        just_launched = sight.is_newcomer and sight.relation.one_is_new
+        came = self.kind in STAGES or just_launched or story.together_days < min(story.history_days, TOGETHER_DAYS)
         self.kind, self.first, self.news_day = "docking" if came else "docked", guest, sight.now_day
         if self.severity == "info":
             warns = came and is_guarded(sight.relation, None)
@@ -139,6 +151,7 @@ class Episode:
             self.apart_since_day = sight.now_day
         elif sight.now_day >= self.apart_since_day + APART_DAYS:
             self.kind = "departure" if self.was_near and self.kind != "separation" else self.kind
+            self.reasons = ["they are apart, and no approach is forecast"]
             return "closed"
         return None
 

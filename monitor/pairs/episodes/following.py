@@ -85,8 +85,10 @@ class Following:
                 episode = self._episodes[key] = Episode(_start_day(sight))
                 change = episode.advance(sight) or "progress"
                 changed = True
+            elif stacked or lost:
+                change = episode.break_off("stacked" if stacked else "no_data")
             else:
-                change = "stacked" if stacked else "no_data" if lost else episode.advance(sight)
+                change = episode.advance(sight)
             self._note_closest(key, episode, sight)
             if change:
                 ending = change in ENDINGS

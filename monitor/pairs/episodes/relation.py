@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ class Relation(NamedTuple):
 
     launch: bool
     deploying: bool  # launched together so lately that they are still finding their places
+    one_is_new: bool  # launched as lately, or no one knows when
     constellation: bool
     owner: bool
     fleet: bool
@@ -32,6 +34,7 @@ class Relation(NamedTuple):
         return [kind for kind in kinds if getattr(self, kind)]
 
 
+@lru_cache(maxsize=4096)
 def _launch_day(designator: bytes) -> float:
     """Without SATCAT, the year and the launch's number in it give its date to within weeks."""
     parts = re.match(rb"(\d{4})-(\d{3})", designator)
@@ -45,12 +48,14 @@ def relations(
     first, second = entries[:, 0], entries[:, 1]
     in_constellation = pairings["in_constellation"][pairs]
     siblings = (first["launch"] == second["launch"]) & (first["launch"] != 0)
-    launch_days = np.fmin(first["launch_day"], second["launch_day"])
-    undated = siblings & np.isnan(launch_days)
-    launch_days[undated] = [_launch_day(designator) for designator in first["designator"][undated]]
+    launch_days = entries["launch_day"]
+    undated = np.isnan(launch_days)
+    launch_days[undated] = [_launch_day(designator) for designator in entries["designator"][undated].tolist()]
+    age_days = now_day - np.fmax(launch_days[:, 0], launch_days[:, 1])
     columns = (
         siblings,
-        siblings & (now_day - launch_days < DEPLOYMENT_DAYS),
+        siblings & (age_days < DEPLOYMENT_DAYS),
+        ~(age_days > DEPLOYMENT_DAYS),
         (first["family"] == second["family"]) & in_constellation.all(axis=1),
         (first["owner"] == second["owner"]) & (first["owner"] != b""),
         (first["fleets"] & second["fleets"]) != 0,

@@ -13,7 +13,7 @@ from monitor.arrays import Floats, Ints, Record, Records, kernel
 from monitor.orbits.mean import speed_m_per_s
 from monitor.pairs.motion.closest import closest_approach
 from monitor.pairs.motion.relative import Relative, match_m_per_s, reach_km, relative_at, standoff_km
-from monitor.pairs.search.records import range_scale, stands
+from monitor.pairs.search.records import ascending, range_scale, stands
 from monitor.tracking.records import SMA, WINDOW_SETS, BurnStatus
 from monitor.tracking.tracks import Tracks
 
@@ -25,6 +25,7 @@ TURN_OVER_USUAL = 10.0
 
 class Story(NamedTuple):
     scale: float  # of every distance threshold, which is larger in high orbits
+    eccentricity: float  # the larger
     standoff_km: float
     reach_km: float
     above_km: float
@@ -129,14 +130,19 @@ def _telling_run(
 
 
 @kernel
+def _median(values: Floats) -> float:
+    return values[ascending(values)[len(values) // 2]]
+
+
+@kernel
 def _sharpest_turn(above_km: Floats) -> tuple[float, int]:  # (days,), newest first
     """The size and age of the largest lasting step that stands out from the usual change in a day."""
     turn_km, turn_age = 0.0, 0
     if len(above_km) < 8:
         return turn_km, turn_age
-    changes = above_km[:-1] - above_km[1:]
-    trend = np.median(changes)
-    least_km = TURN_OVER_USUAL * np.median(np.abs(changes - trend)) + 2 * abs(trend)
+    changes = np.array([above_km[age] - above_km[age + 1] for age in range(len(above_km) - 1)])
+    trend = _median(changes)
+    least_km = TURN_OVER_USUAL * _median(np.array([abs(change - trend) for change in changes])) + 2 * abs(trend)
     for age in range(1, min(len(above_km) - 3, int(BURN_MEMORY_DAYS))):
         inner, outer = above_km[age] - above_km[age + 2], above_km[age - 1] - above_km[age + 3]
         step_km = min(abs(inner - 2 * trend), abs(outer - 4 * trend))
@@ -170,7 +176,9 @@ def _story(
     together = 0
     while together < days and standoffs[together] <= gate.range_km * scale:
         together += 1
-    held_reach_km = max([reach_km(motion) for motion in past[:SUSTAINED_DAYS]]) if days >= SUSTAINED_DAYS else math.inf
+    held_reach_km = 0.0
+    for age in range(SUSTAINED_DAYS):
+        held_reach_km = max(held_reach_km, reach_km(past[age]) if age < days else math.inf)
 
     from_km, from_age = 0.0, 0
     for age in range(days - SUSTAINED_DAYS + 1):
@@ -180,6 +188,7 @@ def _story(
     turn_km, turn_age = _sharpest_turn(np.array([motion.above_km for motion in past]))
     return Story(
         scale,
+        max(latest[row].eccentricity, latest[other].eccentricity),
         standoff_km(now),
         reach_km(now),
         abs(now.above_km),

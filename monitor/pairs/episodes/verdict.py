@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from monitor.alerts.wording import rounded
 from monitor.pairs.episodes.inquiry import Inquiry
 from monitor.pairs.episodes.relation import Relation
 from monitor.pairs.episodes.story import SUSTAINED_DAYS, Run, Story
@@ -20,10 +21,12 @@ IMPOSSIBLE_LEAP_KM_PER_DAY = 150.0
 HELD_KM = 12.0
 
 CHANCE_LIMIT = 0.1  # of the number of such passes that the same burn would be expected to give by luck
-BURN_SHARE = 0.5  # of the difference between the two orbits that the burns must account for
+BURN_SHARE = 0.5  # of the difference between the two orbits. Burns that account for less face a lower limit.
+LEAST_BURN_SHARE = 0.15
+HIGHEST_CHANCE = 1.0
 TURNED_KM = 30.0  # a plane change this large is so rare that luck has few tries
 UNUSUAL_SURPRISE = 3.0
-PAIRWATCH_LEVEL = 0.9
+PAIRWATCH_LEVEL = 0.97
 
 # What multiplies the limit on chance.
 PROTECTED_FACTOR, TURNED_FACTOR, PAIRWATCH_FACTOR = 10.0, 10.0, 3.0
@@ -53,6 +56,11 @@ def is_holding(story: Story) -> bool:
     return abs(story.closing_km_per_day) < max(story.standoff_km / 3, 10 * story.scale)
 
 
+def _far_km(story: Story) -> float:
+    # In an eccentric orbit a small lead in time is a long way at perigee, and sets are poor.
+    return FAR_KM * story.scale * (1 + 2 * story.eccentricity)
+
+
 def _orbit_gap_km(story: Story) -> float:
     """The difference between the two orbits, in the unit of a run's effect."""
     return math.hypot(max(story.above_km, story.swing_km) / 2, story.plane_rad * story.sma_km)
@@ -67,9 +75,10 @@ def _steered(story: Story, run: Run | None, mover: int | None, relation: Relatio
     guarded = is_guarded(relation, mover)
     effect_km, since_day = (run.effect_km, run.start_day) if run else (story.turn_km / 2, story.turn_day - 2)
     comes_close = story.closest_km < CLOSE_KM * math.sqrt(story.scale) * (1.5 if guarded else 1)
-    if not (comes_close and story.from_km > max(FAR_KM * story.scale, 3 * story.closest_km)):
+    if not (comes_close and story.from_km > max(_far_km(story), 3 * story.closest_km)):
         return None
-    if effect_km <= BURN_SHARE * _orbit_gap_km(story) * (0.5 if guarded else 1):
+    share = effect_km / max(_orbit_gap_km(story), 1e-3)
+    if share < LEAST_BURN_SHARE:
         return None
     # Each rival is somewhere around the orbit, and is passed if it lies in the stretch that the mover sweeps.
     rivals = max(inquiry.rivals(side)[0] for side in ((0, 1) if mover is None else (mover,)))
@@ -77,27 +86,31 @@ def _steered(story: Story, run: Run | None, mover: int | None, relation: Relatio
     chance = (rivals + 0.5) * (swept_km + 2 * CLOSE_KM * story.scale) / (2 * math.pi * story.sma_km)
 
     reasons = ["a burn set it on this course" if run else "their drift changed abruptly, which takes a burn"]
-    limit = CHANCE_LIMIT * (1 if run else UNSEEN_BURN_FACTOR)
+    limit = CHANCE_LIMIT * min(share / BURN_SHARE, 1) ** 2 * (1 if run else UNSEEN_BURN_FACTOR)
     if relation.deploying:
         limit *= DEPLOYING_FACTOR
     if guarded:
         limit *= PROTECTED_FACTOR
-    if run and _turned_km(story, run) > TURNED_KM * story.scale and run.surprise > UNUSUAL_SURPRISE:
+    # The first sets of an object, and a lone wild one, also show large plane changes.
+    turned = run and run.confirmed and story.history_days > 7 and _turned_km(story, run) > TURNED_KM * story.scale
+    if run and turned and run.surprise > UNUSUAL_SURPRISE:
         limit *= TURNED_FACTOR
         reasons.append("an unusual plane change brought the two planes together")
-    if chance > limit:
-        if chance > limit * PAIRWATCH_FACTOR or (inquiry.pairwatch_score or 0) < PAIRWATCH_LEVEL:
+    if chance > min(limit, HIGHEST_CHANCE):
+        if chance > min(limit * PAIRWATCH_FACTOR, HIGHEST_CHANCE) or (inquiry.pairwatch_score or 0) < PAIRWATCH_LEVEL:
             return None
         reasons.append("PairWatch finds their motion unlike that of natural encounters")
-    reasons.append(f"by luck, such a burn would give {chance:.2g} passes as neat as this")
+    reasons.append(f"luck would give so neat a pass after 1 such burn in {rounded(1 / chance, 0.1 / chance)}")
     return News("steered", mover, since_day, tuple(reasons))
 
 
-def _stopped(story: Story, run: Run, mover: int) -> News | None:
+def _stopped(story: Story, run: Run, mover: int, relation: Relation) -> News | None:
     """It came from afar, and burns ended its drift beside the other."""
-    beside = story.standoff_km < STOPPED_KM * story.scale and story.closest_km < STOPPED_KM * math.sqrt(story.scale)
+    # An owner's satellites share slots as a matter of course, so they must come nearer.
+    limit_km = STOPPED_KM * (math.sqrt(story.scale) if relation.owner else story.scale)
+    beside = story.standoff_km < STOPPED_KM * story.scale and story.closest_km < limit_km
     # High up, neighbors in one slot wander across its whole width.
-    came = story.from_km > max(FAR_KM * story.scale * (story.scale + 1) / 2, 3 * story.standoff_km)
+    came = story.from_km > max(_far_km(story) * (story.scale + 1) / 2, 3 * story.standoff_km)
     # Station-keeping also turns a slow drift around, now and then beside a neighbor.
     was_drifting = abs(run.unburned_closing_km_per_day) > max(2 * story.standoff_km, 15 * story.scale)
     if beside and came and is_holding(story) and was_drifting and run.unburned_above_km > 3 * story.above_km:
@@ -123,7 +136,7 @@ def _matched(story: Story, run: Run, mover: int, relation: Relation, inquiry: In
 def _held(story: Story, relation: Relation) -> News | None:
     """With or without a burn that shows: two that were far apart have stayed very near for days."""
     held = story.held_reach_km < HELD_KM * math.sqrt(story.scale) and story.reach_km < 2 * HELD_KM
-    if held and story.from_km > max(FAR_KM * story.scale, 5 * story.held_reach_km) and not relation.deploying:
+    if held and story.from_km > max(_far_km(story), 5 * story.held_reach_km) and not relation.deploying:
         return News("held", None, story.from_day - SUSTAINED_DAYS, ("they were far apart, and now stay close",))
     return None
 
@@ -135,7 +148,7 @@ def _findings(
     for side in sorted(movers, key=lambda side: (not is_wanted(relation, side), -runs[side].effect_km)):
         run, routine = runs[side], relation.in_constellation[side]
         if not routine or is_guarded(relation, side):
-            yield _stopped(story, run, side)
+            yield _stopped(story, run, side, relation)
         if not routine:
             yield _steered(story, run, side, relation, inquiry)
             yield _matched(story, run, side, relation, inquiry) if matched else None
@@ -155,7 +168,7 @@ def _is_cross_tag(story: Story, news: News, inquiry: Inquiry) -> bool:
 
 
 def news_in(story: Story, runs: tuple[Run, Run], relation: Relation, matched: bool, inquiry: Inquiry) -> News | None:
-    if story.from_km < FAR_KM * story.scale and not matched:
+    if story.from_km < _far_km(story) and not matched:
         return None
     for news in _findings(story, runs, relation, matched, inquiry):
         if news and not _is_cross_tag(story, news, inquiry):

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from monitor.arrays import Records, kernel
+from monitor.arrays import Bools, Floats, Ints, Records, kernel
+from monitor.tracking.tracks import Tracks
 
 SHELL_MEMBERS = 30
 SHELL_RAD = math.radians(0.15)
@@ -13,20 +14,25 @@ SHELL_KM = 150.0
 
 
 @kernel
-def mark_constellations(objects: Records, latest: Records, identities: Records, pairings: Records) -> None:
-    """A name alone is not enough: unrelated satellites share stems, and they do not share a shell."""
-    rows = np.flatnonzero(objects.norad_id)
-    if len(rows) < SHELL_MEMBERS:
-        return
-    keys = identities.family[rows] * 4.0 + latest.inclination_rad[rows]
-    order = np.argsort(keys, kind="mergesort")
-    rows, keys = rows[order], keys[order]
-    sma_km = latest.sma_km[rows]
-    for place, row in enumerate(rows):
-        width = SHELL_RAD if identities[row].family else UNNAMED_SHELL_RAD
-        members = 0
-        for other in range(np.searchsorted(keys, keys[place] - width), len(rows)):
-            if members == SHELL_MEMBERS or keys[other] > keys[place] + width:
-                break
+def _in_shells(starts: Ints, ends: Ints, sma_km: Floats) -> Bools:
+    crowded = np.zeros(len(sma_km), np.bool_)
+    for place in range(len(sma_km)):
+        members, other = 0, starts[place]
+        while members < SHELL_MEMBERS and other < ends[place]:
             members += abs(sma_km[other] - sma_km[place]) < SHELL_KM
-        pairings[row].in_constellation = members == SHELL_MEMBERS
+            other += 1
+        crowded[place] = members == SHELL_MEMBERS
+    return crowded
+
+
+def mark_constellations(tracks: Tracks, identities: Records, pairings: Records) -> None:
+    """A name alone is not enough: unrelated satellites share stems, and they do not share a shell."""
+    if tracks.row_count < SHELL_MEMBERS:
+        return
+    rows = tracks.rows_in_use()
+    keys = identities["family"][rows] * 4.0 + tracks.latest["inclination_rad"][rows]  # by family, then inclination
+    order = np.argsort(keys)
+    rows, keys = rows[order], keys[order]
+    widths = np.where(identities["family"][rows], SHELL_RAD, UNNAMED_SHELL_RAD)
+    starts, ends = np.searchsorted(keys, keys - widths), np.searchsorted(keys, keys + widths, "right")
+    pairings["in_constellation"][rows] = _in_shells(starts, ends, tracks.latest["sma_km"][rows])

@@ -11,7 +11,7 @@ import numpy as np
 from monitor.arrays import Floats, Ints, Record, Records, kernel
 from monitor.orbits.mean import TWO_PI, speed_m_per_s
 from monitor.pairs.motion.relative import mean_direction, pose_at
-from monitor.pairs.search.records import RECENT_BURN_DAYS, burned_m_per_s, has_position, range_scale
+from monitor.pairs.search.records import RECENT_BURN_DAYS, ascending, burned_m_per_s, has_position, range_scale
 
 BAND_RAD = math.radians(1.5)
 BAND_STRIDE = 8.0  # over two pi, so that one key holds the band and the node
@@ -67,13 +67,12 @@ def describe(
 @kernel
 def sort(places: Records, row_count: int, entries: Records, keys: Floats, slots: Ints, ledger: Record) -> None:
     """Rebuild the entries from each row's place. `slots` says where a row's entry is."""
-    row_keys = np.full(row_count, np.inf)
+    row_keys, ledger.used = np.empty(row_count), 0
     for row in range(row_count):
-        if places[row].row >= 0:
-            row_keys[row] = _key(places[row])
-    ledger.sorted = ledger.used = np.sum(row_keys < np.inf)
-    slots[:] = -1
-    for slot, row in enumerate(np.argsort(row_keys, kind="mergesort")[: ledger.used]):
+        row_keys[row], slots[row] = _key(places[row]) if places[row].row >= 0 else math.inf, -1
+        ledger.used += places[row].row >= 0
+    ledger.sorted = ledger.used
+    for slot, row in enumerate(ascending(row_keys)[: ledger.used]):
         entries[slot], keys[slot], slots[row] = places[row], row_keys[row], slot
 
 
@@ -120,9 +119,12 @@ def _scan(
 @kernel
 def candidates(
     place: Record, entries: Records, keys: Floats, ledger: Record, gate: Record, anywhere: bool, out: Ints
-) -> int:
-    """Put in `out` the rows that may pass the gate with this one, or with `anywhere` all in orbits like its own."""
-    count = _scan(place, entries, ledger.sorted, ledger.used, gate, anywhere, out, 0)
+) -> Ints:
+    """The rows that may pass the gate with this one, or with `anywhere` all in orbits like its own, in order of row.
+
+    `out` is scratch space as long as the entries.
+    """
+    count = _scan(place, entries, ledger.sorted, ledger.used, gate, anywhere, out, np.int64(0))
     sin_i = math.sqrt(place.normal_x**2 + place.normal_y**2)
     chord = place.tilt_rad + PRECESSION_SLACK_RAD * min(sin_i + place.tilt_rad + PRECESSION_SLACK_RAD, 1.0)
     radius = 2 * math.asin(min(chord / 2, 1.0)) + 1e-3
@@ -140,4 +142,7 @@ def candidates(
             start = np.searchsorted(keys, base + max(low, -0.5))
             end = np.searchsorted(keys, base + min(high, TWO_PI + 0.5))
             count = _scan(place, entries, start, end, gate, anywhere, out, count)
-    return count
+    rows = ascending(out[:count].astype(np.float64))
+    for place_in_order in range(count):
+        rows[place_in_order] = out[rows[place_in_order]]
+    return rows

@@ -3,6 +3,7 @@
 import numpy as np
 
 from monitor.arrays import Ints, Records, State, grown
+from monitor.pairs.search.constellations import mark_constellations
 from monitor.pairs.search.index import LEDGER, PLACE, candidates, room_for
 from monitor.pairs.search.records import NEIGHBOR, PAIRING, gate_of
 from monitor.pairs.search.stacks import join, release
@@ -38,6 +39,8 @@ class Neighborhood:
         if len(self.pairings) < len(tracks.objects):
             self._grow()
         new_day, self.now_day = now_day // 1 > self.now_day // 1, now_day
+        if new_day:
+            mark_constellations(tracks, identities, self.pairings)
         found = sweep(
             outcomes,
             tracks.objects,
@@ -67,7 +70,7 @@ class Neighborhood:
         """The objects at this one's height and in planes near its own, wherever along them."""
         places, entries, keys, _ = self._index
         rows = np.empty(len(entries), np.int64)
-        return np.sort(rows[: candidates(places[row], entries, keys, self._ledger[0], self.gate[0], True, rows)])
+        return candidates(places[row], entries, keys, self._ledger[0], self.gate[0], True, rows)
 
     def forget(self, rows: Ints) -> None:
         for row in np.union1d(rows, np.flatnonzero(np.isin(self.pairings["anchor"], rows))):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from monitor.arrays import Record, Records, kernel
+from monitor.arrays import Floats, Ints, Record, Records, kernel
 from monitor.orbits.mean import EARTH_RADIUS_KM
 from monitor.tracking.records import BurnStatus
 from schemas.settings.pairs import PairSettings
@@ -33,6 +33,12 @@ GATE = np.dtype([(name, "f8") for name in ("range_km", "speed_m_per_s", "stay_da
 def gate_of(settings: PairSettings) -> Records:  # (1,) of GATE
     days = settings.gate_stay_h / 24, settings.horizon_h / 24
     return np.array([(settings.gate_range_km, settings.gate_speed_m_per_s, *days)], GATE)
+
+
+@kernel
+def ascending(values: Floats) -> Ints:
+    """The one sort that the kernels share, as each kind of sort takes a second or two to compile."""
+    return np.argsort(values, kind="mergesort")
 
 
 @kernel

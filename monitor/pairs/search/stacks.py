@@ -12,6 +12,7 @@ SETS_COMPARED = 8  # the copies of one set can reach us days apart
 SAME_PLACE_KM = 0.25
 PARTED_KM = 20.0  # a vehicle that is fitted alone while docked is off by less
 LONGEST_UNSHARED_DAYS = 10.0
+UNDISPUTED_DAYS = 2.0
 
 
 @kernel
@@ -37,7 +38,7 @@ def shared_epoch(row: int, other: int, objects: Records, windows: Records) -> fl
 
 
 @kernel
-def has_parted(row: int, objects: Records, windows: Records, pairings: Records) -> bool:
+def has_parted(row: int, objects: Records, windows: Records, pairings: Records, now_day: float) -> bool:
     """Its newest set puts it apart from every set of its anchor since they last shared one."""
     anchor, shared_day = pairings[row].anchor, pairings[row].shared_day
     newest = windows[row, (objects[row].sets - 1) % WINDOW_SETS]
@@ -46,6 +47,10 @@ def has_parted(row: int, objects: Records, windows: Records, pairings: Records) 
         return True
     # Until the anchor has a set as new, the whole stack may have burned.
     if newest.epoch_day <= shared_day + SAME_EPOCH_DAYS or anchor_day < newest.epoch_day:
+        return False
+    # One odd set is more often a bad one than a departure.
+    second_newest = windows[row, (objects[row].sets - 2) % WINDOW_SETS]
+    if second_newest.epoch_day <= shared_day + SAME_EPOCH_DAYS and now_day < objects[row].heard_day + UNDISPUTED_DAYS:
         return False
     for age in range(min(objects[anchor].sets, SETS_COMPARED)):
         motion = relative_at(newest, windows[anchor, (objects[anchor].sets - 1 - age) % WINDOW_SETS], newest.epoch_day)

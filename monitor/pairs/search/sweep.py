@@ -6,7 +6,6 @@ import numpy as np
 
 from monitor.arrays import Floats, Ints, Record, Records, kernel
 from monitor.pairs.motion.relative import match_m_per_s, pose_at, reach_km, relative, relative_at, standoff_km
-from monitor.pairs.search.constellations import mark_constellations
 from monitor.pairs.search.gate import gated_approach, keep_nearest
 from monitor.pairs.search.index import candidates, describe, replace, room_for, sort
 from monitor.pairs.search.records import RECENT_BURN_DAYS, burned_m_per_s, range_scale
@@ -42,13 +41,14 @@ def _due_rows(outcomes: Records, objects: Records, pairings: Records, now_day: f
 
 @kernel
 def _add_matches(row: int, others: Ints, latest: Records, pairings: Records, now_day: float, found: Found) -> None:
-    before = len(found)
+    matches = 0
     for other in others:
         alone = pairings[other].anchor == other
         if alone and match_m_per_s(relative_at(latest[row], latest[other], now_day)) < MATCH_M_PER_S:
-            found.append((row, other, MATCHED))
-    if len(found) > before + MOST_MATCHES:
-        del found[before:]
+            others[matches] = other
+            matches += 1
+    for other in others[: matches if matches <= MOST_MATCHES else 0]:
+        found.append((row, other, MATCHED))
 
 
 @kernel
@@ -74,7 +74,7 @@ def _add_near(
     found: Found,
 ) -> None:
     pose = pose_at(latest[row], now_day)
-    for other in np.sort(others):
+    for other in others:
         if pairings[other].anchor == row:
             continue
         motion = relative(pose, pose_at(latest[other], now_day))
@@ -117,11 +117,10 @@ def sweep(
 ) -> Ints:  # (pairs, 3): two rows, and why they were found
     """Bring the index up to date, then search around each object that is due. A pair may be found from both ends."""
     ledger, gate, day = ledgers[0], gates[0], math.floor(now_day)
-    if new_day:
-        mark_constellations(objects, latest, identities, pairings)
     rows = _due_rows(outcomes, objects, pairings, now_day, new_day)
     outdated = ledger.day != day
-    for row in np.arange(len(objects)) if outdated else rows:
+    for place in range(len(objects) if outdated else len(rows)):
+        row = place if outdated else rows[place]
         describe(places[row], row, latest[row], burns[row], pairings[row], identities[row].protected, gate, day)
     if outdated or ledger.used + len(rows) > room_for(ledger.sorted):
         sort(places, len(objects), entries, keys, slots, ledger)
@@ -135,7 +134,7 @@ def sweep(
         anchor = pairings[row].anchor
         if anchor != row:
             pairings[row].shared_day = max(pairings[row].shared_day, shared_epoch(row, anchor, objects, windows))
-            if has_parted(row, objects, windows, pairings):
+            if has_parted(row, objects, windows, pairings, now_day):
                 release(row, pairings)
             else:
                 found.append((row, anchor, DOCKED))
@@ -145,12 +144,12 @@ def sweep(
             kept.filled = False
         if places[row].row < 0 or pairings[row].anchor != row:
             continue
-        near = others[: candidates(places[row], entries, keys, ledger, gate, False, others)]
+        near = candidates(places[row], entries, keys, ledger, gate, np.bool_(False), others)
         if len(near):
             _add_near(row, near, objects, windows, latest, places, pairings, neighbors[row], gate, now_day, found)
         moves = places[row].eager and not pairings[row].in_constellation
         if moves and burned_m_per_s(burns[row], now_day - RECENT_BURN_DAYS) >= SMALLEST_MATCHING_BURN_M_PER_S:
-            alike = others[: candidates(places[row], entries, keys, ledger, gate, True, others)]
+            alike = candidates(places[row], entries, keys, ledger, gate, np.bool_(True), others)
             _add_matches(row, alike, latest, pairings, now_day, found)
     result = np.empty((len(found), 3), np.int64)
     for place, pair in enumerate(found):
