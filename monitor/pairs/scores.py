@@ -21,7 +21,7 @@ def pair_codes(norad_ids: Ints) -> Ints:  # (pairs, 2) -> (pairs,)
     return norad_ids.min(axis=1) * CODE_BASE + norad_ids.max(axis=1)
 
 
-def _subject(code: int) -> str:
+def subject_of(code: int) -> str:
     return pair_subject(*divmod(code, CODE_BASE))
 
 
@@ -54,12 +54,12 @@ class PairScores:
         for code in gone:
             del self._messages[code]
         for code, _ in marks.items() - self._marks.items():
-            if self._shards.own(_subject(code)):
+            if self._shards.own(subject_of(code)):
                 self._messages[code] = self._message(code, *pairs[np.searchsorted(codes, code)], now_day, mode)
                 self._unsent.add(code)
         due = sorted(self._unsent & self._messages.keys())
         self._marks, self._unsent = marks, set()
-        return [Score(_subject(code), self._messages.get(code)) for code in gone + due]
+        return [Score(subject_of(code), self._messages.get(code)) for code in gone + due]
 
     def saved(self) -> list[tuple[str, Json]]:
         return [
@@ -79,7 +79,7 @@ class PairScores:
         closest = closest_approach(first, second, relative_at(first, second, now_day), now_day, end_day)
         return {
             "type": PAIR_SCORE,
-            "subject": _subject(code),
+            "subject": subject_of(code),
             "time": datetime_from_day(now_day),
             "mode": mode,
             "norad_ids": list(divmod(code, CODE_BASE)),

@@ -14,6 +14,7 @@ from schemas.messages.pairs import PairKind
 TOGETHER_DAYS = 3  # before a pair with no news is recorded
 SETTLED_DAYS = 7.0  # without news, after which a pair is steady again
 STILL_CLOSING_DAYS = 6.0
+SORTING_DAYS = 14.0
 APART_GATES = 2.0
 APART_DAYS = 1.5  # one bad set closes nothing
 MATCH_KEPT_DAYS = 21.0
@@ -35,6 +36,7 @@ class Sight(NamedTuple):
     relation: Relation
     news: News | None
     guest: int | None  # 0 or 1, if that one is docked with the other
+    is_stacked: bool  # one is docked with a third object, which now stands for it
     is_newcomer: bool  # one was first seen days after the other, and only now
     is_newcomer: bool  # one was first seen days after the other, and only now
     gate_km: float
@@ -57,7 +59,7 @@ class Sight(NamedTuple):
     def deserves_event(self) -> bool:
         stays = self.is_near and self.story.together_days >= TOGETHER_DAYS and is_holding(self.story)
         # The pieces of a launch are often given one set until each has been tracked.
-        unsorted = self.relation.deploying and self.story.history_days < TOGETHER_DAYS
+        unsorted = self.relation.deploying and self.story.history_days < SORTING_DAYS
         return stays or (self.guest is not None and not unsorted) or self.news is not None
 
 

@@ -4,7 +4,6 @@ Nothing here is remembered between arrivals, so a pair has its whole past on the
 """
 
 import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +33,7 @@ class Story(NamedTuple):
     sma_km: float
     closing_km_per_day: float  # negative if drawing apart
     match_m_per_s: float
+    gap_km: float  # the difference between the two orbits, in the unit of a run's effect
     closest_km: float  # within the horizon
     closest_day: float
     closest_m_per_s: float
@@ -42,6 +42,7 @@ class Story(NamedTuple):
     history_days: float  # that both windows cover
     together_days: float  # for which it has been inside the gate
     held_reach_km: float  # its largest range over the last few days
+    entry_km: float  # its standoff on the last day before it was about that near
     from_km: float  # the farthest that it has stayed for some days, since its last news
     from_day: float
     turn_km: float  # the largest abrupt change in its height difference, which drag common to both does not hide
@@ -180,6 +181,10 @@ def _story(
     for age in range(SUSTAINED_DAYS):
         held_reach_km = max(held_reach_km, reach_km(past[age]) if age < days else math.inf)
 
+    entry = 0
+    while entry < days - 1 and standoffs[entry] < 2 * held_reach_km + 5 * scale:
+        entry += 1
+
     from_km, from_age = 0.0, 0
     for age in range(days - SUSTAINED_DAYS + 1):
         stayed_km = standoffs[age : age + SUSTAINED_DAYS].min()
@@ -197,6 +202,7 @@ def _story(
         now.sma_km,
         _closing(now),
         match_m_per_s(now),
+        math.hypot(max(abs(now.above_km), now.swing_km) / 2, now.plane_rad * now.sma_km),
         closest.range_km,
         closest.day,
         closest.speed_m_per_s,
@@ -205,6 +211,7 @@ def _story(
         history_days,
         float(together),
         held_reach_km,
+        standoffs[entry],
         from_km,
         seen_day - from_age,
         turn_km,
@@ -236,15 +243,12 @@ def _facts(
     return stories, runs
 
 
-def read_stories(
+def read_facts(
     pairs: Ints,  # (pairs, 2) of rows
     news_since_days: Floats,  # (pairs,)
     tracks: Tracks,
     gate: Records,
     now_day: float,
-) -> Iterator[tuple[Story, tuple[Run, Run]]]:
-    """Each pair's story, and the telling run of burns of each of its objects."""
-    arrays = tracks.objects, tracks.windows, tracks.latest, tracks.burns
-    stories, runs = _facts(pairs, news_since_days, *arrays, gate, now_day)
-    for story, (first, second) in zip(stories.tolist(), runs.tolist(), strict=True):
-        yield Story._make(story), (Run._make(first), Run._make(second))
+) -> tuple[Floats, Floats]:  # (pairs, STORY_FACTS) and (pairs, 2, RUN_FACTS)
+    """Each pair's Story, and the telling Run of each of its objects."""
+    return _facts(pairs, news_since_days, tracks.objects, tracks.windows, tracks.latest, tracks.burns, gate, now_day)

@@ -8,7 +8,10 @@ import math
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from monitor.alerts.wording import rounded
+from monitor.arrays import Bools, Floats
 from monitor.pairs.episodes.inquiry import Inquiry
 from monitor.pairs.episodes.relation import Relation
 from monitor.pairs.episodes.story import SUSTAINED_DAYS, Run, Story
@@ -25,6 +28,7 @@ BURN_SHARE = 0.5  # of the difference between the two orbits. Burns that account
 LEAST_BURN_SHARE = 0.15
 HIGHEST_CHANCE = 1.0
 TURNED_KM = 30.0  # a plane change this large is so rare that luck has few tries
+LONG_THRUST_DAYS = 14.0  # weeks of thrust sweep every height and phase, and give luck many tries
 UNUSUAL_SURPRISE = 3.0
 PAIRWATCH_LEVEL = 0.97
 
@@ -61,9 +65,12 @@ def _far_km(story: Story) -> float:
     return FAR_KM * story.scale * (1 + 2 * story.eccentricity)
 
 
-def _orbit_gap_km(story: Story) -> float:
-    """The difference between the two orbits, in the unit of a run's effect."""
-    return math.hypot(max(story.above_km, story.swing_km) / 2, story.plane_rad * story.sma_km)
+def may_matter(stories: Floats, runs: Floats, gate_km: float) -> Bools:
+    """Sets aside at once the many pairs that merely pass: they are not near, and no burn has shaped their motion."""
+    story, run = Story._make(stories.T), Run._make(runs.T)
+    effect_km = np.maximum(np.max(run.effect_km, axis=0), story.turn_km / 2)
+    is_near = story.standoff_km <= max(gate_km, STOPPED_KM) * story.scale
+    return np.asarray(is_near | (effect_km >= LEAST_BURN_SHARE * story.gap_km))
 
 
 def _turned_km(story: Story, run: Run) -> float:
@@ -77,7 +84,7 @@ def _steered(story: Story, run: Run | None, mover: int | None, relation: Relatio
     comes_close = story.closest_km < CLOSE_KM * math.sqrt(story.scale) * (1.5 if guarded else 1)
     if not (comes_close and story.from_km > max(_far_km(story), 3 * story.closest_km)):
         return None
-    share = effect_km / max(_orbit_gap_km(story), 1e-3)
+    share = effect_km / max(story.gap_km, 1e-3)
     if share < LEAST_BURN_SHARE:
         return None
     # Each rival is somewhere around the orbit, and is passed if it lies in the stretch that the mover sweeps.
@@ -87,6 +94,8 @@ def _steered(story: Story, run: Run | None, mover: int | None, relation: Relatio
 
     reasons = ["a burn set it on this course" if run else "their drift changed abruptly, which takes a burn"]
     limit = CHANCE_LIMIT * min(share / BURN_SHARE, 1) ** 2 * (1 if run else UNSEEN_BURN_FACTOR)
+    if run:
+        limit /= max((run.end_day - run.start_day) / LONG_THRUST_DAYS, 1) ** 2
     if relation.deploying:
         limit *= DEPLOYING_FACTOR
     if guarded:
@@ -136,7 +145,13 @@ def _matched(story: Story, run: Run, mover: int, relation: Relation, inquiry: In
 def _held(story: Story, relation: Relation) -> News | None:
     """With or without a burn that shows: two that were far apart have stayed very near for days."""
     held = story.held_reach_km < HELD_KM * math.sqrt(story.scale) and story.reach_km < 2 * HELD_KM
-    if held and story.from_km > max(_far_km(story), 5 * story.held_reach_km) and not relation.deploying:
+    # To come in one day from afar takes burns that would show. Without them it is a cross-tag.
+    if (
+        held
+        and story.entry_km < _far_km(story)
+        and story.from_km > max(_far_km(story), 5 * story.held_reach_km)
+        and not relation.deploying
+    ):
         return News("held", None, story.from_day - SUSTAINED_DAYS, ("they were far apart, and now stay close",))
     return None
 
