@@ -109,7 +109,7 @@ def _steered(story: Story, run: Run | None, mover: int | None, relation: Relatio
         if chance > min(limit * PAIRWATCH_FACTOR, HIGHEST_CHANCE) or (inquiry.pairwatch_score or 0) < PAIRWATCH_LEVEL:
             return None
         reasons.append("PairWatch finds their motion unlike that of natural encounters")
-    reasons.append(f"luck would give so neat a pass after 1 such burn in {rounded(1 / chance, 0.1 / chance)}")
+    reasons.append(f"a pass this close follows about 1 in {rounded(1 / chance, 0.1 / chance)} such burns by chance")
     return News("steered", mover, since_day, tuple(reasons))
 
 

@@ -97,6 +97,7 @@ class Neighborhood:
         self._make_index()
 
     def _make_index(self) -> None:
-        rows, room = len(self.pairings), room_for(len(self.pairings))
+        rows = len(self.pairings)
+        room = room_for(rows) if rows else 0
         self._index = np.zeros(rows, PLACE), np.zeros(room, PLACE), np.zeros(room), np.zeros(rows, np.int64)
         self._ledger = np.array([(np.nan, 0, 0)], LEDGER)

@@ -1,0 +1,55 @@
+"""What the benchmarks of pairs share."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from monitor.engine import Monitor
+from schemas.catalog import SatcatRows
+from schemas.elsets import ElementSets, in_arrival_order
+from schemas.settings.detection import DetectionSettings
+from schemas.times import SECONDS_PER_DAY, US_PER_DAY
+from stream.files.history import load_sets
+from stream.files.selection import Selection
+from stream.weights import load_weights
+
+
+def day_of(text: str) -> float:
+    return datetime.fromisoformat(text).replace(tzinfo=UTC).timestamp() / SECONDS_PER_DAY
+
+
+def catalog_between(data: Path, first_day: float, last_day: float) -> ElementSets:
+    """The sets that became known in this span."""
+    epochs = Selection(since_us=int((first_day - 10) * US_PER_DAY), before_us=int((last_day + 10) * US_PER_DAY))
+    return known_between(load_sets([data / "catalog"], epochs), first_day, last_day)
+
+
+def known_between(sets: ElementSets, first_day: float, last_day: float) -> ElementSets:
+    start, end = np.searchsorted(sets["known_us"], [int(first_day * US_PER_DAY), int(last_day * US_PER_DAY)])
+    return sets[start:end]
+
+
+def by_day(sets: ElementSets, extra: ElementSets | None = None) -> Iterator[ElementSets]:
+    """Each UTC day's sets, with those of `extra` among them."""
+    days = np.arange(sets["known_us"][0] // US_PER_DAY, sets["known_us"][-1] // US_PER_DAY + 2)
+    for day, (start, end) in zip(days, pairwise(np.searchsorted(sets["known_us"], days * US_PER_DAY)), strict=False):
+        if extra is not None:
+            yield in_arrival_order(np.concatenate([sets[start:end], known_between(extra, day, day + 1)]))
+        else:
+            yield sets[start:end]
+
+
+def new_monitor(satcat: SatcatRows | None = None, **settings: object) -> Monitor:
+    monitor = Monitor(DetectionSettings.model_validate(settings), load_weights())
+    monitor.describe(satcat)
+    return monitor
+
+
+def as_one_arrival(sets: ElementSets, now_day: float) -> ElementSets:
+    """Each object's newest set, known at this time."""
+    newest = sets[::-1][np.unique(sets["norad_id"][::-1], return_index=True)[1]]
+    newest["known_us"] = now_day * US_PER_DAY
+    return newest
