@@ -1,4 +1,4 @@
-"""Burn detection against operators' logs: F1, settings chosen without the satellite scored, delta-v, and the AE's part."""
+"""Burn detection against operators' logs: F1, also with each satellite held out, delta-v, and the AE's part."""
 
 import csv
 from collections import defaultdict

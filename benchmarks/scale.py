@@ -1,4 +1,4 @@
-"""Time and memory for each object in a simulated catalog, and in one ten times as large with as many near pairs each."""
+"""Time and memory for each object in a simulated catalog, and in one ten times as large and as crowded."""
 
 import resource
 import time
@@ -41,11 +41,11 @@ def main(objects: int, days: int, full_days: int) -> None:
             seconds, peak_gb, full_share = pool.submit(cost, count, span_days).result()
         per_object.append((seconds / count, peak_gb / count))
         click.echo(
-            f"{count:7,} objects, {span_days:2} days: {seconds:6.1f} s, {peak_gb:5.2f} GB, {full_share:.0%} full windows"
+            f"{count:7,} objects, {span_days:2} days: {seconds:6.1f} s, {peak_gb:5.2f} GB, {full_share:.0%} full"
         )
     (small_s, small_gb), (large_s, large_gb) = per_object[1:]
     click.echo(
-        f"for each object at ten times the size: {large_s / small_s:.2f}x the time, {large_gb / small_gb:.2f}x the memory"
+        f"each object, at 10x the size: {large_s / small_s:.2f}x the time, {large_gb / small_gb:.2f}x the memory"
     )
 
 

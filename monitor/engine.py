@@ -110,9 +110,12 @@ class Monitor:
             raise HistoryAfterLive
         output = Output(np.zeros(len(sets), OUTCOME))
         norad_ids, orbits = sets["norad_id"].astype(np.int64), orbits_from_sets(sets)
-        for start, end in pairwise(arrival_bounds(sets).tolist()):
+        bounds = arrival_bounds(sets)
+        for known_us, (start, end) in zip(
+            sets["known_us"][bounds[:-1]].tolist(), pairwise(bounds.tolist()), strict=True
+        ):
             span = slice(start, end)
-            self._arrive(sets[span], norad_ids[span], orbits[span], output.outcomes[span], mode, output)
+            self._arrive(known_us, sets[span], norad_ids[span], orbits[span], output.outcomes[span], mode, output)
         return output
 
     def take_scores(self) -> list[Score]:
@@ -165,25 +168,29 @@ class Monitor:
         }
 
     def _arrive(
-        self, sets: ElementSets, norad_ids: Ints, orbits: Records, outcomes: Records, mode: Mode, output: Output
+        self,
+        known_us: int,
+        sets: ElementSets,
+        norad_ids: Ints,
+        orbits: Records,
+        outcomes: Records,
+        mode: Mode,
+        output: Output,
     ) -> None:
-        known_us = int(sets[0]["known_us"])
         admissible, strangers = self.tracks.screen(norad_ids, orbits, outcomes)
-        if strangers and self.stream_time_us is not None and known_us <= self.stream_time_us and mode != "live":
+        if strangers and (self.stream_time_us or known_us) - known_us > RETIRE_AFTER_FEED_DAYS * US_PER_DAY:
             # History that is offered again must not bring back the objects that have since been retired.
-            retired = self.stream_time_us - known_us > RETIRE_AFTER_FEED_DAYS * US_PER_DAY
-            if retired:
-                outcomes["admission"][outcomes["admission"] == Admission.TOO_MANY_OBJECTS] = Admission.LATE
-                strangers = 0
+            outcomes["admission"][outcomes["admission"] == Admission.TOO_MANY_OBJECTS] = Admission.LATE
+            strangers = 0
         if not admissible and not (strangers and self.object_count < self.settings.max_objects):
             self._scores.keep(outcomes)
             return
 
         goes_live = mode == "live" and not self.is_live
         self._book.mode = mode
-        tracked = self.object_count
-        now_day = self._advance_clock(known_us, output)
-        if strangers or self.object_count < tracked:
+        retired_any = self._advance_clock(known_us, output)
+        now_day = self._book.now_day
+        if strangers or retired_any:
             self._start_strangers(norad_ids, orbits, outcomes)
         findings = self.tracks.update(orbits, now_day, self._feed_day, outcomes)
         self.directory.rename(sets, outcomes)
@@ -199,22 +206,19 @@ class Monitor:
             output.events += sorted(self._book.outbox, key=_in_subject_order)
             self._book.outbox.clear()
 
-    def _advance_clock(self, known_us: int, output: Output) -> float:
+    def _advance_clock(self, known_us: int, output: Output) -> bool:
+        """Returns whether that retired an object."""
         before_us = known_us if self.stream_time_us is None else self.stream_time_us
         self.stream_time_us = max(known_us, before_us)
         self._book.now_day = self.stream_time_us / US_PER_DAY
-        if self.stream_time_us // US_PER_DAY > before_us // US_PER_DAY:
-            self._close_day(before_us // US_PER_DAY, output)
-        return self._book.now_day
-
-    def _close_day(self, day: int, output: Output) -> None:
-        output.days.append(self._rates.close_day(day))
+        if self.stream_time_us // US_PER_DAY == before_us // US_PER_DAY:
+            return False
+        output.days.append(self._rates.close_day(before_us // US_PER_DAY))
         self._silence.close_day(self._feed_day, self.pairs.stack_row)
         self._feed_day += 1
-        objects = self.tracks.objects
-        silent = (objects["heard_feed_day"] < self._feed_day - RETIRE_AFTER_FEED_DAYS) & (objects["norad_id"] != 0)
-        if silent.any():
-            self._forget(np.flatnonzero(silent))
+        if len(silent := self.tracks.unheard_since(self._feed_day - RETIRE_AFTER_FEED_DAYS)):
+            self._forget(silent)
+        return len(silent) > 0
 
     def _forget(self, rows: Ints) -> None:
         self._rates.forget(rows)

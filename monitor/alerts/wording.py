@@ -4,6 +4,12 @@ import math
 
 from schemas.times import datetime_from_day
 
+# Not the locale's, because every worker must write the same message.
+MONTHS = (
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
+
 
 def rounded(value: float, error: float) -> str:
     """With no more digits than the error leaves, and at most three."""
@@ -16,7 +22,7 @@ def rounded(value: float, error: float) -> str:
 
 def date_text(day: float) -> str:
     time = datetime_from_day(day)
-    return f"{time.day} {time:%B}"
+    return f"{time.day} {MONTHS[time.month - 1]}"
 
 
 def period_text(start_day: float, end_day: float) -> str:

@@ -3,7 +3,6 @@
 import math
 
 from monitor.alerts.wording import period_text, rounded
-from monitor.arrays import Record
 from monitor.output import Json
 from monitor.tracking.records import LOW_THRUST_MOVES, Doubt
 from schemas.times import datetime_from_day
@@ -24,7 +23,7 @@ def _digits(value: float) -> float:
     return float(f"{value:.4g}")
 
 
-def burn_fields(name: str, burn: Record, sma_km: float, is_confirmed: bool) -> Json:
+def burn_fields(name: str, burn: Json, sma_km: float, is_confirmed: bool) -> Json:
     height_km, ecc_x_km, ecc_y_km, tilt_km, swing_km, _ = burn["change_km"].tolist()
     delta_v, plane = float(burn["delta_v_m_per_s"]), float(burn["plane_m_per_s"])
     error = SIGMAS_FOR_90_PERCENT * float(burn["error_m_per_s"])

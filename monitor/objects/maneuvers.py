@@ -6,19 +6,44 @@ import numpy as np
 
 from monitor.alerts.lifecycle import EventBook
 from monitor.alerts.wording import period_text
-from monitor.arrays import Record, Records
+from monitor.arrays import Ints, Records, kernel
 from monitor.objects.evidence import RETRACTIONS, burn_fields
 from monitor.objects.scores import ELEMENTS_OF_MASK
 from monitor.objects.severity import BurnJudge
 from monitor.orbits.mean import EARTH_RADIUS_KM
 from monitor.output import Json
 from monitor.tracking.directory import Directory
-from monitor.tracking.records import KEPT_BURNS, BurnStatus, Doubt
+from monitor.tracking.records import BURN, KEPT_BURNS, BurnStatus, Doubt, Finding
 from monitor.tracking.tracks import Tracks
 from schemas.messages.objects import OBJECT_EVENT
 from schemas.times import datetime_from_day
 
 GROWTH_WORTH_TELLING = 3.0
+
+
+@kernel
+def _owned_news(outcomes: Records, objects: Records, burns: Records) -> Ints:  # (burns, 2): row and place in its ring
+    """Keep the Anchor AE's verdicts with the burns, and list the owned ones that changed, oldest first."""
+    changed = [i for i in range(len(outcomes)) if outcomes[i].finding]
+    for i in changed:
+        outcome = outcomes[i]
+        if outcome.finding == Finding.OPENED.value or outcome.finding == Finding.GREW.value:
+            burn = burns[outcome.row, (objects[outcome.row].burns - 1) % KEPT_BURNS]
+            burn.anomalous |= outcome.anomalous
+            burn.anomaly_sigmas = max(burn.anomaly_sigmas, outcome.error_sigmas.max())
+    news, count, last_row = np.empty((len(changed) * KEPT_BURNS, 2), np.int64), 0, -1
+    for i in changed:
+        row = outcomes[i].row
+        if row == last_row:  # an object's sets lie side by side
+            continue
+        last_row = row
+        for number in range(max(objects[row].burns - KEPT_BURNS, 0), objects[row].burns):
+            burn = burns[row, number % KEPT_BURNS]
+            if outcomes[i].owned and not burn.wrapped_up:
+                news[count, 0], news[count, 1] = row, number % KEPT_BURNS
+                count += 1
+            burn.wrapped_up = burn.status != BurnStatus.TENTATIVE.value
+    return news[:count]
 
 
 def altitude_km(tracks: Tracks, row: int) -> float:
@@ -30,22 +55,17 @@ class ManeuverEvents:
         self._tracks, self._directory, self._book, self._judge = tracks, directory, book, judge
 
     def report(self, outcomes: Records, stack_row: Callable[[int], int]) -> None:
-        changed = outcomes[np.flatnonzero(outcomes["finding"])]
-        self._tracks.note_anomalies(changed)
-        burns = self._tracks.burns
-        for row in np.unique(changed["row"][changed["owned"]]).tolist():
-            subject, count = str(self._tracks.objects["norad_id"][row]), int(self._tracks.objects["burns"][row])
-            # One arrival may end a burn and open the next.
-            pending = np.count_nonzero(~burns["wrapped_up"][row, : min(count, KEPT_BURNS)])
-            for number in range(count - pending, count):
-                told, burn = self._book.current(OBJECT_EVENT, subject), burns[row, number % KEPT_BURNS]
-                if stack_row(row) != row:
-                    self._hand_to_stack(row, subject, told, stack_row(row))
-                elif burn["status"] != BurnStatus.RETRACTED:
-                    self._tell(row, subject, burn, told)
-                elif told or burn["doubt"] == Doubt.CROSS_TAG:
-                    self._retract(row, subject, burn, told)
-        burns["wrapped_up"][changed["row"]] = burns["status"][changed["row"]] > BurnStatus.TENTATIVE
+        tracks = self._tracks
+        for row, slot in _owned_news(outcomes, tracks.objects, tracks.burns).tolist():
+            subject = str(tracks.objects["norad_id"][row])
+            told = self._book.current(OBJECT_EVENT, subject)
+            burn = dict(zip(BURN.names or (), tracks.burns.item(row, slot), strict=True))
+            if stack_row(row) != row:
+                self._hand_to_stack(row, subject, told, stack_row(row))
+            elif burn["status"] != BurnStatus.RETRACTED:
+                self._tell(row, subject, burn, told)
+            elif told or burn["doubt"] == Doubt.CROSS_TAG:
+                self._retract(row, subject, burn, told)
 
     def abandon(self, row: int) -> None:
         """End the event of an object whose sets have stopped."""
@@ -58,12 +78,12 @@ class ManeuverEvents:
             summary = f"{told['summary']}; it is now docked with {self._directory.name_of(host)}"
             self._book.send(OBJECT_EVENT, subject, {"summary": summary}, [row], "closed")
 
-    def _tell(self, row: int, subject: str, burn: Record, told: Json | None) -> None:
+    def _tell(self, row: int, subject: str, burn: Json, told: Json | None) -> None:
         ends = burn["status"] == BurnStatus.CONFIRMED
         is_seconded = bool(ends or burn["seconded"])
         if burn["looks_bad"] and not is_seconded:
             return
-        verdict = self._judge.verdict(row, burn, bool(burn["anomalous"]), is_seconded)
+        verdict = self._judge.verdict(row, burn, is_seconded)
         was_warning = told is not None and told["severity"] == "warning"
         if told and not ends and verdict.is_warning <= was_warning:
             growth = burn["delta_v_m_per_s"] / max(told["delta_v_m_per_s"]["value"], 1e-9)
@@ -81,7 +101,7 @@ class ManeuverEvents:
         if ends:
             self._book.send(OBJECT_EVENT, subject, data, [row], "closed")
 
-    def _retract(self, row: int, subject: str, burn: Record, told: Json | None) -> None:
+    def _retract(self, row: int, subject: str, burn: Json, told: Json | None) -> None:
         kind, reason = RETRACTIONS[Doubt(burn["doubt"])]
         name, period = self._directory.name_of(row), period_text(burn["start_day"], burn["end_day"])
         data: Json = {"kind": kind, "reasons": [reason], "altitude_km": altitude_km(self._tracks, row)}

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.arrays import Record
 from monitor.orbits.mean import GEO
+from monitor.output import Json
 from monitor.tracking.directory import Directory
 from monitor.tracking.records import KEPT_BURNS, LOW_THRUST_MOVES, BurnStatus
 from monitor.tracking.tracks import Tracks
@@ -33,7 +33,7 @@ class BurnJudge:
     def __init__(self, tracks: Tracks, directory: Directory, settings: ObjectSettings) -> None:
         self._tracks, self._directory, self.settings = tracks, directory, settings
 
-    def verdict(self, row: int, burn: Record, is_anomalous: bool, is_seconded: bool) -> Verdict:
+    def verdict(self, row: int, burn: Json, is_seconded: bool) -> Verdict:
         """`is_seconded`: more than one set shows the burn."""
         if self._directory.entries["quiet_own_activity"][row]:
             return Verdict(False, "its protected fleet's own burn")
@@ -43,7 +43,7 @@ class BurnJudge:
                 excuse = "new objects are still being told apart and reaching their orbits"
             elif self._fleet_does_it(row, size_m_per_s, is_plane):
                 excuse = "others of its constellation or launch do the same"
-            elif self.settings.use_anchor_ae and not is_anomalous:
+            elif self.settings.use_anchor_ae and not burn["anomalous"]:
                 excuse = "its Anchor AE finds these sets ordinary"
             elif not is_seconded and times_threshold < BEYOND_DOUBT:
                 excuse = "unusual, but only one set shows it so far"
@@ -51,7 +51,7 @@ class BurnJudge:
                 return Verdict(True, reason)
         return Verdict(False, excuse)
 
-    def _grounds(self, row: int, burn: Record) -> Iterator[tuple[str, float, float, bool]]:
+    def _grounds(self, row: int, burn: Json) -> Iterator[tuple[str, float, float, bool]]:
         """Each reason to warn, with the size that it rests on, that size over its threshold, and if it is a turn."""
         settings, track = self.settings, self._tracks.objects[row]
         delta_v, plane = float(burn["delta_v_m_per_s"]), float(burn["plane_m_per_s"])
@@ -72,7 +72,7 @@ class BurnJudge:
             if delta_v >= settings.first_burn_m_per_s:
                 yield f"its first burn in {burn['quiet_days']:.0f} days", delta_v, 1.0, False
 
-    def _is_new(self, row: int, burn: Record) -> bool:
+    def _is_new(self, row: int, burn: Json) -> bool:
         """Just launched or just cataloged, or else with too few sets to be sure of the orbit that it left."""
         track = self._tracks.objects[row]
         since_day = self._directory.entries["launch_day"][row]

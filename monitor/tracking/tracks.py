@@ -8,7 +8,7 @@ from monitor.tracking.admission import admission_of, screen
 from monitor.tracking.episodes import begin, observe
 from monitor.tracking.measuring import EPISODE
 from monitor.tracking.probes import LIMITS
-from monitor.tracking.records import BURN, KEPT_BURNS, TRACK, WINDOW_SETS, Admission, BurnStatus, Finding
+from monitor.tracking.records import BURN, KEPT_BURNS, TRACK, WINDOW_SETS, Admission, BurnStatus
 from monitor.tracking.residuals import residual_km
 from monitor.tracking.trail import COLUMNS, TRAIL
 from monitor.tracking.weather import WEATHER, drag_factor
@@ -77,12 +77,9 @@ def _update(
 
 
 @kernel
-def _note_anomalies(outcomes: Records, objects: Records, burns: Records) -> None:
-    for outcome in outcomes:
-        if outcome.finding == Finding.OPENED.value or outcome.finding == Finding.GREW.value:
-            burn = burns[outcome.row, (objects[outcome.row].burns - 1) % KEPT_BURNS]
-            burn.anomalous |= outcome.anomalous
-            burn.anomaly_sigmas = max(burn.anomaly_sigmas, outcome.error_sigmas.max())
+def _unheard_since(objects: Records, feed_day: int) -> Ints:
+    rows = [row for row in range(len(objects)) if objects[row].norad_id and objects[row].heard_feed_day < feed_day]
+    return np.array(rows, np.int64)
 
 
 def _oldest_first(ring: Records, count: int) -> Records:
@@ -146,9 +143,8 @@ class Tracks:
         arrays = self.objects, self.windows, self.latest, self.burns, self.trails, self.episodes
         return _update(orbits, *arrays, self._limits, now_day, feed_day, self._weather, outcomes)
 
-    def note_anomalies(self, outcomes: Records) -> None:
-        """Keep the Anchor AE's verdicts with the burns that these sets showed."""
-        _note_anomalies(outcomes, self.objects, self.burns)
+    def unheard_since(self, feed_day: int) -> Ints:
+        return _unheard_since(self.objects, feed_day)
 
     def forget(self, rows: Ints) -> None:
         for name in _ARRAYS:
