@@ -1,5 +1,6 @@
 """SATCAT as either provider serves it, and mission classes from the UCS database or a plain table."""
 
+import unicodedata
 from collections.abc import Callable, Iterator
 from typing import IO, NamedTuple
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from schemas.catalog import MISSION_ROW, OBJECT_TYPES, SATCAT_ROW, UNIDENTIFIED
 from schemas.readers import cells, identity
 from schemas.readers.formats.detect import UnknownFormat, tables_of
+from schemas.readers.limits import MAX_NORAD_ID
 from schemas.readers.rejections import Cause, Refused, Rejection
 from schemas.readers.table import Table, key_of
 from schemas.times import US_PER_DAY
@@ -74,11 +76,15 @@ def _key(table: Table, headings: tuple[str, ...], is_required: bool = False) -> 
     return (present or headings)[0]
 
 
+def _norad_ids(table: Table) -> NDArray[np.int64]:
+    return cells.whole_numbers(table, _key(table, _NUMBER, is_required=True), 1, MAX_NORAD_ID)
+
+
 def _satcat_rows(table: Table) -> NDArray[np.void]:
     rows = np.zeros(len(table.positions), SATCAT_ROW)
     rows["owner"] = cells.texts(table, _key(table, _OWNER, is_required=True), _owner, SATCAT_ROW["owner"].itemsize)
-    rows["norad_id"] = identity.norad_ids(table, _key(table, _NUMBER, is_required=True))
-    types = cells.texts(table, _key(table, _TYPE), lambda text: _TYPES.get(key_of(text[:20]), b""), 16)
+    rows["norad_id"] = _norad_ids(table)
+    types = cells.texts(table, _key(table, _TYPE), lambda text: _TYPES.get(key_of(_label(text[:20])), b""), 16)
     for index, name in enumerate(OBJECT_TYPES):
         rows["object_type"][types == name.encode()] = index
     launch_us = cells.times_us(table, _key(table, _LAUNCH))
@@ -89,17 +95,22 @@ def _satcat_rows(table: Table) -> NDArray[np.void]:
 
 
 def _owner(text: str) -> bytes:
-    return cells.clean_text(text.upper(), SATCAT_ROW["owner"].itemsize)
+    return cells.clean_text(_label(text).upper(), SATCAT_ROW["owner"].itemsize)
 
 
 def _mission_rows(table: Table) -> NDArray[np.void]:
     rows = np.zeros(len(table.positions), MISSION_ROW)
-    rows["norad_id"] = identity.norad_ids(table, _key(table, _NUMBER, is_required=True))
+    rows["norad_id"] = _norad_ids(table)
     missions = cells.texts(table, _key(table, _MISSION, is_required=True), _mission, MISSION_ROW["mission"].itemsize)
-    rows["mission"] = np.where(missions == b"", UNIDENTIFIED.encode(), missions)
+    rows["mission"] = np.where(missions == b"unknown", UNIDENTIFIED.encode(), missions)
+    table.rejected_rows.update(np.flatnonzero(missions == b"").tolist())  # they say nothing, so they go unreported
     return rows
 
 
 def _mission(text: str) -> bytes:
-    mission = cells.clean_text(" ".join(text.lower().split()), MISSION_ROW["mission"].itemsize)
-    return b"" if mission == b"unknown" else mission
+    return cells.clean_text(_label(text).lower(), MISSION_ROW["mission"].itemsize)
+
+
+def _label(text: str) -> str:
+    """Owners and missions name groups, so two ways to type one must not make two groups."""
+    return " ".join(unicodedata.normalize("NFKC", text).split()).rstrip(".")

@@ -7,18 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from schemas.elsets import DESIGNATOR_BYTES, NAME_BYTES
-from schemas.readers.cells import clean_text, texts, whole_numbers
-from schemas.readers.limits import MAX_NORAD_ID
+from schemas.readers.cells import clean_text, texts
 from schemas.readers.table import Table
 
 FIRST_LAUNCH_YEAR = 1957
 REMEMBERED_OBJECTS = 2**17
 
 _DESIGNATOR = re.compile(r"(\d{4})-(\d{3})([A-Z]{0,3})|(\d\d)([ \d]{2}\d) *([A-Z]{0,3})", re.ASCII)
-
-
-def norad_ids(table: Table, key: str) -> NDArray[np.int64]:
-    return whole_numbers(table, key, 1, MAX_NORAD_ID)
 
 
 def names(table: Table, key: str) -> NDArray[np.bytes_]:

@@ -6,9 +6,10 @@ import numpy as np
 
 from schemas.elsets import ELSET, PROVIDER_NAMES, ElementSets, Provider
 from schemas.readers import cells, identity
+from schemas.readers.limits import MAX_NORAD_ID
 from schemas.readers.rejections import Cause, Rejection
 from schemas.readers.table import Table
-from schemas.readers.validation import SGP4_METADATA, reject_impossible, reject_other_theories
+from schemas.readers.validation import SGP4_METADATA, reject_impossible, reject_other_theories, reject_unnumbered
 
 ORBIT_KEYS = {
     "MEAN_MOTION": "mean_motion_rev_per_day",
@@ -38,15 +39,24 @@ class Reading(NamedTuple):
 
 
 def sets_of(table: Table, provider: Provider) -> Reading:
+    """The sets that the monitor can use."""
+    sets = decode(table, provider)
+    if len(sets):
+        reject_unnumbered(table, sets)
+        reject_impossible(table, sets)
+    if table.rejected_rows:
+        sets = np.delete(sets, list(table.rejected_rows))
+    return Reading(sets, sorted(table.rejections, key=lambda rejection: rejection.position))
+
+
+def decode(table: Table, provider: Provider) -> ElementSets:
+    """A row for each record, those that the table rejects included. One with no catalog number has 0."""
     sets = np.zeros(len(table.positions), ELSET)
     if len(sets):
         _reject_error_replies(table)
         reject_other_theories(table)
         _fill(sets, table, provider)
-        reject_impossible(table, sets)
-    if table.rejected_rows:
-        sets = np.delete(sets, list(table.rejected_rows))
-    return Reading(sets, sorted(table.rejections, key=lambda rejection: rejection.position))
+    return sets
 
 
 def _reject_error_replies(table: Table) -> None:
@@ -58,7 +68,7 @@ def _reject_error_replies(table: Table) -> None:
 
 
 def _fill(sets: ElementSets, table: Table, provider: Provider) -> None:
-    sets["norad_id"] = identity.norad_ids(table, "NORAD_CAT_ID")
+    sets["norad_id"] = cells.whole_numbers(table, "NORAD_CAT_ID", 0, MAX_NORAD_ID, default=0)
     sets["epoch_us"] = epoch_us = cells.times_us(table, "EPOCH", is_epoch=True)
     created_us = cells.times_us(table, "CREATION_DATE")
     sets["known_us"] = np.where(created_us == cells.NO_TIME, epoch_us, created_us)

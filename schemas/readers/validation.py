@@ -47,6 +47,11 @@ def reject_other_theories(table: Table) -> None:
                 table.reject(row, Cause.NOT_SGP4, reason)
 
 
+def reject_unnumbered(table: Table, sets: ElementSets) -> None:
+    for row in np.flatnonzero(sets["norad_id"] == 0).tolist():
+        table.reject(row, Cause.MISSING_FIELD, "NORAD_CAT_ID is missing or 0, and objects are tracked by that number")
+
+
 def reject_impossible(table: Table, sets: ElementSets) -> None:
     is_possible = np.ones(len(sets), bool)
     is_possible[list(table.rejected_rows)] = False

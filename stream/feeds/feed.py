@@ -1,6 +1,5 @@
 """What every feed is made of."""
 
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -17,10 +16,6 @@ from stream.feeds.ledger import FeedRecord, ProviderRecord
 MINUTE_US = 60 * US_PER_SECOND
 HOUR_US = 60 * MINUTE_US
 PROVIDERS = CELESTRAK, SPACE_TRACK, FOLDER = "celestrak", "space-track", "folder"
-
-
-def now_us() -> int:
-    return time.time_ns() // 1000
 
 
 @dataclass(slots=True)

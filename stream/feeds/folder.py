@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import groupby
@@ -22,9 +23,11 @@ from stream.feeds.ledger import Ledger, ProviderRecord
 from stream.files.sources import files_under, read_file
 
 SCAN_US = 2 * US_PER_SECOND
+SCAN_PAUSE_US_PER_FILE = 2_000  # keeps scanning a crowded folder to a few percent of a core
 SETTLE_US = 2 * US_PER_SECOND  # a file is read once it has not changed for this long
 DELIVERY_RECORDS = 50_000
-UNFINISHED_SUFFIXES = (".tmp", ".part", ".partial", ".crdownload", ".filepart")
+# Unfinished downloads, and our own state and log if the folder holds them.
+SKIPPED_SUFFIXES = re.compile(r"\.(tmp|part|partial|crdownload|filepart|log|sqlite(-\w+)?)", re.IGNORECASE)
 MARK_KEY_CHARS = 2  # marks are spread over 256 keys, so that no stored value grows large
 
 
@@ -38,11 +41,11 @@ class FolderFeed(Feed):
         self.stale_after_us = round(stale_hours * HOUR_US)
         self._marks_read: dict[str, set[str]] = {}  # the ledger's, by key
         self._present: dict[str, tuple[int, Path]] = {}  # by mark: since when it has not changed, and the file
-        self._next_scan_us = 0
+        self._scanned_us = 0
         self._error: str | None = None
 
     def next_poll_us(self, provider: ProviderRecord, now_us: int) -> int:
-        if not now_us < self._next_scan_us <= now_us + SCAN_US:
+        if not 0 <= now_us - self._scanned_us < max(SCAN_US, SCAN_PAUSE_US_PER_FILE * len(self._present)):
             self._scan(now_us)
         if self._error:
             return now_us
@@ -68,7 +71,7 @@ class FolderFeed(Feed):
             raise PollFailed("bad_reply", (first_fault or "the new files hold no element sets").split("\n")[0])
 
     def _scan(self, now_us: int) -> None:
-        self._next_scan_us = now_us + SCAN_US
+        self._scanned_us = now_us
         try:
             paths, self._error = files_under(self._folder), None
         except (UserError, OSError) as error:
@@ -77,7 +80,7 @@ class FolderFeed(Feed):
         for path in paths:
             with suppress(FileNotFoundError):
                 status = path.stat()
-                if path.suffix.lower() not in UNFINISHED_SUFFIXES:
+                if status.st_size and not SKIPPED_SUFFIXES.fullmatch(path.suffix):
                     # The time of the last change of any kind, as copying can keep a file's own time.
                     facts = (path.relative_to(self._folder), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
                     mark = hashlib.blake2b(os.fsencode(" ".join(map(str, facts))), digest_size=8).hexdigest()

@@ -11,9 +11,10 @@ from schemas.errors import UserError
 from schemas.settings.feeds import FeedSettings
 from schemas.times import US_PER_SECOND, datetime_from_us
 from stream.feeds.configured import configured_feeds
-from stream.feeds.feed import FOLDER, MINUTE_US, PROVIDERS, Delivery, Feed, PollFailed, Response, now_us
+from stream.feeds.feed import FOLDER, MINUTE_US, PROVIDERS, Delivery, Feed, PollFailed, Response
 from stream.feeds.ledger import FeedRecord, Ledger, ProviderRecord, read_provider, write_provider
 from stream.feeds.status import FeedMetrics, FeedStatus
+from stream.process.clock import now_us
 
 log = logging.getLogger(__name__)
 

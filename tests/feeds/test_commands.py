@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from stream.feeds.feed import now_us
+from stream.process.clock import now_us
 from stream.storage.ledger import SqliteLedger
 from tests.feeds.fakes import MINUTE, Installation
 from tests.support import ROOT

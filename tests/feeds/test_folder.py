@@ -26,7 +26,7 @@ def test_each_file_is_read_once_across_restarts_and_again_when_it_changes(user, 
     (tmp_path / "inner").mkdir()
     (tmp_path / "a.tle").write_bytes(tle("00001"))
     (tmp_path / "inner" / "b.json.gz").write_bytes(gzip.compress(as_json([BASE_OMM | {"NORAD_CAT_ID": 2}])))
-    for unfinished in (".hidden", "c.tle.part"):
+    for unfinished in (".hidden", "c.tle.part", "state.sqlite-wal"):
         (tmp_path / unfinished).write_bytes(tle("00009"))
     watch(user)
     watch(user)

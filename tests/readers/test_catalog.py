@@ -15,7 +15,7 @@ SPACE_TRACK |= {"COUNTRY": "FR", "LAUNCH": "2026-01-20", "DECAY": None}
 
 
 @pytest.mark.parametrize("write", [as_csv, as_json])
-@pytest.mark.parametrize("record", [CELESTRAK, SPACE_TRACK, CELESTRAK | {"OWNER": " fr", "LAUNCH_DATE": "1/20/2026"}])
+@pytest.mark.parametrize("record", [CELESTRAK, SPACE_TRACK, CELESTRAK | {"OWNER": " \uff46r", "LAUNCH_DATE": "1/20/2026"}])
 def test_both_providers_give_the_same_row(write, record):
     rows, rejections = read_satcat(io.BytesIO(write([record])))
     launch_day = (date(2026, 1, 20) - date(1970, 1, 1)).days
@@ -35,8 +35,8 @@ def test_empty_cells_are_unknown_a_bad_row_is_skipped_and_the_later_row_counts()
     "text",
     [
         "5,Earth Observation\n7,unknown\n",
-        "id;what it does\n\n5; earth  observation\n7;\n",
-        "Our fleet\nMission,NORAD ID\nEarth Observation,5\n,7",
+        "id;what it does\n\n5; earth  observation\n7;Unknown.\n12;\n",
+        "Our fleet\nMission,NORAD ID\nEarth Observation,5\nunknown,7",
         "Name,Purpose,Detailed Purpose,NORAD Number,,\nA,Earth Observation ,Radar,5,,\nB,Unknown,,7,,\n",
     ],
 )

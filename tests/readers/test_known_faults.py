@@ -176,7 +176,7 @@ def test_ephemeris_type_4_is_refused_by_name_in_a_tle():
         ("BSTAR", "", "missing_field", "BSTAR"),
         ("BSTAR", "inf", "bad_value", "BSTAR"),
         ("INCLINATION", "5_3", "bad_value", "INCLINATION"),
-        ("NORAD_CAT_ID", 0, "bad_value", "NORAD_CAT_ID"),
+        ("NORAD_CAT_ID", "", "missing_field", "NORAD_CAT_ID"),
         ("NORAD_CAT_ID", 2**32 + 7, "bad_value", "NORAD_CAT_ID"),
         ("EPOCH", "2026-02-30T00:00:00", "bad_value", "EPOCH"),
         ("EPOCH", "0001-01-01T00:00:00", "bad_value", "EPOCH"),

@@ -17,13 +17,13 @@ _DECODER = json.JSONDecoder()
 
 
 def json_tables(blocks: Iterable[str], keys: Collection[str]) -> Iterator[Table]:
-    scanner = _Scanner(keys)
+    scanner, block = _Scanner(keys), ""
     for block in blocks:
         yield scanner.read(block, is_last=False)
     if scanner.rest.strip():
         yield scanner.read("", is_last=True)
     if scanner.open_arrays > 0 and not scanner.ended_in_damage:
-        raise Refused(Cause.MALFORMED, "the JSON array is not closed: the input was cut off")
+        raise Refused(Cause.MALFORMED, "the JSON array is not closed: the input was cut off after this", block[-60:])
 
 
 class _Scanner:

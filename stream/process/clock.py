@@ -1,0 +1,7 @@
+"""The wall clock."""
+
+import time
+
+
+def now_us() -> int:
+    return time.time_ns() // 1000
