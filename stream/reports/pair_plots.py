@@ -82,7 +82,7 @@ def _track_plot(dossier: Dossier, motion: RelativeMotion) -> Plot | None:
     far_days = offset_days[motion.least_range_km > max(TRACK_KM, 10 * center.range_km)]
     reach_days = max(1.0, 4 * period_days)
     before_days, after_days = (
-        side.min(initial=reach_days) for side in (-far_days[far_days < 0], far_days[far_days > 0])
+        max(side.min(initial=reach_days), period_days) for side in (-far_days[far_days < 0], far_days[far_days > 0])
     )
     near = motion.where((offset_days > -before_days) & (offset_days < after_days))
     # No line across the jump to a new set, or from one side of the orbit to the other.
