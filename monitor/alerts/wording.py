@@ -15,7 +15,7 @@ def rounded(value: float, error: float) -> str:
     """With no more digits than the error leaves, and at most three."""
     if value == 0:
         return "0"
-    magnitude = math.floor(math.log10(abs(value)))
+    magnitude = math.floor(math.log10(abs(value) * 1.005))  # 9.97 is to read 10, not 10.0
     last_place = min(max(math.floor(math.log10(max(error, 1e-12))), magnitude - 2), magnitude)
     return f"{round(value, -last_place):,.{max(-last_place, 0)}f}"
 

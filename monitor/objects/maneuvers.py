@@ -85,8 +85,12 @@ class ManeuverEvents:
             return
         verdict = self._judge.verdict(row, burn, is_seconded)
         was_warning = told is not None and told["severity"] == "warning"
-        if told and not ends and verdict.is_warning <= was_warning:
-            growth = burn["delta_v_m_per_s"] / max(told["delta_v_m_per_s"]["value"], 1e-9)
+        growth = burn["delta_v_m_per_s"] / max(told["delta_v_m_per_s"]["value"], 1e-9) if told else 1.0
+        if was_warning and not verdict.is_warning and growth < 1 / GROWTH_WORTH_TELLING:
+            # The warning rested on a bad set that came during a smaller burn. That burn gets an event of its own.
+            self._retract(row, subject, burn | {"doubt": Doubt.BAD_SET}, told)
+            told, was_warning = None, False
+        elif told and not ends and verdict.is_warning <= was_warning:
             size_changed = not 1 / GROWTH_WORTH_TELLING < growth < GROWTH_WORTH_TELLING
             if not (was_warning and (size_changed or is_seconded > told["confirmed"])):
                 return

@@ -115,6 +115,16 @@ def test_a_single_bad_set_is_retracted():
     assert not standing_maneuvers(object_stories(sets))
 
 
+def test_a_bad_set_right_after_a_small_burn_leaves_only_the_small_burn():
+    sets = flown(scattered(), impulses(FIRST, BURN_DAY, 0.1))
+    sets["inclination_deg"][np.searchsorted(sets["epoch_us"], (BURN_DAY + 0.25) * US_PER_DAY) + 1] += 0.7
+
+    stories = object_stories(sets)
+    assert [story[-1]["state"] for story in warned(stories)] == ["retracted"]
+    [story] = standing_maneuvers(stories)
+    assert (story[-1]["severity"], story[-1]["delta_v_m_per_s"]["value"]) == ("info", pytest.approx(0.1, rel=0.2))
+
+
 def test_swapped_identities_are_cross_tags():
     craft = scattered(2, raan_rad=1.0, mean_anomaly_rad=np.array([0.0, 0.3]))
     sets = flown(craft)
