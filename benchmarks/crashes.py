@@ -138,7 +138,6 @@ def trial(folder: Path, seed: int, faults: int) -> Counter[str]:
 @click.option("--trials", default=10, show_default=True)
 @click.option("--faults", default=60, show_default=True, help="The most in one live run.")
 def main(trials: int, faults: int) -> None:
-    os.environ["OMP_NUM_THREADS"] = "1"  # torch's threads do not survive a fork
     stored.LONGEST_JOURNAL = 7  # so that faults also land in checkpoints
     total: Counter[str] = Counter()
     for seed in range(1, trials + 1):

@@ -30,7 +30,7 @@ class Site:
 def generated_files(site: Site) -> dict[str, str]:
     """Each file's text, by its path."""
     groups = _source("alerts.yml")
-    prometheus = [
+    prometheus: list[Json] = [
         {"name": f"orbwatch-{name}", "rules": [_prometheus_rule(rule, site) for rule in rules]}
         for name, rules in groups.items()
     ]

@@ -1,6 +1,7 @@
 """The `orbwatch` command: finds the subcommands, and turns errors into messages and exit codes."""
 
 import errno
+import gc
 import importlib
 import pkgutil
 from pathlib import Path
@@ -14,6 +15,7 @@ from stream.process.terminal import printable
 
 NOT_COMMANDS = {"main", "options"}
 EXIT_INTERRUPTED = 130
+GC_EVERY_OBJECTS = 30_000  # at Python's 700, collecting takes a tenth of a replay and of the imports
 
 
 class Commands(click.Group):
@@ -54,4 +56,5 @@ def orbwatch() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(GC_EVERY_OBJECTS)
     orbwatch(prog_name="orbwatch")

@@ -26,7 +26,15 @@ def command(settings: "Settings", once: bool, events: Path | None, scores: Path 
 
     It resumes from the state folder, which `orbwatch replay --state` can fill with history first.
     """
-    from stream.embedded.live import run
-    from stream.embedded.outputs import OutputPaths
+    from stream.storage.store import open_store
 
-    run(settings, OutputPaths(events, scores), once)
+    if watched := settings.feeds.folder:
+        for path in (settings.state_folder, events, scores):
+            if path and str(path) != "-" and path.resolve().is_relative_to(watched.resolve()):
+                raise click.UsageError(f"{path} is inside the watched folder, where it would be read as input.")
+    with open_store(settings.state_folder) as store:
+        store.prefetch_checkpoint()
+        from stream.embedded.live import run
+        from stream.embedded.outputs import OutputPaths
+
+        run(settings, store, OutputPaths(events, scores), once)

@@ -20,7 +20,7 @@ from stream.feeds.poller import Poller
 from stream.metrics.registry import Metrics
 from stream.process.signals import StopSignals
 from stream.storage.ledger import SqliteLedger
-from stream.storage.store import open_store
+from stream.storage.store import Store
 from stream.weights import load_weights
 
 if TYPE_CHECKING:
@@ -42,12 +42,12 @@ in about a month: what is unusual for an object, and rate warnings, which need a
 To have it all today, load history into a new state first: orbwatch replay FILE... --state DIR"""
 
 
-def run(settings: Settings, paths: OutputPaths, once: bool) -> None:
+def run(settings: Settings, store: Store, paths: OutputPaths, once: bool) -> None:
     paths.check_against([settings.satcat, settings.missions, settings.weights])
     explain_compiling()
     with StopSignals() as signals, ExitStack() as stack:
         try:
-            LiveRun(settings, signals, stack).go(paths, once)
+            LiveRun(settings, store, signals, stack).go(paths, once)
         except KeyboardInterrupt:
             if once:
                 raise
@@ -55,14 +55,14 @@ def run(settings: Settings, paths: OutputPaths, once: bool) -> None:
 
 
 class LiveRun:
-    def __init__(self, settings: Settings, signals: StopSignals, stack: ExitStack) -> None:
-        self._settings, self._signals, self._stack = settings, signals, stack
+    def __init__(self, settings: Settings, store: Store, signals: StopSignals, stack: ExitStack) -> None:
+        self._settings, self._store, self._signals, self._stack = settings, store, signals, stack
         self._metrics = Metrics("run", settings.public_url)
-        self._store = stack.enter_context(open_store(settings.state_folder))
         ledger = stack.enter_context(closing(SqliteLedger(settings.state_folder)))
         self._poller = stack.enter_context(Poller(settings.feeds, ledger, self._take))
         self._metrics.registry.register(self._poller.metrics)
         self._invalid_count = 0
+        self._is_introduced = False
 
     def go(self, paths: OutputPaths, once: bool) -> None:
         start, settings, metrics = time.perf_counter(), self._settings, self._metrics
@@ -73,8 +73,10 @@ class LiveRun:
         webhook = self._webhook()
         with self._signals.deferred():
             runner.start(self._stack.enter_context(paths.open(append=True)), satcat, missions)
-        self._introduce()
         self._show_state()
+        # A single poll that fails should end with its error alone.
+        if runner.has_history or not once:
+            self._introduce()
         metrics.not_ready = None
         try:
             if not once:
@@ -97,12 +99,15 @@ class LiveRun:
                 self._runner.save_if_due(CHECKPOINT_WHEN_IDLE_AFTER_WORK_S)
             if sending and sending.done():
                 sending.result()  # better to stop than to run on with a webhook that sends nothing
+            self._signals.check()
             time.sleep(TICK_S)
 
     def _take(self, delivery: Delivery) -> None:
         runner, sets = self._runner, delivery.sets
         self._invalid_count += len(delivery.rejections)
         self._metrics.count_invalid(len(delivery.rejections))
+        if not self._is_introduced:
+            self._introduce()
         with self._signals.deferred():
             runner.describe(delivery.satcat)
             if len(sets):
@@ -128,7 +133,7 @@ class LiveRun:
         return webhook
 
     def _introduce(self) -> None:
-        monitor = self._runner.monitor
+        monitor, self._is_introduced = self._runner.monitor, True
         if monitor.stream_time_us is None:
             log.info(NO_HISTORY)
             return

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import click
+import orjson
 from tqdm import tqdm
 
 from monitor.output import Event, Json, Score
@@ -20,6 +21,7 @@ from stream.alerts.lines import alert_line
 
 STANDARD_OUTPUT = Path("-")
 LONGEST_LINE_BYTES = 1_000_000
+MESSAGE_STARTS = (b'{"specversion"', b'{"type":"orbwatch.')
 
 
 class LinesFile:
@@ -70,7 +72,7 @@ class OutputPaths:
         for path in (self.events, self.scores):
             if path and path != STANDARD_OUTPUT and not path.is_char_device():
                 if path.resolve() in taken:
-                    raise click.UsageError(f"{path} is named twice. Give each output a file of its own.")
+                    raise click.UsageError(f"{path} is also an input or the other output. Name a file of its own.")
                 if not path.parent.is_dir():
                     raise UserError(f"Cannot write {path}: the folder {path.parent} does not exist.")
                 taken.add(path.resolve())
@@ -102,7 +104,15 @@ def _end_last_line(path: Path) -> None:
         size = file.seek(0, os.SEEK_END)
         file.seek(max(size - LONGEST_LINE_BYTES, 0))
         last_line = file.read().rpartition(b"\n")[2]
-        if any(start.startswith(last_line[: len(start)]) for start in (b'{"specversion"', b'{"type":"orbwatch.')):
+        if not last_line or _is_cut_message(last_line):
             file.truncate(size - len(last_line))
         else:
             file.write(b"\n")
+
+
+def _is_cut_message(line: bytes) -> bool:
+    try:
+        orjson.loads(line)
+    except orjson.JSONDecodeError:
+        return any(start.startswith(line[: len(start)]) for start in MESSAGE_STARTS)
+    return False

@@ -41,7 +41,7 @@ def progress(label: str, total_sets: int | None = None) -> Iterator[Callable[[in
     yield advance
 
 
-class _CompileNotice(event.Listener):  # type: ignore[misc]
+class _CompileNotice(event.Listener):
     was_given = False
 
     def on_start(self, _: Any) -> None:
@@ -67,10 +67,10 @@ def summary(runner: Runner, unreadable_count: int, seconds: float) -> str:
         "late": totals.sets[Admission.LATE],
         "rejected": rejected_count,
     }
-    until = f", up to {datetime_from_us(monitor.stream_time_us):%Y-%m-%d %H:%M}Z" if monitor.stream_time_us else ""
+    until = f" as of {datetime_from_us(monitor.stream_time_us):%Y-%m-%d %H:%M}Z" if monitor.stream_time_us else ""
     lines = [
         f"Sets:    {sum(fates.values()):,} in {seconds:.1f} s: {_listed(fates)}",
-        f"Objects: {monitor.object_count:,}{until}",
+        f"Objects: {monitor.object_count:,} tracked{until}",
         f"Events:  {totals.events.total():,} in {totals.messages:,} messages, by highest severity",
     ]
     for type in ("object", "pair", "rate"):

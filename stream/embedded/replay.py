@@ -22,13 +22,14 @@ from stream.files.reading import load_missions, load_satcat
 from stream.files.selection import Selection
 from stream.files.sources import expand
 from stream.metrics.registry import Metrics
+from stream.process.clock import now_us
 from stream.process.signals import StopSignals
 from stream.storage.store import open_store
 from stream.weights import load_weights
 
 log = logging.getLogger(__name__)
 
-CHECKPOINT_AFTER_WORK_S = 60
+CHECKPOINT_AFTER_WORK_S = 120
 
 
 def replay(
@@ -51,9 +52,7 @@ def replay(
             raise HistoryAfterLive
         satcat, missions = load_descriptions(settings)
         with progress("Reading") as advance:
-            history = stack.enter_context(
-                History(files, selection, latest_us=time.time_ns() // 1000, on_progress=advance)
-            )
+            history = stack.enter_context(History(files, selection, latest_us=now_us(), on_progress=advance))
         metrics.count_invalid(history.rejected_count)
         if not history.set_count:
             raise UserError(

@@ -11,7 +11,7 @@ from monitor.output import Output, Score
 from monitor.tracking.records import REJECTIONS, Admission
 from schemas.catalog import MissionRows, SatcatRows
 from schemas.elsets import ElementSets, arrival_bounds
-from schemas.messages.common import Mode
+from schemas.messages.common import Mode, Severity
 from schemas.times import datetime_from_us
 from stream.alerts.filters import SEVERITY_RANK, type_of
 from stream.embedded.outputs import Outputs
@@ -29,7 +29,7 @@ class Totals:
         self.sets = np.zeros(len(Admission), np.int64)  # by admission
         self.messages = 0
         self.events: Counter[tuple[str, str]] = Counter()  # by type and highest severity
-        self._open_peaks: dict[str, str] = {}
+        self._open_peaks: dict[str, Severity] = {}
 
     def add(self, output: Output) -> None:
         self.sets += np.bincount(output.outcomes["admission"], minlength=len(Admission))
@@ -83,9 +83,11 @@ class Runner:
 
     def _work(self, sets: ElementSets, mode: Mode, durably: bool) -> tuple[Output, list[Score]]:
         with self.metrics.stage("process"):
-            output, scores = (
-                self._scored_by_arrival(sets, mode) if self.outputs.scores else self._in_one_call(sets, mode)
-            )
+            # Live, the one arrival's scores are taken after its events are out, as scoring new pairs takes seconds.
+            if self.outputs.scores and mode != "live":
+                output, scores = self._scored_by_arrival(sets, mode)
+            else:
+                output, scores = self.monitor.process(sets, mode), []
         with self.metrics.stage("send"):
             self.outputs.send_events(output.events, durably)
         self.totals.add(output)
@@ -93,12 +95,10 @@ class Runner:
         _log_rejections(sets, output)
         return output, scores
 
-    def _in_one_call(self, sets: ElementSets, mode: Mode) -> tuple[Output, list[Score]]:
-        return self.monitor.process(sets, mode), []
-
     def _scored_by_arrival(self, sets: ElementSets, mode: Mode) -> tuple[Output, list[Score]]:
         """The monitor keeps only a subject's newest score, so a file of them all takes a call for each arrival."""
-        outputs, newest = [], {}
+        outputs: list[Output] = []
+        newest: dict[str, Score] = {}
         for start, end in pairwise(arrival_bounds(sets).tolist()):
             outputs.append(self.monitor.process(sets[start:end], mode))
             scores = self.monitor.take_scores()

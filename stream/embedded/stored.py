@@ -88,6 +88,8 @@ class StoredRunner(Runner):
         if self.monitor.is_live and mode != "live":
             raise HistoryAfterLive
         self._apply(self._store.append({"sets": sets, "mode": np.array(mode)}))
+        if mode == "live":
+            self._store_scores()
 
     def save_if_due(self, after_work_s: float) -> None:
         """Checkpoint if redoing the journal would take this long. Without room for that, the journal goes on."""
@@ -129,7 +131,7 @@ class StoredRunner(Runner):
         output, scores = self._work(sets, mode, durably=True)
         with self.metrics.stage("store"), self._store.transaction():
             self._archive.write(sets, output, mode)
-            self._archive.add_scores(scores + self.monitor.take_scores() if mode == "live" else scores)
+            self._archive.add_scores(scores)
             self._store.finish(entry)
 
     def _redo(self, arrays: State) -> None:
@@ -149,11 +151,12 @@ class StoredRunner(Runner):
             self.monitor.describe(arrays.get("satcat"), arrays.get("missions"))
 
     def _store_scores(self) -> None:
+        self._is_between_entries = False  # a checkpoint must not record scores as taken unless they are stored
         if scores := self.monitor.take_scores():
-            self._is_between_entries = False  # a checkpoint must not record them as taken unless they are stored
+            self.outputs.send_scores(scores)
             with self._store.transaction():
                 self._archive.add_scores(scores)
-            self._is_between_entries = True
+        self._is_between_entries = True
 
     def _note_versions(self) -> None:
         settings, weights = _read_setup(self._setup)

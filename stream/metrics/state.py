@@ -49,7 +49,7 @@ class StateGauges(Collector):
                 [] if time_s is None else [((), time_s)],
             ),
             *_warning_gauges(monitor.open_alerts(), mode, public_url),
-            *_rate_gauges(monitor.rate_verdicts(), mode, public_url),
+            *_rate_gauges([] if time_s is None else monitor.rate_verdicts(), mode, public_url),
         ]
         self._copy = families, time_s if monitor.is_live else None
 

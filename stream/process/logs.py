@@ -55,7 +55,7 @@ class LogFormatter(logging.Formatter):
         if self._as_json:
             entry = {"time": time, "level": record.levelname.lower(), "logger": record.name, "message": message}
             return orjson.dumps({**fields, **entry, **({"exception": trace} if trace else {})}).decode()
-        first, *rest = [*(message.splitlines() or [""]), *trace.splitlines()]
+        first, *rest = f"{message}\n{trace}".splitlines()
         first = " ".join([time, record.levelname, first, *(f"{name}={value}" for name, value in fields.items())])
         # Later lines are indented, so that none can pass for an entry of its own.
         return "\n  ".join(map(printable, [first, *rest]))

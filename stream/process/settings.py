@@ -17,6 +17,11 @@ from stream.process.terminal import printable
 
 PREFIX = "ORBWATCH_"
 FILE_VARIABLE = "ORBWATCH_CONFIG"
+PASTED_MARKS = {
+    "\N{NO-BREAK SPACE}": "a no-break space: type a plain one",
+    "\N{RIGHT DOUBLE QUOTATION MARK}": "curly quotes: type straight ones",
+    "```": "a Markdown fence: remove the lines of backticks",
+}
 Key = tuple[str, ...]
 
 
@@ -87,11 +92,12 @@ class _Values:
 
 def _read_toml(file: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(file.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(text := file.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise SettingsError(f"{file}: not UTF-8 text, which TOML must be. Save it again as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
-        raise SettingsError(f"{file}: not valid TOML: {error}") from None
+        hints = "".join(f". It holds {name}" for mark, name in PASTED_MARKS.items() if mark in text)
+        raise SettingsError(f"{file}: not valid TOML: {error}{hints}") from None
 
 
 def _resolve(source: str, typed_key: Key) -> tuple[Key, Any]:

@@ -34,6 +34,11 @@ class StopSignals:
         if self._is_asked and not was_asked:
             raise KeyboardInterrupt
 
+    def check(self) -> None:
+        """Python drops an exception that is raised inside a finalizer, so a loop that never ends must also ask."""
+        if self._is_asked:
+            raise KeyboardInterrupt
+
     def _on_signal(self, *_: Any) -> None:
         was_asked, self._is_asked = self._is_asked, True
         if was_asked or not self._is_working:

@@ -1,4 +1,4 @@
-"""The poller's ledger. It has a file of its own, so that `orbwatch feeds` can write to it while `run` holds the state."""
+"""The poller's ledger, in a file of its own so that `orbwatch feeds` can write to it while `run` holds the state."""
 
 from pathlib import Path
 from typing import Any

@@ -1,6 +1,8 @@
 """The monitor's state in SQLite: one checkpoint, and a journal of all the input since."""
 
+import sqlite3
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -26,6 +28,7 @@ class JournalEntry(NamedTuple):
 class Store(Database):
     def __init__(self, path: Path) -> None:
         super().__init__(path, FORMAT_VERSION, TABLES)
+        self._prefetched: Future[dict[str, Arrays]] | None = None
 
     def append(self, arrays: Arrays) -> JournalEntry:
         """Once this returns, the input is accepted."""
@@ -53,12 +56,15 @@ class Store(Database):
                 rows = ((part, place, chunk) for place, chunk in enumerate(encode_chunks(arrays, CHUNK_BYTES)))
                 self.connection.executemany("INSERT INTO checkpoint VALUES (?, ?, ?)", rows)
 
+    def prefetch_checkpoint(self) -> None:
+        """Start to read it on another core. For a large state that takes as long as importing the monitor."""
+        pool = ThreadPoolExecutor(1)
+        self._prefetched = pool.submit(_read_checkpoint, self.path)
+        pool.shutdown(wait=False)
+
     def load_checkpoint(self) -> dict[str, Arrays]:
-        parts = {}
-        for (part,) in self.connection.execute("SELECT DISTINCT part FROM checkpoint").fetchall():
-            rows = self.connection.execute("SELECT chunk FROM checkpoint WHERE part = ? ORDER BY place", (part,))
-            parts[part] = decode_chunks(chunk for (chunk,) in rows)
-        return parts
+        prefetched, self._prefetched = self._prefetched, None
+        return prefetched.result() if prefetched else _read_checkpoint(self.path)
 
     def mark(self, name: str) -> int | str | None:
         row = self.connection.execute("SELECT value FROM marks WHERE name = ?", (name,)).fetchone()
@@ -66,6 +72,15 @@ class Store(Database):
 
     def set_mark(self, name: str, value: int | str) -> None:
         self.connection.execute("INSERT OR REPLACE INTO marks VALUES (?, ?)", (name, value))
+
+
+def _read_checkpoint(path: Path) -> dict[str, Arrays]:
+    parts = {}
+    with closing(sqlite3.connect(path)) as connection:
+        for (part,) in connection.execute("SELECT DISTINCT part FROM checkpoint").fetchall():
+            rows = connection.execute("SELECT chunk FROM checkpoint WHERE part = ? ORDER BY place", (part,))
+            parts[part] = decode_chunks(chunk for (chunk,) in rows)
+    return parts
 
 
 @contextmanager

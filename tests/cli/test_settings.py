@@ -40,6 +40,7 @@ def test_a_file_as_people_type_it(toml):
         ("[fleets.ours]\nprotect = true", {}, "unknown setting `fleets.ours.protect`"),
         ("port = 70000", {}, "orbwatch.toml: `port`: Input should be less"),
         ("port 1", {}, "not valid TOML"),
+        ("port =\xa01", {}, "no-break space"),
         ("fleets = 3", {}, "`fleets` is a section"),
         ("", {"ORBWATCH_LOGLEVEL": "info"}, "Did you mean ORBWATCH_LOG_LEVEL?"),
         ("port = 1", {"ORBWATCH_PORT": "hunter2"}, "variable ORBWATCH_PORT: `port`"),

@@ -30,8 +30,13 @@ def test_an_unreachable_provider_gets_one_error_that_points_elsewhere(tmp_path):
     assert result.exit_code == 1
     assert "orbwatch demo" in error
     assert "orbwatch replay" in error
-    assert "no history" in before
-    assert "WARNING" not in before
+    assert ["omits dead satellites" in line for line in before.splitlines()] == [True]
+
+
+def test_the_state_cannot_lie_in_the_watched_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = orbwatch("run", "--once", "--watch", ".")
+    assert (result.exit_code, "inside the watched folder" in result.stderr, list(tmp_path.iterdir())) == (2, True, [])
 
 
 def test_going_live_months_later_raises_no_flood_and_ends_the_history(tmp_path, no_settling):
@@ -79,6 +84,7 @@ def test_a_service_serves_locks_its_folder_and_stops_cleanly(small_catalog, tmp_
         process.send_signal(signal.SIGTERM)
         assert process.wait(60) == 0
     assert "Traceback" not in (tmp_path / "log").read_text()
+    assert "no history" in (tmp_path / "log").read_text()
     with closing(sqlite3.connect(state_file(state))) as database:
         assert database.execute("SELECT count(*) FROM journal").fetchone() == (0,)
 
