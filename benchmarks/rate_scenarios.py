@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from monitor.arrays import Records
-from monitor.engine import Monitor
+from monitor.engine import ALL_SHARDS, Monitor
 from monitor.output import Json
+from monitor.shards import Shards
 from schemas.elsets import ElementSets
 from schemas.messages.rates import RATE_EVENT
 from schemas.settings.detection import DetectionSettings
@@ -89,12 +90,25 @@ class Scenario:
             days.append(sky.sets(1))
         return sky, np.concatenate(days)
 
-    def rate_messages(self, settings: DetectionSettings | None = None) -> list[Json]:
+    def rate_messages(self) -> list[Json]:
         sky, sets = self.catalog()
-        monitor = Monitor(settings or DetectionSettings(), load_weights())
-        monitor.describe(sky.satcat, sky.missions)
-        events = monitor.process(sets, "simulated").events
-        return [event.message for event in events if event.message["type"] == RATE_EVENT]
+        return rate_messages(started(sky), sets)
+
+
+def settings_with(**sections: object) -> DetectionSettings:
+    """The defaults, but with hardly any pairs: they cost the most time, and no rate depends on them."""
+    return DetectionSettings.model_validate({**sections})
+
+
+def started(sky: Sky, settings: DetectionSettings | None = None, shards: Shards = ALL_SHARDS) -> Monitor:
+    monitor = Monitor(settings or settings_with(), load_weights(), shards)
+    monitor.describe(sky.satcat, sky.missions)
+    return monitor
+
+
+def rate_messages(monitor: Monitor, sets: ElementSets) -> list[Json]:
+    events = monitor.process(sets, "simulated").events
+    return [event.message for event in events if event.message["type"] == RATE_EVENT]
 
 
 def first_warnings(messages: list[Json]) -> list[Json]:

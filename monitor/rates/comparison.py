@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from monitor.arrays import Floats, Ints, kernel
+from monitor.arrays import Bools, Floats, Ints, kernel
 from monitor.orbits.mean import REGIMES
 from monitor.rates.days import MEASURES
 from monitor.rates.groups import SHELLS, Membership
@@ -100,7 +100,7 @@ class Comparison:
         return statistic * (self.rate > baseline_rate)
 
 
-def _peers(by_shell: Ints) -> tuple[Floats, np.typing.NDArray[np.bool_]]:
+def _peers(by_shell: Ints) -> tuple[Floats, Bools]:
     """The rise of the objects outside each group, weighted to its own shells; and whether there are enough."""
     others = by_shell[:, : len(REGIMES)].sum(axis=1, keepdims=True) - by_shell
     found, expected = others[..., :MEASURE_COUNT], others[..., EXPECTED][..., :MEASURE_COUNT] / EXPECTED_UNITS

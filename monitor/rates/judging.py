@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from monitor.arrays import Floats, Ints, Records
+from monitor.arrays import Bools, Floats, Ints, Records
 from monitor.rates.comparison import Comparison
 from monitor.rates.days import MANEUVER, MEASURES
 from monitor.rates.groups import Group, Membership
@@ -41,6 +41,10 @@ class Rise:
     @property
     def rising_objects(self) -> int:
         return int(np.count_nonzero(self.found > self.expected))
+
+    def is_due_to(self, members: Bools) -> bool:
+        excess = self.found - self.expected
+        return math.fsum(excess[members]) >= SHARED_EXCESS * math.fsum(excess)
 
 
 class Judge:
@@ -85,7 +89,7 @@ class Judge:
             rise.doubts = self._doubts(rise)
         return rise
 
-    def _is_large(self, ratio: Floats, statistic: Floats) -> np.typing.NDArray[np.bool_]:
+    def _is_large(self, ratio: Floats, statistic: Floats) -> Bools:
         return (ratio >= self._settings.min_ratio) & (one_sided_p(statistic) * self.tests < self._settings.significance)
 
     def _doubts(self, rise: Rise) -> list[str]:
@@ -109,5 +113,4 @@ def explains(clearer: Rise, rise: Rise) -> bool:
     """Whether the two are one happening, which `clearer` names better. A user's own fleet is always worth naming."""
     if rise.group.dimension == "fleet" or clearer.strength < CLEARER_BY * rise.strength:
         return False
-    excess = rise.found - rise.expected
-    return math.fsum(excess[np.isin(rise.rows, clearer.rows)]) >= SHARED_EXCESS * math.fsum(excess)
+    return rise.is_due_to(np.isin(rise.rows, clearer.rows))

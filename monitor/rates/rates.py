@@ -144,8 +144,7 @@ class Rates:
         warnings = [rise for rise in self._age_episodes(judge) if self._episodes[rise.group].severity == "warning"]
         rises = judge.rises()
         for rise in rises:
-            fleet = self._directory.fleets[rise.group.name] if rise.group.dimension == "fleet" else None
-            if fleet and fleet.protected and not fleet.warn_on_own_activity:
+            if rise.is_due_to(self._directory.entries["quiet_own_activity"][rise.rows]):
                 rise.doubts.append("a protected fleet's own activity is not a warning")
             elif not rise.doubts:
                 if clearer := next((w for w in warnings if w.group != rise.group and explains(w, rise)), None):

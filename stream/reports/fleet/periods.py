@@ -39,9 +39,10 @@ def _parsed(text: str, role: str, held: Span) -> Span:
     try:
         first = _day_or_month(ends[0]).first if ends[0] else held.first
         last = _day_or_month(ends[-1]).last if ends[-1] else held.last
-    except ValueError:
+    except ValueError as error:
         raise UserError(
-            f"The {role} period {text!r} must be like 2026-02-01..2026-03-15, or a month: 2026-02."
+            f"The {role} period {text!r} must be like 2026-02-01..2026-03-15, or a month such as 2026-02. "
+            f"One of its ends {error}."
         ) from None
     if all(ends) and first > last:
         raise UserError(f"The {role} period {text!r} ends before it starts.")

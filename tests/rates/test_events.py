@@ -1,0 +1,190 @@
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+
+from benchmarks.rate_scenarios import (
+    GROUP_SIZE,
+    RAMP_DAYS,
+    WATCHED_OWNER,
+    Scenario,
+    all_updates_tripled,
+    burns_tripled,
+    burns_tripled_slowly,
+    first_warnings,
+    own_updates_cut,
+    own_updates_tripled,
+    rate_messages,
+    settings_with,
+    started,
+)
+from monitor.engine import Monitor
+from monitor.rates.days import ANY
+from monitor.shards import SHARD_COUNT, Shards
+from schemas.elsets import in_arrival_order
+from schemas.messages.rates import RateEvent
+from schemas.times import US_PER_DAY
+from stream.reports.wording import day_of
+from stream.storage.snapshots import decode_state, encode_state
+from stream.weights import load_weights
+
+SUBJECT = f"owner:{WATCHED_OWNER}"
+SURGE = Scenario(burns_tripled, others=100)
+surge_catalog = cache(SURGE.catalog)
+
+
+def split_at(sets, day):
+    return np.split(sets, [np.searchsorted(sets["known_us"], day * US_PER_DAY)])
+
+
+def surge_messages(**settings):
+    sky, sets = surge_catalog()
+    return rate_messages(started(sky, settings_with(**settings)), sets)
+
+
+@pytest.mark.parametrize("scenario", [SURGE, replace(SURGE, height="high"), replace(SURGE, others=0)])
+def test_tripled_burns_give_one_warning_within_a_week(scenario):
+    messages = scenario.rate_messages()
+    (warning,) = first_warnings(messages)
+    assert warning["subject"] == SUBJECT and WATCHED_OWNER in warning["data"]["summary"]
+    assert 0 < day_of(warning["time"]) - scenario.onset_day <= 7
+    data = RateEvent.model_validate(warning).data
+    assert data.measure == "maneuver" and data.rate > 1.7 * data.baseline_rate
+    assert {contributor.norad_id for contributor in data.contributors} <= set(range(90_001, 90_001 + GROUP_SIZE))
+    assert len([message for message in messages if message["subject"] == SUBJECT]) <= 2
+
+
+def test_a_rise_over_six_months_is_not_absorbed_by_the_baseline():
+    scenario = Scenario(burns_tripled_slowly, days_before=0, days_after=RAMP_DAYS, others=30)
+    warnings = first_warnings(scenario.rate_messages())
+    assert [warning["subject"] for warning in warnings] == [SUBJECT]
+
+
+def five_objects_burn_all_the_time(craft, usual, days):
+    craft["keeping_burns_per_day"][:5] = 0.5
+
+
+def everyone_burns_more(craft, usual, days):
+    craft["keeping_burns_per_day"] = 3 * usual["keeping_burns_per_day"]
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        Scenario(storm_factor=6, days_after=25),
+        Scenario(storm_factor=6, days_after=25, others=0),
+        Scenario(all_updates_tripled, others=100),
+        Scenario(own_updates_tripled, others=100),
+        Scenario(own_updates_cut, others=100),
+        Scenario(five_objects_burn_all_the_time, burn_interval_days=60, others=100),
+    ],
+)
+def test_what_is_not_a_change_in_the_group_gives_no_warning(scenario):
+    assert first_warnings(scenario.rate_messages()) == []
+
+
+def test_a_rise_shared_with_other_objects_at_the_same_heights_is_not_blamed_on_one_owner():
+    messages = Scenario(everyone_burns_more, others=600, days_before=30).rate_messages()
+    (data,) = [message["data"] for message in messages if message["subject"] == SUBJECT]
+    assert data["severity"] == "info" and "other objects at similar heights rose too" in data["reasons"]
+
+
+def test_a_fleet_that_always_burns_all_at_once_is_not_news_each_time():
+    sky = Scenario(others=0).sky()
+    sky.craft["keeping_burns_per_day"], sky.craft["keeping_phase"] = 1 / 28, 0.45
+    messages = rate_messages(started(sky), sky.sets(110))
+    assert any("the group has been about as busy before" in message["data"]["reasons"] for message in messages)
+    assert first_warnings(messages) == []
+
+
+def test_a_launch_of_busy_objects_is_not_a_rise():
+    sky = Scenario(others=0).sky()
+    sky.craft["keeping_burns_per_day"][20:] = 0.25
+    sets = sky.sets(75)
+    launched = (sets["norad_id"] <= sky.craft["norad_id"][19]) | (sets["epoch_us"] > (sky.day - 35) * US_PER_DAY)
+    assert first_warnings(rate_messages(started(sky), sets[launched])) == []
+
+
+def test_more_sets_do_not_make_a_day_likelier_to_be_anomalous():
+    def counts(sets_per_day):
+        sky = Scenario(others=100).sky()
+        sky.craft["sets_per_day"], sky.bad_set_share = sets_per_day, 0.03
+        days = np.concatenate(started(sky).process(sky.sets(40), "simulated").days)
+        days = days[days["counted"]]
+        return np.mean(days["anomalous"] >> ANY & 1), np.mean(days["anomalous_sets"] > 0)
+
+    (rate, naive_rate), (tripled_rate, tripled_naive_rate) = counts(2), counts(6)
+    assert tripled_naive_rate > 1.6 * naive_rate
+    assert tripled_rate < 1.25 * rate
+
+
+def test_the_warning_closes_when_the_group_calms_down_and_the_verdict_follows_it():
+    def surge_for_ten_days(craft, usual, days):
+        craft["keeping_burns_per_day"] = usual["keeping_burns_per_day"] * (3 if days < 10 else 1)
+
+    scenario = Scenario(surge_for_ten_days, days_after=30, others=0)
+    sky, sets = scenario.catalog()
+    monitor, (during, after) = started(sky), split_at(sets, scenario.onset_day + 10)
+
+    def verdict():
+        return next(verdict for verdict in monitor.rate_verdicts() if verdict.group == WATCHED_OWNER)
+
+    (warning,) = first_warnings(rate_messages(monitor, during))
+    assert verdict().is_warning and verdict().event_id == warning["data"]["event_id"]
+    assert verdict().rates["maneuver"] == pytest.approx(3 / 14, rel=0.25)
+    assert verdict().baseline_rates["maneuver"] == pytest.approx(1 / 14, rel=0.25)
+    (closing,) = [message for message in rate_messages(monitor, after) if message["subject"] == SUBJECT]
+    assert RateEvent.model_validate(closing).data.state == "closed" and not verdict().is_warning
+
+
+@pytest.mark.parametrize(
+    ("options", "severity"),
+    [({}, "warning"), ({"protected": True}, "info"), ({"protected": True, "warn_on_own_activity": True}, "warning")],
+)
+def test_a_fleet_is_a_group(options, severity):
+    messages = surge_messages(fleets={"mine": {"names": ["sim-*"], **options}})
+    data = next(message["data"] for message in reversed(messages) if message["subject"] == "fleet:mine")
+    assert (data["severity"], data["fleets"]) == (severity, ["mine"])
+    assert [warning["subject"] for warning in first_warnings(messages)] == ["fleet:mine"] * (severity == "warning")
+
+
+def test_a_fleet_named_late_has_its_baseline_at_once_and_its_event_closes_when_it_is_removed():
+    sky, sets = replace(SURGE, days_after=18).catalog()
+    before, rest = split_at(sets, SURGE.onset_day)
+    during, after = split_at(rest, SURGE.onset_day + 9)
+    monitor = started(sky)
+    monitor.process(before, "simulated")
+    monitor.configure(settings_with(fleets={"mine": {"names": ["SIM-*"]}}))
+    assert [warning["subject"] for warning in first_warnings(rate_messages(monitor, during))] == ["fleet:mine"]
+    monitor = Monitor.restore(monitor.snapshot(), settings_with(), load_weights())
+    states = [
+        message["data"]["state"] for message in rate_messages(monitor, after) if message["subject"] == "fleet:mine"
+    ]
+    assert states == ["closed"]
+
+
+def test_restarted_shards_together_give_the_events_and_verdicts_of_one_instance():
+    sky, sets = surge_catalog()
+    whole = started(sky)
+    expected, found, verdicts = rate_messages(whole, sets), [], []
+    for third in range(3):
+        shards = Shards(frozenset(range(third, SHARD_COUNT, 3)))
+        monitor = started(sky, shards=shards)
+        for part in split_at(sets, SURGE.onset_day + 6.4):
+            found += rate_messages(monitor, part)
+            stored = {name: decode_state(encode_state(state)) for name, state in monitor.snapshot().items()}
+            monitor = Monitor.restore(stored, settings_with(), load_weights(), shards)
+        verdicts += monitor.rate_verdicts()
+    assert expected and sorted(found, key=lambda message: (message["time"], message["subject"])) == expected
+    assert sorted(verdicts, key=lambda verdict: (verdict.dimension, verdict.group)) == whole.rate_verdicts()
+
+
+def test_catalog_numbers_only_name_things():
+    def unnamed(messages):
+        return [{**message["data"], "contributors": None} for message in messages]
+
+    sky, sets = SURGE.catalog()
+    for table in (sky.craft, sets):
+        table["norad_id"] = table["norad_id"].astype(np.int64) * 7919 % 99_991
+    assert unnamed(rate_messages(started(sky), in_arrival_order(sets))) == unnamed(surge_messages())
