@@ -84,7 +84,7 @@ class Scenario:
 
     def catalog(self) -> tuple[Sky, ElementSets]:
         sky = self.sky()
-        usual, days = sky.craft.copy(), [sky.sets(self.days_before)]
+        usual, days = sky.craft.copy(), list(sky.days(self.days_before))
         for day in range(self.days_after):
             self.change(sky.craft, usual, day)
             days.append(sky.sets(1))

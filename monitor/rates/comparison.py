@@ -19,32 +19,42 @@ from monitor.rates.history import (
 )
 from monitor.rates.statistics import chi_square
 
-EXPECTED_UNITS = 1 << 16  # expectations are added as integers, so that the order of the rows cannot matter
+UNITS = 1 << 16  # expectations are added as integers, so that the order of the rows cannot matter
 PEER_PRIOR_DAYS = 10  # anomalous days added to both sides of the peers' ratio, which a few would make noisy
 LEAST_PEERS = 10
 
 # One object's contribution. UNTESTED holds the recent totals of objects that have no baseline yet.
-RECENT, BASELINE, UNTESTED, EXPECTED = (slice(part * COLUMNS, (part + 1) * COLUMNS) for part in range(4))
-TESTED_OBJECTS = 3 * COLUMNS + MEASURE_COUNT
+RECENT, BASELINE, UNTESTED, EXPECTED, PEER_FOUND, PEER_EXPECTED, PARTS = range(7)
+TESTED_OBJECTS = EXPECTED * COLUMNS + MEASURE_COUNT
 UNTESTED_OBJECTS = TESTED_OBJECTS + 1
 _EXPOSURES = [exposure.py_func(measure) for measure in range(len(MEASURES))]  # type: ignore[attr-defined]
 
 
 @kernel
 def _sum_by_group(
-    bands: Ints, period: Period, numbers: Ints, fleet_masks: Ints, fleet_numbers: Ints, shells: Ints, sums: Ints
-) -> None:  # sums: (groups, SHELLS, 4 * COLUMNS)
-    part = np.zeros((4, COLUMNS), np.int64)
-    flat, recent, baseline = part.reshape(-1), part[0], part[1]
+    bands: Ints,
+    period: Period,
+    numbers: Ints,
+    fleet_masks: Ints,
+    fleet_numbers: Ints,
+    shells: Ints,
+    peer_weights: Floats,
+    sums: Ints,  # (groups, SHELLS, PARTS * COLUMNS)
+) -> None:
+    part = np.zeros((PARTS, COLUMNS), np.int64)
+    flat, recent, baseline = part.reshape(-1), part[RECENT], part[BASELINE]
     for row in range(len(numbers)):
         flat[:] = 0
         if split(bands[row], period, recent, baseline):
             for measure in range(MEASURE_COUNT):
-                part[3, measure] = round(EXPECTED_UNITS * expected_days(recent, baseline, measure))
+                expected = UNITS * expected_days(recent, baseline, measure)
+                part[EXPECTED, measure] = round(expected)
+                part[PEER_EXPECTED, measure] = round(expected * peer_weights[row])
+                part[PEER_FOUND, measure] = round(UNITS * recent[measure] * peer_weights[row])
             flat[TESTED_OBJECTS] = 1
         elif recent[SETS]:
             for column in range(COLUMNS):
-                part[2, column], recent[column], baseline[column] = recent[column], 0, 0
+                part[UNTESTED, column], recent[column], baseline[column] = recent[column], 0, 0
             flat[UNTESTED_OBJECTS] = 1
         else:
             continue
@@ -69,18 +79,18 @@ class Comparison:
     """Arrays are (periods, groups) or (periods, groups, measures)."""
 
     def __init__(self, bands: Ints, membership: Membership) -> None:
-        by_shell = np.zeros((len(PERIODS), len(membership.groups), SHELLS, 4 * COLUMNS), np.int64)
+        by_shell = np.zeros((len(PERIODS), len(membership.groups), SHELLS, PARTS * COLUMNS), np.int64)
         labels = membership.numbers, membership.fleet_masks, membership.fleet_numbers, membership.shells
         for period, sums in zip(PERIODS, by_shell, strict=True):
-            _sum_by_group(bands, period, *labels, sums)
+            _sum_by_group(bands, period, *labels, membership.peer_weights, sums)
         total = by_shell.sum(axis=2)
-        recent, baseline = total[..., RECENT], total[..., BASELINE]
+        recent, baseline = _part(total, RECENT), _part(total, BASELINE)
         self.tested_objects = total[..., TESTED_OBJECTS]
         self.objects = self.tested_objects + total[..., UNTESTED_OBJECTS]
         self.found, self.object_days = recent[..., :MEASURE_COUNT], recent[..., _EXPOSURES]
-        self.expected = total[..., EXPECTED][..., :MEASURE_COUNT] / EXPECTED_UNITS
+        self.expected = _part(total, EXPECTED, MEASURE_COUNT) / UNITS
 
-        shown = np.where(self.tested_objects[..., None] > 0, recent, total[..., UNTESTED])
+        shown = np.where(self.tested_objects[..., None] > 0, recent, _part(total, UNTESTED))
         self.rate = share(shown[..., :MEASURE_COUNT], shown[..., _EXPOSURES])
         self.baseline_rate = np.minimum(share(self.expected, self.object_days), 1)
         self.set_rate = share(shown[..., ANOMALOUS_SETS], shown[..., SETS])
@@ -100,13 +110,17 @@ class Comparison:
         return statistic * (self.rate > baseline_rate)
 
 
+def _part(sums: Ints, part: int, columns: int = COLUMNS) -> Ints:
+    return sums[..., part * COLUMNS : part * COLUMNS + columns]
+
+
 def _peers(by_shell: Ints) -> tuple[Floats, Bools]:
     """The rise of the objects outside each group, weighted to its own shells; and whether there are enough."""
     others = by_shell[:, : len(REGIMES)].sum(axis=1, keepdims=True) - by_shell
-    found, expected = others[..., :MEASURE_COUNT], others[..., EXPECTED][..., :MEASURE_COUNT] / EXPECTED_UNITS
+    found, expected = (_part(others, part, MEASURE_COUNT) / UNITS for part in (PEER_FOUND, PEER_EXPECTED))
     ratios = (found + PEER_PRIOR_DAYS) / (expected + PEER_PRIOR_DAYS)
     objects = by_shell[..., TESTED_OBJECTS]
     # By expectation, or by head count for a group that has never had an anomaly.
-    weights = by_shell[..., EXPECTED][..., :MEASURE_COUNT] + objects[..., None]
+    weights = _part(by_shell, EXPECTED, MEASURE_COUNT) + objects[..., None]
     with_peers = (objects * (others[..., TESTED_OBJECTS] >= LEAST_PEERS)).sum(axis=2)
     return share((weights * ratios).sum(axis=2), weights.sum(axis=2)), 2 * with_peers > objects.sum(axis=2)

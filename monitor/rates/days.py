@@ -1,16 +1,16 @@
 """From sets to object-days.
 
 The number of sets follows the feed, so a day must not become likelier to be anomalous by having more of them. Noise
-gets one chance a day, on the day's first set. A burn counts once, on the day that it is confirmed.
+gets one chance a day, on the day's first set. A burn counts once, on the day that a second set bears it out.
 """
 
 from typing import get_args
 
 import numpy as np
 
-from monitor.arrays import Records, kernel
+from monitor.arrays import Record, Records, kernel
 from monitor.orbits.mean import EARTH_RADIUS_KM
-from monitor.tracking.records import KEPT_BURNS, SMA, Finding
+from monitor.tracking.records import KEPT_BURNS, SMA, BurnStatus, Finding
 from monitor.tracking.tracks import LONGEST_GAP_DAYS
 from schemas.messages.rates import Measure
 
@@ -19,6 +19,7 @@ ANY, MANEUVER = MEASURES.index("any"), MEASURES.index("maneuver")
 
 SETTLING_SETS = 10  # until an object's noise is known, its burns are missed, and its baseline would be too low
 MOST_SETS = 255
+FIT_CATCH_UP_DAYS = 2.0  # the sets after a single burn may take this long to show all of it
 
 STORM_CEILING_KM = 1000  # a storm's drag reaches this high
 STORM_WITNESS_CEILING_KM = 700
@@ -35,7 +36,7 @@ OBJECT_DAY = np.dtype(
         ("altitude_km", "f4"),  # these three and the regime are those of the day's last set
         ("eccentricity", "f4"),
         ("inclination_deg", "f4"),
-        ("delta_v_m_per_s", "f4"),  # of the burns confirmed
+        ("delta_v_m_per_s", "f4"),
         ("residual_km", "f4", 6),  # of the most anomalous set, or zero
         ("element_sets", "u1", 6),  # how many were anomalous in each element
         ("sets", "u1"),  # that were scored
@@ -54,9 +55,33 @@ TALLY = np.dtype(
         ("largest_sigmas", "f4"),
         ("scaled_sma_sum", "f4"),
         ("usual_bstar", "f4"),
-        ("burn_elements", "u4"),  # anomalous in the burn that awaits confirmation
+        ("judged_burns", "i4"),  # counted or passed over, of all that the object has had
+        ("counted_m_per_s", "f4"),  # of the last one counted
     ]
 )
+
+
+@kernel
+def _count_burn(tally: Record, burn: Record) -> None:
+    tally.today.anomalous |= burn.anomalous | 1 << ANY | 1 << MANEUVER
+    tally.today.delta_v_m_per_s += abs(burn.delta_v_m_per_s - tally.counted_m_per_s)
+    tally.counted_m_per_s = burn.delta_v_m_per_s
+
+
+@kernel
+def _count_burns(tally: Record, track: Record, burns: Records, has_moved: bool) -> None:
+    while tally.judged_burns < track.burns:
+        burn = burns[tally.judged_burns % KEPT_BURNS]
+        if burn.status == BurnStatus.TENTATIVE.value and not burn.seconded:
+            return
+        tally.judged_burns += 1
+        if burn.status != BurnStatus.RETRACTED.value:
+            tally.counted_m_per_s = 0
+            _count_burn(tally, burn)
+    # Burns in quick succession merge into one. Each further day on which it grows is a day with a maneuver.
+    burn = burns[(track.burns - 1) % KEPT_BURNS]
+    if has_moved and track.heard_day - burn.found_day > FIT_CATCH_UP_DAYS:
+        _count_burn(tally, burn)
 
 
 @kernel
@@ -66,16 +91,9 @@ def count_sets(outcomes: Records, objects: Records, burns: Records, tallies: Rec
             continue
         tally = tallies[outcome.row]
         today = tally.today
-        if outcome.finding == Finding.NOTHING.value:
-            if today.sets == 0 and outcome.anomalous:
-                today.anomalous |= outcome.anomalous | 1 << ANY
-        elif outcome.finding == Finding.OPENED.value:
-            tally.burn_elements = outcome.anomalous
-        elif outcome.finding == Finding.GREW.value:
-            tally.burn_elements |= outcome.anomalous
-        elif outcome.finding == Finding.CONFIRMED.value:
-            today.anomalous |= tally.burn_elements | 1 << ANY | 1 << MANEUVER
-            today.delta_v_m_per_s += burns[outcome.row, (objects[outcome.row].burns - 1) % KEPT_BURNS].delta_v_m_per_s
+        if today.sets == 0 and outcome.anomalous and outcome.finding == Finding.NOTHING.value:
+            today.anomalous |= outcome.anomalous | 1 << ANY
+        _count_burns(tally, objects[outcome.row], burns[outcome.row], outcome.finding == Finding.GREW.value)
         if today.sets == MOST_SETS:
             continue
         today.sets += 1

@@ -13,6 +13,7 @@ from schemas.messages.rates import Dimension
 
 LOW_SHELL_EDGES_KM = (400, 500, 600, 800, 1100)
 SHELLS = len(REGIMES) + len(LOW_SHELL_EDGES_KM)
+MOST_PEERS_OF_A_FAMILY = 50
 _LABELED: tuple[Dimension, ...] = ("owner", "mission")
 
 
@@ -29,6 +30,12 @@ def shells_of(regimes: Ints, altitude_km: Floats) -> Ints:
     """Objects of one shell are at similar heights: a regime, or a layer of low orbit."""
     layer = np.searchsorted(LOW_SHELL_EDGES_KM, altitude_km)
     return np.where((regimes == LEO) & (layer > 0), len(REGIMES) - 1 + layer, regimes).astype(np.int64)
+
+
+def _peer_weights(families: Ints) -> Floats:
+    """A megaconstellation is one operator's doing, and would drown out all the other witnesses."""
+    _, inverse, sizes = np.unique(families, return_inverse=True, return_counts=True)
+    return np.where(families == 0, 1, np.minimum(MOST_PEERS_OF_A_FAMILY / sizes[inverse], 1))
 
 
 class Membership:
@@ -56,8 +63,10 @@ class Membership:
         self.fleet_numbers = np.array(
             [self.number_of(Group("fleet", name)) for name in self._directory.fleets], np.int64
         )
+        is_tracked = self._tracks.objects["norad_id"][:count] != 0
         self.fleet_masks = self._directory.entries["fleets"][:count].copy()
         self.shells = shells_of(self.numbers[:, 0], self._tracks.latest["sma_km"][:count] - EARTH_RADIUS_KM)
+        self.peer_weights = _peer_weights(self._directory.entries["family"][:count] * is_tracked)
         self.groups = list(self._numbers)
 
     def rows_of(self, number: int) -> Ints:

@@ -15,7 +15,6 @@ BAND_EDGES_DAYS = (0, 7, 28, 91, 364)
 KEPT_DAYS = BAND_EDGES_DAYS[-1]
 BANDS = len(BAND_EDGES_DAYS) - 1
 MEASURE_COUNT = len(MEASURES)
-LEAST_BASELINE_DAYS = 10
 
 
 class Period(NamedTuple):
@@ -24,10 +23,12 @@ class Period(NamedTuple):
     recent_end: int
     baseline_start: int
     baseline_end: int
+    least_baseline_days: int
+    dispersion: float  # see `judging`
 
 
 # The week finds a step. The month's baseline ends a quarter ago, so that a slow rise cannot drag it along.
-PERIODS = (Period(1, 1, 3), Period(2, 3, 4))
+PERIODS = (Period(1, 1, 3, 10, 1.0), Period(2, 3, 4, 21, 1.5))
 WEEK = 0
 
 KEPT_DAY = np.dtype([("anomalous", "u1"), ("covered_days", "u1"), ("sets", "u1"), ("anomalous_sets", "u1")])
@@ -78,7 +79,7 @@ def split(bands: Ints, period: Period, recent: Ints, baseline: Ints) -> bool:  #
             recent[column] += bands[band, column]
         for band in range(period.baseline_start, period.baseline_end):
             baseline[column] += bands[band, column]
-    return recent[SEEN_DAYS] > 0 and baseline[COVERED_DAYS] >= LEAST_BASELINE_DAYS
+    return recent[SEEN_DAYS] > 0 and baseline[COVERED_DAYS] >= period.least_baseline_days
 
 
 @kernel

@@ -17,6 +17,12 @@ from schemas.settings.rates import RateSettings
 LEAST_SPREAD_SIGMAS = 2.5  # of the objects' excesses from zero, so that a few busy ones cannot carry a group
 OVER_BUSIEST = 1.15  # a fleet that burns all at once, now and then, has had such a period before
 HOLDING_P = 0.05
+# Chi-square takes object-days to be independent. Anomalies other than burns are not: tracking errors and the weather
+# hit many objects for days at a time. Over months, the detector's sensitivity drifts too. So the statistic is divided.
+ANOMALY_DISPERSION = 3.0
+DISPERSION = np.outer(
+    [period.dispersion for period in PERIODS], np.where(np.arange(len(MEASURES)) == MANEUVER, 1, ANOMALY_DISPERSION)
+)[:, None]
 SHARED_EXCESS = 0.7
 CLEARER_BY = 1.2
 # Where groups coincide, the one with the more telling name gets the warning. Each step exceeds CLEARER_BY.
@@ -82,15 +88,19 @@ class Judge:
         rows = self._membership.rows_of(number)
         found, expected = by_object(self._bands, rows, PERIODS[period], measure)
         telling = TELLING_IF_UNIDENTIFIED if group.name == UNIDENTIFIED else TELLING[group.dimension]
-        strength = telling * float(self.comparison.chi_square_over_peers[place])
+        strength = telling * float(self.comparison.chi_square_over_peers[place] / DISPERSION[period, 0, measure])
         raised: list[str] = [MEASURES[index] for index in np.flatnonzero(self._rose[:, number].any(axis=0))]
         rise = Rise(group, place, rows, found, expected, strength, raised)
         if self._rose[place]:
             rise.doubts = self._doubts(rise)
         return rise
 
+    def p_values(self, statistic: Floats) -> Floats:  # (periods, groups, measures)
+        """Corrected for dispersion and, as Bonferroni would, for the number of tests."""
+        return np.minimum(one_sided_p(statistic / DISPERSION) * self.tests, 1)
+
     def _is_large(self, ratio: Floats, statistic: Floats) -> Bools:
-        return (ratio >= self._settings.min_ratio) & (one_sided_p(statistic) * self.tests < self._settings.significance)
+        return (ratio >= self._settings.min_ratio) & (self.p_values(statistic) < self._settings.significance)
 
     def _doubts(self, rise: Rise) -> list[str]:
         period, number, measure = rise.place
@@ -111,6 +121,7 @@ class Judge:
 
 def explains(clearer: Rise, rise: Rise) -> bool:
     """Whether the two are one happening, which `clearer` names better. A user's own fleet is always worth naming."""
-    if rise.group.dimension == "fleet" or clearer.strength < CLEARER_BY * rise.strength:
+    is_catch_all = rise.group.dimension == "regime" or rise.group.name == UNIDENTIFIED
+    if rise.group.dimension == "fleet" or not (is_catch_all or clearer.strength >= CLEARER_BY * rise.strength):
         return False
     return rise.is_due_to(np.isin(rise.rows, clearer.rows))

@@ -178,10 +178,11 @@ class Rates:
     def _report(self, rise: Rise, judge: Judge) -> None:
         """Send news only: a new rise, one that became a warning, or a warning that has doubled."""
         episode, ratio = self._episodes.get(rise.group), float(judge.comparison.ratio[rise.place])
-        if episode and (
-            rise.doubts or (episode.severity == "warning" and ratio < UPDATE_AT_FACTOR * episode.told_ratio)
-        ):
-            return
+        if episode:
+            is_same_test = (episode.period, episode.measure) == (rise.place[0], rise.place[2])
+            has_doubled = is_same_test and ratio >= UPDATE_AT_FACTOR * episode.told_ratio
+            if rise.doubts or (episode.severity == "warning" and not has_doubled):
+                return
         severity: Severity = "info" if rise.doubts else "warning"
         self._episodes[rise.group] = _Episode(severity, rise.place[0], rise.place[2], ratio)
         if self._shards.own(rise.group.subject):

@@ -8,7 +8,6 @@ from monitor.rates.days import MEASURES
 from monitor.rates.groups import Group
 from monitor.rates.history import BAND_EDGES_DAYS, PERIODS
 from monitor.rates.judging import Judge, Rise
-from monitor.rates.statistics import one_sided_p
 from monitor.tracking.directory import Directory
 from schemas.times import datetime_from_day
 
@@ -48,7 +47,7 @@ def rise_data(rise: Rise, judge: Judge, days_by_age: Ints, directory: Directory,
     found, expected, ratio = int(comparison.found[place]), comparison.expected[place], comparison.ratio[place]
     tested_objects, statistic = int(comparison.tested_objects[of_group]), comparison.chi_square_over_peers[place]
     peer_ratio = _rounded(comparison.peer_ratio[place]) if comparison.has_peers[of_group] else None
-    p_value = _rounded(min(one_sided_p(statistic) * judge.tests, 1))
+    p_value = _rounded(judge.p_values(comparison.chi_square_over_peers)[place])
     reasons = [
         f"{ratio:.1f} times the baseline" + (f", against {peer_ratio:.1f} at similar heights" if peer_ratio else ""),
         f"{rise.rising_objects:,} distinct objects rose",

@@ -25,7 +25,7 @@ class RateEventData(EventData):
     dimension: Dimension
     group: str
     also_raised_groups: list[str] = Field(description="Subjects of other groups that rose through the same objects.")
-    measure: Measure = Field(description="What the figures count: one element, any anomaly, or confirmed burns.")
+    measure: Measure = Field(description="What the figures count: one element, any anomaly, or burns.")
     raised_measures: list[Measure] = Field(description="Every measure that rose.")
     period_days: int = Field(ge=1, description="Length of the recent period, in days with data.")
     baseline_start_time: AwareDatetime
@@ -40,7 +40,7 @@ class RateEventData(EventData):
         ge=0, description="The rise of other objects at similar heights, if there are any."
     )
     chi_square: float = Field(ge=0, description="With Yates' correction, against the baseline times `peer_ratio`.")
-    p_value: float = Field(ge=0, le=1, description="One-sided, multiplied by `tests`.")
+    p_value: float = Field(ge=0, le=1, description="One-sided, allowing for clustered anomalies, and multiplied by `tests`.")
     tests: int = Field(ge=1, description="Groups, measures and periods tested that day.")
     set_rate: float = Field(ge=0, le=1, description="Share of the recent element sets that were anomalous.")
     baseline_set_rate: float = Field(ge=0, le=1)

@@ -1,0 +1,74 @@
+"""Whether rate warnings come when a simulated group changes, and only then. `rates_real` uses the real catalog."""
+
+import argparse
+from dataclasses import replace
+
+import numpy as np
+
+from benchmarks.rate_scenarios import (
+    RAMP_DAYS,
+    WATCHED_OWNER,
+    Scenario,
+    all_updates_tripled,
+    burns_tripled,
+    burns_tripled_slowly,
+    first_warnings,
+    own_updates_cut,
+    own_updates_tripled,
+)
+from stream.reports.wording import day_of
+
+STEP = Scenario(burns_tripled)
+RAMP = Scenario(burns_tripled_slowly, days_after=RAMP_DAYS, others=100)
+QUIET = Scenario(days_after=30)
+
+RISES = {
+    "tripled at once, from a burn every 4 days": replace(STEP, burn_interval_days=4),
+    "tripled at once, from every 7 days": replace(STEP, burn_interval_days=7),
+    "tripled at once, from every 14 days": STEP,
+    "tripled at once, from every 30 days": replace(STEP, burn_interval_days=30),
+    "tripled at once, from every 14 days, GEO": replace(STEP, height="high"),
+    "tripled at once, from every 14 days, no other objects": replace(STEP, others=0),
+    "tripled at once, from every 14 days, 25 days of history": replace(STEP, days_before=25),
+    "tripled over six months, from every 14 days": RAMP,
+    "tripled over six months, from every 30 days, no history": replace(RAMP, burn_interval_days=30, days_before=0),
+}
+NON_EVENTS = {
+    "nothing, for six months": replace(RAMP, change=QUIET.change),
+    "storm, density x 2 for 3 days": replace(QUIET, storm_factor=2),
+    "storm, density x 6 for 3 days": replace(QUIET, storm_factor=6),
+    "storm, density x 6, no other objects": replace(QUIET, storm_factor=6, others=0),
+    "all update rates tripled": replace(QUIET, change=all_updates_tripled),
+    "the group's update rate tripled": replace(QUIET, change=own_updates_tripled),
+    "the group's update rate cut to a third": replace(QUIET, change=own_updates_cut),
+}
+
+
+def outcome(scenario: Scenario) -> tuple[float, int]:
+    """Days from the onset to the warning that names the group, and the count of all other warnings."""
+    warnings = first_warnings(scenario.rate_messages())
+    delays = [day_of(w["time"]) - scenario.onset_day for w in warnings if w["data"]["group"] == WATCHED_OWNER]
+    delay = next((days for days in delays if days > 0), np.inf)
+    return delay, len(warnings) - int(np.isfinite(delay))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--first-seed", type=int, default=101)
+    arguments = parser.parse_args()
+    seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
+
+    print(f"{'Burns of a group of 50':<58}{'in time':>9}{'median days':>13}{'worst':>7}{'other warnings':>16}")
+    for name, scenario in RISES.items():
+        delays, others = np.transpose([outcome(replace(scenario, seed=seed)) for seed in seeds])
+        in_time = f"{np.sum(delays <= (RAMP_DAYS if scenario.change is burns_tripled_slowly else 7))}/{len(seeds)}"
+        print(f"{name:<58}{in_time:>9}{np.median(delays):>13.0f}{delays.max():>7.0f}{others.sum():>16.0f}", flush=True)
+    print(f"\n{'No change in behavior':<58}{f'warnings in {len(seeds)} runs':>22}")
+    for name, scenario in NON_EVENTS.items():
+        count = sum(len(first_warnings(replace(scenario, seed=seed).rate_messages())) for seed in seeds)
+        print(f"{name:<58}{count:>22}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
