@@ -97,7 +97,9 @@ class Scenario:
 
 def settings_with(**sections: object) -> DetectionSettings:
     """The defaults, but with hardly any pairs: they cost the most time, and no rate depends on them."""
-    return DetectionSettings.model_validate({**sections})
+    return DetectionSettings.model_validate(
+        {"pairs": {"gate_range_km": 1, "horizon_h": 0, "use_pairwatch": False}, **sections}
+    )
 
 
 def started(sky: Sky, settings: DetectionSettings | None = None, shards: Shards = ALL_SHARDS) -> Monitor:

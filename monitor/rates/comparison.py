@@ -19,8 +19,8 @@ from monitor.rates.history import (
 )
 from monitor.rates.statistics import chi_square
 
-UNITS = 1 << 16  # expectations are added as integers, so that the order of the rows cannot matter
-PEER_PRIOR_DAYS = 10  # anomalous days added to both sides of the peers' ratio, which a few would make noisy
+UNITS = 1 << 16  # fractions of a day are added as integers, so that the order of the rows cannot matter
+PEER_PRIOR_DAYS = 3  # added to what the peers are expected to have, as a few would make their ratio noisy
 LEAST_PEERS = 10
 
 # One object's contribution. UNTESTED holds the recent totals of objects that have no baseline yet.
@@ -118,7 +118,9 @@ def _peers(by_shell: Ints) -> tuple[Floats, Bools]:
     """The rise of the objects outside each group, weighted to its own shells; and whether there are enough."""
     others = by_shell[:, : len(REGIMES)].sum(axis=1, keepdims=True) - by_shell
     found, expected = (_part(others, part, MEASURE_COUNT) / UNITS for part in (PEER_FOUND, PEER_EXPECTED))
-    ratios = (found + PEER_PRIOR_DAYS) / (expected + PEER_PRIOR_DAYS)
+    # The first standard deviation of the peers' rise or fall may be chance.
+    beyond_chance = np.sign(found - expected) * np.maximum(np.abs(found - expected) - np.sqrt(expected), 0)
+    ratios = 1 + beyond_chance / (expected + PEER_PRIOR_DAYS)
     objects = by_shell[..., TESTED_OBJECTS]
     # By expectation, or by head count for a group that has never had an anomaly.
     weights = _part(by_shell, EXPECTED, MEASURE_COUNT) + objects[..., None]

@@ -17,7 +17,8 @@ from schemas.messages.rates import Measure
 MEASURES: tuple[Measure, ...] = get_args(Measure)
 ANY, MANEUVER = MEASURES.index("any"), MEASURES.index("maneuver")
 
-SETTLING_SETS = 10  # until an object's noise is known, its burns are missed, and its baseline would be too low
+# Until an object's noise is known, its burns are missed, and its baseline would be too low.
+SETTLING_SETS, SETTLING_DAYS = 10, 7
 MOST_SETS = 255
 FIT_CATCH_UP_DAYS = 2.0  # the sets after a single burn may take this long to show all of it
 
@@ -137,7 +138,8 @@ def end_day(
         today.altitude_km = orbit.sma_km - EARTH_RADIUS_KM
         today.eccentricity, today.inclination_deg = orbit.eccentricity, np.degrees(orbit.inclination_rad)
         today.covered_days = day - tally.last_day if 0 < day - tally.last_day <= LONGEST_GAP_DAYS else 1
-        today.counted = objects[row].sets > SETTLING_SETS and not (stormy and today.altitude_km < STORM_CEILING_KM)
+        is_settled = objects[row].sets > SETTLING_SETS and orbit.epoch_day - objects[row].first_day > SETTLING_DAYS
+        today.counted = is_settled and not (stormy and today.altitude_km < STORM_CEILING_KM)
         days[index] = today
         tally.today = blank[0]
         tally.last_day, tally.largest_sigmas, tally.scaled_sma_sum = day, 0, 0

@@ -71,7 +71,9 @@ class Membership:
 
     def rows_of(self, number: int) -> Ints:
         bits = np.flatnonzero(self.fleet_numbers == number)
-        return np.flatnonzero(self.fleet_masks >> bits[0] & 1 if len(bits) else (self.numbers == number).any(axis=1))
+        if len(bits):
+            return np.flatnonzero(self.fleet_masks >> bits[0] & 1)
+        return np.flatnonzero(self.numbers.ravel() == number) // self.numbers.shape[1]
 
     def number_of(self, group: Group) -> int:
         return self._numbers.setdefault(group, len(self._numbers))

@@ -15,6 +15,7 @@ BAND_EDGES_DAYS = (0, 7, 28, 91, 364)
 KEPT_DAYS = BAND_EDGES_DAYS[-1]
 BANDS = len(BAND_EDGES_DAYS) - 1
 MEASURE_COUNT = len(MEASURES)
+STEPS_PER_DAY = 1024  # expectations in such steps add up exactly, so the order of the rows cannot matter
 
 
 class Period(NamedTuple):
@@ -92,7 +93,8 @@ def exposure(measure: int) -> int:
 def expected_days(recent: Ints, baseline: Ints, measure: int) -> float:
     """Other anomalies mix burns with noise, which comes with sets, so they get the larger of the two forecasts."""
     scale = recent[COVERED_DAYS] / baseline[COVERED_DAYS]
-    return baseline[measure] * max(scale, recent[exposure(measure)] / baseline[exposure(measure)])
+    scale = max(scale, recent[exposure(measure)] / baseline[exposure(measure)])
+    return np.rint(baseline[measure] * scale * STEPS_PER_DAY) / STEPS_PER_DAY
 
 
 @kernel

@@ -143,15 +143,12 @@ class Rates:
         judge = Judge(self._settings, self._membership, self._kept, self._bands, self._closed_days)
         warnings = [rise for rise in self._age_episodes(judge) if self._episodes[rise.group].severity == "warning"]
         rises = judge.rises()
-        for rise in rises:
+        for rank, rise in enumerate(rises):
             if rise.is_due_to(self._directory.entries["quiet_own_activity"][rise.rows]):
                 rise.doubts.append("a protected fleet's own activity is not a warning")
-            elif not rise.doubts:
-                if clearer := next((w for w in warnings if w.group != rise.group and explains(w, rise)), None):
-                    rise.doubts.append(f"the same objects are in the warning for {title(clearer.group)}")
-                    clearer.explained.append(rise.group)
-                else:
-                    warnings.insert(0, rise)
+            elif clearer := next((other for other in (*rises[:rank], *warnings) if explains(other, rise)), None):
+                rise.doubts.append(f"the same objects are in the event for {title(clearer.group)}")
+                clearer.explained.append(rise.group)
         for rise in rises:
             self._report(rise, judge)
 

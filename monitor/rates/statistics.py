@@ -1,8 +1,10 @@
 """The chi-square test of two rates."""
 
+import math
+from statistics import NormalDist
+
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtr
 
 from monitor.arrays import Floats
 
@@ -16,6 +18,10 @@ def chi_square(hits: ArrayLike, trials: ArrayLike, other_hits: ArrayLike, other_
     return total * difference**2 / np.where(margins > 0, margins, np.inf)
 
 
-def one_sided_p(statistic: ArrayLike) -> Floats:
+def one_sided_p(statistic: float) -> float:
     """For a difference in the direction that was looked for. The two-sided value is twice this."""
-    return ndtr(-np.sqrt(statistic))
+    return math.erfc(math.sqrt(statistic / 2)) / 2
+
+
+def critical_chi_square(one_sided_level: float) -> float:
+    return min(NormalDist().inv_cdf(one_sided_level), 0) ** 2

@@ -47,7 +47,7 @@ def rise_data(rise: Rise, judge: Judge, days_by_age: Ints, directory: Directory,
     found, expected, ratio = int(comparison.found[place]), comparison.expected[place], comparison.ratio[place]
     tested_objects, statistic = int(comparison.tested_objects[of_group]), comparison.chi_square_over_peers[place]
     peer_ratio = _rounded(comparison.peer_ratio[place]) if comparison.has_peers[of_group] else None
-    p_value = _rounded(judge.p_values(comparison.chi_square_over_peers)[place])
+    p_value = _rounded(judge.p_value(place))
     reasons = [
         f"{ratio:.1f} times the baseline" + (f", against {peer_ratio:.1f} at similar heights" if peer_ratio else ""),
         f"{rise.rising_objects:,} distinct objects rose",

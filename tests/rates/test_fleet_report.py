@@ -126,6 +126,7 @@ def test_a_mistake_names_its_cause(state, options, message):
 
 def test_a_few_days_with_no_anomalies_still_make_a_report(tmp_path):
     sky = Scenario(others=0).sky()
+    sky.craft["sets_per_day"] = 4
     sets = sky.sets(3)
     archived(tmp_path / "state.db", sky, sets[sets["norad_id"] == 90_003])
     made = report([tmp_path / "state.db"], None)

@@ -50,7 +50,7 @@ class Contrast(NamedTuple):
     @property
     def p_value(self) -> float | None:
         """Two-sided."""
-        return None if self.chi_square is None else float(2 * one_sided_p(self.chi_square))
+        return None if self.chi_square is None else 2 * one_sided_p(self.chi_square)
 
     @property
     def phi(self) -> float | None:
