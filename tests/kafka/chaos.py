@@ -5,6 +5,8 @@ import signal
 import time
 from collections import Counter
 
+from tests.kafka.rig import until
+
 FULL_PLAN = [
     *("kill", "kill", "leave", "kill", "join", "kill", "freeze", "kill", "kill"),
     *("restart the broker", "kill", "leave", "kill", "join", "kill", "kill"),
@@ -27,7 +29,7 @@ def run_under_faults(deployment, broker, batches, plan, seed=1):
         deployment.publish(history)
         time.sleep(chance.uniform(0, 0.1))
         victim = chance.choice([worker for worker in workers if "Working for shards" in worker.log] or workers)
-        victim.says("Working for shards")
+        until(lambda victim=victim: "Working for shards" in victim.log, "shards", deployment.patience_s)
         progress = deployment.wait_for(lambda *_: True, workers)
         struck["with input unprocessed"] += progress.input_offset < deployment.input_end()
         struck[fault] += 1

@@ -122,8 +122,8 @@ class Broker:
 class Deployment:
     """orbwatch under a new prefix. Keyword arguments are Kafka settings."""
 
-    def __init__(self, address, folder, **settings):
-        self.folder = folder
+    def __init__(self, address, folder, patience_s=PATIENCE_S, **settings):
+        self.folder, self.patience_s = folder, patience_s
         self.values = {"brokers": address, "prefix": f"t{secrets.token_hex(4)}", **settings}
         self.settings = KafkaSettings(**{**self.values, "brokers": (address,)})
         self.processes = []
@@ -147,7 +147,7 @@ class Deployment:
 
     def run(self, *arguments, exit_code=0, **settings):
         process = self.start(*arguments, **settings)
-        assert process.popen.wait(PATIENCE_S) == exit_code, process.log
+        assert process.popen.wait(self.patience_s) == exit_code, process.log
         assert "Traceback" not in process.log, process.log
         return process.log
 
@@ -206,11 +206,11 @@ class Deployment:
 
         return asyncio.run(ask())
 
-    def wait_for(self, condition, workers, patience_s=PATIENCE_S):
+    def wait_for(self, condition, workers):
         """Until `condition(progress)` holds. None of these workers may end meanwhile."""
 
         async def wait():
-            async with Reader(self.settings, PROGRESS) as reader, asyncio.timeout(patience_s):
+            async with Reader(self.settings, PROGRESS) as reader, asyncio.timeout(self.patience_s):
                 progress = Progress(reader)
                 await progress.catch_up()
                 while not condition(progress):
@@ -221,7 +221,7 @@ class Deployment:
 
         return asyncio.run(wait())
 
-    def drain(self, *workers, patience_s=PATIENCE_S):
+    def drain(self, *workers):
         """Until every shard has delivered all that follows from the input."""
         input_end = self.input_end()
-        return self.wait_for(lambda progress: progress.input_offset >= input_end, workers, patience_s)
+        return self.wait_for(lambda progress: progress.input_offset >= input_end, workers)

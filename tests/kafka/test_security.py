@@ -37,7 +37,7 @@ def test_every_command_works_both_ways_and_two_prefixes_stay_apart(secured, tmp_
     inputs = {"scram": demo.sets, "mutual": batches(demo.sets, 4)[2]}
     with ExitStack() as stack:
         deployments = {
-            way: stack.enter_context(Deployment(secured.address, tmp_path, checkpoint_sets=200)) for way in inputs
+            way: stack.enter_context(Deployment(secured.address, tmp_path, checkpoint_sets=1_000)) for way in inputs
         }
         for way, deployment in deployments.items():
             set_up(secured, deployment)
@@ -65,7 +65,7 @@ def test_every_command_works_both_ways_and_two_prefixes_stay_apart(secured, tmp_
             assert "folder" in invoke("feeds", **publisher, **prefix).stdout
             alert = deployment.json_of("alerts.objects")[0]["data"]
             assert alert["summary"] in invoke("tail", "--once", **reader, **prefix).stdout
-            assert invoke("report", alert["event_id"], "--out", tmp_path / way, **reader, **prefix).exit_code == 0
+            assert invoke("report", alert["event_id"], "--out", tmp_path, **reader, **prefix).exit_code == 0
             view = deployment.start("view", "--port", 0, **reader)
             view.says("The page is at")
             assert view.get(f"/events/{alert['event_id']}")[0] == 200

@@ -42,6 +42,7 @@ class Reader:
     def __init__(self, settings: KafkaSettings, topic: Topic, skips_deleted: bool = False) -> None:
         self.name = topic.name(settings)
         self._first = TopicPartition(self.name, 0)
+        self._opened_s = time.time()
         self._consumer = AIOKafkaConsumer(
             self.name,
             **client_arguments(settings),
@@ -105,7 +106,7 @@ class Reader:
     @property
     def silence_s(self) -> float:
         """Since the broker last answered a fetch."""
-        return time.time() - (self._consumer.last_poll_timestamp(self._first) or 0) / 1000
+        return time.time() - max((self._consumer.last_poll_timestamp(self._first) or 0) / 1000, self._opened_s)
 
 
 async def read_any(readers: Sequence[Reader]) -> list[ConsumerRecord]:

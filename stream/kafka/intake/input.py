@@ -28,7 +28,6 @@ class Input:
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
         self._lines: list[ConsumerRecord] = []  # read, but perhaps the start of a TLE
-        self._careful_until = 0
 
     async def resume(self, offset: int, held_offsets: tuple[int, ...]) -> list[ConsumerRecord]:
         """Go to an offset, and fetch again the earlier messages that were held."""
@@ -49,16 +48,10 @@ class Input:
     async def read(self, wait_s: float) -> list[ConsumerRecord]:
         """The messages that wait. Raises Unreadable, after which reading goes on."""
         offset = await self._reader.position()
-        limit = 1 if offset < self._careful_until else MAX_MESSAGES
         try:
-            new = await self._reader.read(LINE_WAIT_S if self._lines else wait_s, limit)
-        except (OffsetOutOfRangeError, *UNDECODABLE) as error:
-            self._reader.seek(offset)
-            if self._lines or (limit > 1 and isinstance(error, UNDECODABLE)):
-                self._careful_until = self._reader.known_end
-                lines, self._lines = self._lines, []
-                return lines
-            raise await self._skip(offset, error) from error
+            new = await self._reader.read(LINE_WAIT_S if self._lines else wait_s, MAX_MESSAGES)
+        except (OffsetOutOfRangeError, *UNDECODABLE):
+            return await self._read_up_to_fault(offset)
         records = self._lines + new
         ready = len(records) - (unfinished_lines(records) if new else 0)
         self._lines = records[ready:]
@@ -67,10 +60,23 @@ class Input:
     def is_drained_at(self, offset: int) -> bool:
         return offset >= self._reader.known_end
 
+    async def _read_up_to_fault(self, offset: int) -> list[ConsumerRecord]:
+        """A failed read gives nothing, so take the messages before the fault one by one."""
+        records, self._lines = self._lines, []
+        self._reader.seek(offset)
+        try:
+            while len(records) < MAX_MESSAGES and (one := await self._reader.read(wait_s=1, limit=1)):
+                records += one
+                offset = one[0].offset + 1
+        except (OffsetOutOfRangeError, *UNDECODABLE) as error:
+            if not records:
+                raise await self._skip(offset, error) from error
+            self._reader.seek(offset)
+        return records
+
     async def _skip(self, offset: int, error: Exception) -> Unreadable:
         if isinstance(error, UNDECODABLE):
             self._reader.seek(offset + 1)
-            self._careful_until = 0
             return Unreadable(offset, offset + 1, f"the message, or its batch, cannot be decoded: {error}")
         start_offset = await self._reader.start_offset()
         self._reader.seek(start_offset)

@@ -82,7 +82,7 @@ class Sequencer:
 
     async def _sequence(self) -> None:
         held = await self._input.resume(self._head.input_offset, self._head.held_offsets)
-        intake = Intake(self._head.received_us, held)
+        intake = Intake(self._head.received_us, held, self._settings.checkpoint_sets)
         log.info("Validating the input from offset %d", self._head.input_offset)
         while True:
             await self._wait_for_room()

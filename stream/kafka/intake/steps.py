@@ -44,12 +44,12 @@ class Step:
     input_offset: int = 0  # the first message that it does not cover
     held_offsets: tuple[int, ...] = ()
 
-    def can_take(self, other: "Step") -> bool:
+    def can_take(self, other: "Step", most_sets: int) -> bool:
         if len(self.letters) >= STEP_LETTERS:
             return False
         if "nothing" in (self.kind, other.kind):
             return True
-        if self.kind != other.kind or self.row_count + other.row_count > STEP_SETS:
+        if self.kind != other.kind or self.row_count + other.row_count > most_sets:
             return False
         if self.kind == "replay":
             return other.first_us >= self.last_us
@@ -82,7 +82,8 @@ class Step:
 class Intake:
     """Its only state is the time of the last step and the parts that it holds, and the log records both."""
 
-    def __init__(self, received_us: int, held: list[ConsumerRecord]) -> None:
+    def __init__(self, received_us: int, held: list[ConsumerRecord], most_sets: int = STEP_SETS) -> None:
+        self._most_sets = min(most_sets, STEP_SETS)
         self._received_us = received_us
         self._parcels = Parcels()
         for record in held:
@@ -98,7 +99,7 @@ class Intake:
             held_offsets = self._parcels.offsets
             received_us = min(record.timestamp * 1000, now_us)
             part = self._read(record, max(received_us, 0), single_sets.get(record.offset))
-            if not step.can_take(part):
+            if not step.can_take(part, self._most_sets):
                 yield self._finished(step, record.offset, held_offsets)
                 step = Step(self._received_us)
             step.take(part)

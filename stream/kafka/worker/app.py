@@ -13,6 +13,7 @@ from faust.types.auth import CredentialsT
 from monitor.shards import Shards
 from schemas.settings.kafka import KafkaSettings
 from schemas.settings.root import Settings
+from stream.embedded.progress import explain_compiling
 from stream.kafka.cluster.admin import open_admin, prepare_topics
 from stream.kafka.cluster.clients import Reader
 from stream.kafka.cluster.connection import tls_context
@@ -69,7 +70,7 @@ def build_app(settings: KafkaSettings, duties: Duties, ended: asyncio.Future[Non
                 ended.set_exception(error)
             await asyncio.Future()  # until the app is stopped
 
-    @app.on_partitions_assigned.connect
+    @app.on_partitions_assigned.connect  # type: ignore[arg-type]
     async def take_shards(_: faust.App, assigned: set[TP], **__: Any) -> None:
         duties.assign(Shards(frozenset(partition.partition for partition in assigned)))
 
@@ -79,22 +80,23 @@ def build_app(settings: KafkaSettings, duties: Duties, ended: asyncio.Future[Non
         async for log_offset in ticks:
             await or_end(duties.read_on(int(log_offset)))
 
-    @app.task
     async def detect_without_ticks() -> None:
         while True:
             await or_end(duties.read_on())
             await asyncio.sleep(READ_ON_EVERY_S)
 
-    @app.task
     async def sequence() -> None:
         await or_end(duties.sequence())
 
+    app.task(detect_without_ticks)
+    app.task(sequence)
     return app
 
 
 async def run_worker(settings: Settings) -> None:
     """Until SIGTERM or SIGINT."""
     loop, metrics = asyncio.get_running_loop(), Metrics("worker", settings.public_url)
+    explain_compiling()
     configuration = Configuration(settings.detection, load_weights(settings.weights))
     work = asyncio.create_task(_work(settings.kafka, Duties(settings.kafka, configuration, metrics)))
     for number in (signal.SIGTERM, signal.SIGINT):

@@ -90,8 +90,8 @@ class Detector:
         result = await asyncio.to_thread(replica.apply, entry, self._progress.delivered(position), is_repeat)
         with self._metrics.stage("send"):
             await self._sender.deliver(result.events + ([] if KEEPER_SHARD in done else result.records))
-            # In a backlog most scores are replaced within moments.
-            if head.is_mark or (head.input_drained and not self._log.is_behind):
+            # In a backlog of history they would be replaced within moments. A restored monitor gives them all again.
+            if (head.is_mark and replica.monitor.is_live) or (head.input_drained and not self._log.is_behind):
                 await self._sender.deliver(await asyncio.to_thread(replica.scores))
         if result.digests or not is_repeat:
             await self._sign(position, result.digests)

@@ -1,0 +1,117 @@
+"""A month of the real catalog through Kafka against `replay`, and two workers against one."""
+
+import os
+import tempfile
+import time
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import click
+
+from benchmarks.support import data_option
+from monitor.engine import Monitor
+from monitor.shards import SHARD_COUNT, Shards
+from schemas.settings.detection import DetectionSettings
+from schemas.times import us_from_datetime
+from stream.cli.options import together
+from stream.files.history import History
+from stream.files.reading import load_satcat
+from stream.files.selection import EVERYTHING, Selection
+from stream.weights import load_weights
+from tests.kafka.rig import Broker, Deployment
+
+month_options = together(
+    data_option,
+    click.option("--month", default="2026-02", show_default=True),
+    click.option("--days", type=int, help="Only its first days."),
+)
+
+
+class Month:
+    def __init__(self, data: Path, month: str, days: int | None) -> None:
+        self.path, self.satcat = data / "catalog" / f"{month}.parquet", data / "satcat" / "satcat.csv"
+        self.selection, self.arguments = EVERYTHING, [self.path, "--satcat", self.satcat]
+        if days is not None:
+            until = datetime.fromisoformat(f"{month}-01") + timedelta(days=days)
+            self.selection = Selection(before_us=us_from_datetime(until) + 1)
+            self.arguments += ["--until", until.isoformat()]
+
+
+def replay(deployment: Deployment, arguments: list) -> tuple[float, list[bytes]]:
+    events = deployment.folder / "replayed.jsonl"
+    start = time.perf_counter()
+    deployment.run("replay", *arguments, "--events", events)
+    return time.perf_counter() - start, events.read_bytes().splitlines()
+
+
+def against_replay(deployment: Deployment, arguments: list) -> None:
+    replay_s, events = replay(deployment, arguments)
+    start = time.perf_counter()
+    deployment.worker()
+    deployment.run("publish", *arguments, "--wait")
+    kafka_s = time.perf_counter() - start
+    assert deployment.values_of("events") == events, "Kafka and replay gave different events"
+    print(f"replay {replay_s:.1f} s; publish and one worker, started together, {kafka_s:.1f} s")
+    print(f"  Kafka / replay = {kafka_s / replay_s:.2f}, with the same {len(events):,} event messages")
+
+
+def drain_s(deployment: Deployment, arguments: list, worker_count: int) -> float:
+    """Each worker has one core. The broker runs wherever there is room."""
+    cores = sorted(os.sched_getaffinity(0))
+    workers = [deployment.worker(launcher=["taskset", "-c", cores[number]]) for number in range(worker_count)]
+    for worker in workers:
+        worker.says(r"Working for shards \[\d+(, \d+){%d}\]" % (SHARD_COUNT // worker_count - 1))  # noqa: UP031
+    start = time.perf_counter()
+    deployment.run("publish", *arguments, "--wait")
+    return time.perf_counter() - start
+
+
+def core_s(month: Month, selection: Selection, shards: Shards) -> tuple[float, int, int]:
+    """CPU seconds, sets and objects. Scores are taken once, as at the end of a backlog."""
+    monitor, seconds = Monitor(DetectionSettings(), load_weights(), shards), 0.0
+    monitor.describe(load_satcat(month.satcat))
+    with History([month.path], selection) as history:
+        for sets in history.chunks(200_000):
+            start = time.process_time()
+            monitor.process(sets, "replay")
+            seconds += time.process_time() - start
+        start = time.process_time()
+        monitor.take_scores()
+        return seconds + time.process_time() - start, history.set_count, monitor.object_count
+
+
+def repeated_share(month: Month) -> None:
+    core_s(month, Selection(norad_id_ranges=((25_000, 26_000),)), Shards())  # loads the kernels
+    all_s, set_count, object_count = core_s(month, month.selection, Shards())
+    repeated_s = core_s(month, month.selection, Shards(frozenset()))[0]
+    share = repeated_s / all_s
+    print(f"the monitor on {set_count:,} sets of {object_count:,} objects: {all_s:.1f} s with all shards")
+    print(f"  with none {repeated_s:.1f} s, which every worker repeats: {share:.0%}")
+    print(f"  so two workers can be at most {2 / (1 + share):.2f} times as fast as one")
+    print(f"  and no number of workers passes {set_count / repeated_s:,.0f} sets a second")
+
+
+@click.command(help=__doc__)
+@month_options
+@click.option("--only", type=click.Choice(["replay", "workers", "repeated"]))
+def main(data: Path, month: str, days: int | None, only: str | None) -> None:
+    chosen = Month(data, month, days)
+    if only in (None, "repeated"):
+        repeated_share(chosen)
+    if only == "repeated":
+        return
+    with tempfile.TemporaryDirectory() as name, Broker(folder := Path(name), heap="512m") as broker:
+        if only in (None, "replay"):
+            with Deployment(broker.address, folder, patience_s=3_600) as deployment:
+                against_replay(deployment, chosen.arguments)
+        if only in (None, "workers"):
+            seconds = []
+            for worker_count in (1, 2):
+                with Deployment(broker.address, folder, patience_s=3_600) as deployment:
+                    seconds.append(drain_s(deployment, chosen.arguments, worker_count))
+            print(f"one worker on one core {seconds[0]:.1f} s; two on two {seconds[1]:.1f} s")
+            print(f"  speed-up = {seconds[0] / seconds[1]:.2f}")
+
+
+if __name__ == "__main__":
+    main()
