@@ -17,7 +17,7 @@ from stream.archive.reader import open_archive
 from stream.cli.main import orbwatch
 from stream.metrics.registry import Metrics
 from stream.metrics.server import serve_in_thread
-from stream.page.app import add_page
+from stream.page.app import add_page, warm_up
 from stream.reports.fleet.roster import Roster
 from stream.simulation.demo import demo_catalog
 from stream.storage.folder import state_file
@@ -70,6 +70,7 @@ def timed_ms(url: str, address: str) -> tuple[float, float]:
 
 def measure(path: Path) -> None:
     pages = addresses(path)
+    warm_up()  # as `view` does before it serves
     with serve_in_thread(Metrics("view"), "127.0.0.1", 0, lambda app: add_page(app, path, Settings())) as server:
         print("| Page | Requests | Median, ms | Slowest, ms | Slowest in processor time, ms |")
         print("| --- | ---: | ---: | ---: | ---: |")

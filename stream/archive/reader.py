@@ -32,6 +32,10 @@ FROM archive_objects AS seen LEFT JOIN archive_satcat AS satcat USING (norad_id)
 """
 
 
+class NotInArchive(UserError):
+    """Asked for something that was never seen, or has aged out."""
+
+
 @dataclass(frozen=True, slots=True)
 class CatalogObject:
     norad_id: int

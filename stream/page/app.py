@@ -2,9 +2,11 @@
 
 import asyncio
 import ipaddress
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from urllib.parse import urlsplit
 
 from aiohttp import web
@@ -12,12 +14,11 @@ from aiohttp import web
 from schemas.errors import UserError
 from schemas.settings.root import Settings
 from stream.alerts import links
-from stream.archive.reader import open_archive
-from stream.page import views
+from stream.archive.reader import NotInArchive, open_archive
 from stream.page.visit import BadRequest, Reply, Visit
-from stream.reports.dossier import NotInArchive
+from stream.reports.html import compile_templates
 
-View = Callable[[Visit], Reply]
+WARM_UP_AFTER_S = 10  # Matplotlib is slow to load, and a restarting monitor comes first
 
 _NUMBER = "[0-9]{1,9}"
 _DOSSIER_PATHS = (
@@ -25,14 +26,14 @@ _DOSSIER_PATHS = (
     links.OBJECT_PATH.replace("{norad_id}", f"{{subject:{_NUMBER}}}"),
     links.PAIR_PATH.replace("{subject}", f"{{subject:{_NUMBER}-{_NUMBER}}}"),
 )
-ROUTES: dict[str, View] = {
-    "/": views.open_alerts,
-    "/events": views.history,
-    "/search": views.search,
-    links.RATES_PATH: views.rates,
-    **dict.fromkeys(_DOSSIER_PATHS, views.dossier),
-    **{f"{path}/{{ending}}": views.download for path in _DOSSIER_PATHS},
-    "/{anything:.*}": views.nothing,
+ROUTES = {  # to the functions of stream.page.views
+    "/": "open_alerts",
+    "/events": "history",
+    "/search": "search",
+    links.RATES_PATH: "rates",
+    **dict.fromkeys(_DOSSIER_PATHS, "dossier"),
+    **{f"{path}/{{ending}}": "download" for path in _DOSSIER_PATHS},
+    "/{anything:.*}": "nothing",
 }
 HEADERS = {"X-Content-Type-Options": "nosniff", "Referrer-Policy": "no-referrer", "Cache-Control": "no-cache"}
 
@@ -42,19 +43,19 @@ def add_page(app: web.Application, archive_path: Path, settings: Settings) -> No
     # Matplotlib is not thread-safe, and one thread also bounds what readers can take from the monitor.
     drawing_thread = ThreadPoolExecutor(1, thread_name_prefix="page")
 
-    def answer(view: View, request: web.Request) -> Reply:
+    def answer(view: str, request: web.Request) -> Reply:
         try:
             with open_archive(archive_path) as archive:
                 visit = Visit(archive, request.rel_url.raw_path, dict(request.match_info), request.query)
                 try:
-                    return view(visit)
+                    return getattr(_views(), view)(visit)
                 except (BadRequest, NotInArchive) as error:
                     status = 400 if isinstance(error, BadRequest) else 404
                     return visit.page("problem.html", status=status, problem=str(error))
         except UserError as error:
             return Reply(f"{error}\n".encode(), "text/plain", 503)
 
-    def handler(view: View) -> Callable[[web.Request], Awaitable[web.Response]]:
+    def handler(view: str) -> Callable[[web.Request], Awaitable[web.Response]]:
         async def handle(request: web.Request) -> web.Response:
             if not _is_own_name(request.host, settings):
                 raise web.HTTPMisdirectedRequest(text="To reach the page by this name, put it in `public_url`.\n")
@@ -66,11 +67,27 @@ def add_page(app: web.Application, archive_path: Path, settings: Settings) -> No
 
         return handle
 
-    async def stop(_: web.Application) -> None:
+    async def lifetime(_: web.Application) -> AsyncIterator[None]:
+        warming = asyncio.get_running_loop().call_later(WARM_UP_AFTER_S, drawing_thread.submit, warm_up)
+        yield
+        warming.cancel()
         drawing_thread.shutdown(cancel_futures=True)
 
     app.add_routes(web.get(path, handler(view)) for path, view in ROUTES.items())
-    app.on_cleanup.append(stop)
+    app.cleanup_ctx.append(lifetime)
+
+
+def warm_up() -> None:
+    """Do what the first request would otherwise wait for."""
+    from stream.reports.plots import new_plot, svg
+
+    _views()
+    compile_templates()
+    svg(new_plot(), "")
+
+
+def _views() -> ModuleType:
+    return import_module("stream.page.views")
 
 
 def _is_own_name(host_header: str, settings: Settings) -> bool:

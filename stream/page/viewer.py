@@ -10,7 +10,7 @@ from schemas.settings.root import Settings
 from stream.archive.reader import open_archive
 from stream.metrics.registry import Metrics
 from stream.metrics.server import serve_in_thread
-from stream.page.app import add_page
+from stream.page.app import add_page, warm_up
 from stream.process.signals import StopSignals
 from stream.storage.folder import state_file
 
@@ -21,6 +21,7 @@ def view(settings: Settings, from_broker: bool) -> None:
         def serve(path: Path) -> None:
             with open_archive(path):  # refuse at the start what no page could show
                 metrics = Metrics("view")
+            warm_up()
             metrics.not_ready = None
             server = serve_in_thread(metrics, settings.host, settings.port, lambda app: add_page(app, path, settings))
             click.echo(f"The page is at {stack.enter_context(server).url} (Ctrl-C stops it)")

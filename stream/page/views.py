@@ -7,9 +7,10 @@ from monitor.output import Json
 from monitor.rates.wording import title
 from schemas.errors import UserError
 from stream.alerts.filters import SEVERITIES, AlertFilter, BadFilter
+from stream.archive.reader import NotInArchive
 from stream.page.visit import BadRequest, Reply, Visit
 from stream.reports.documents import file_name, report_files, sections
-from stream.reports.dossier import MAX_DAYS, Dossier, NotInArchive, event_dossier, subject_dossier
+from stream.reports.dossier import MAX_DAYS, Dossier, event_dossier, subject_dossier
 from stream.reports.group_rates import WEEK, GroupRates
 from stream.reports.lookup import event_id_in, pair_in
 from stream.reports.stories import Story

@@ -14,10 +14,9 @@ from monitor.rates.wording import title
 from monitor.shards import pair_subject
 from monitor.tracking.directory import fleet_matches
 from schemas.elsets import PROVIDER_NAMES, Provider
-from schemas.errors import UserError
 from schemas.settings.fleets import Fleet
 from schemas.times import US_PER_DAY
-from stream.archive.reader import END_OF_TIME_US, Archive, CatalogObject, Versions
+from stream.archive.reader import END_OF_TIME_US, Archive, CatalogObject, NotInArchive, Versions
 from stream.reports.geometry import MAX_SET_AGE_DAYS, RelativeMotion, relative_motion, sample_days, usable_orbits
 from stream.reports.group_rates import HEADLINE_MEASURES, GroupRates
 from stream.reports.stories import Story
@@ -27,10 +26,6 @@ PAIR_DAYS, OBJECT_DAYS = 14, 60  # shown unless asked otherwise
 DAYS_BEFORE_EVENT = {"pair": 7, "object": 30, "rate": 0}
 FORECAST_DAYS = 3
 MAX_DAYS, MAX_RATE_DAYS = 730, 120
-
-
-class NotInArchive(UserError):
-    """Asked for something that was never seen, or has aged out."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -32,3 +32,8 @@ _environment.filters.update(
 
 def render(template: str, **values: object) -> str:
     return _environment.get_template(template).render(values)
+
+
+def compile_templates() -> None:
+    for template in _environment.list_templates(extensions=("html", "css")):
+        _environment.get_template(template)

@@ -2,8 +2,7 @@
 
 import re
 
-from stream.archive.reader import Archive
-from stream.reports.dossier import NotInArchive
+from stream.archive.reader import Archive, NotInArchive
 
 SUGGESTIONS = 5
 

@@ -1,16 +1,21 @@
 import asyncio
 import json
+import os
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import numpy as np
 import pytest
 from pydantic import ValidationError
 
+from benchmarks.crashes import ending_now
 from schemas.errors import UserError
 from schemas.settings.alerts import WebhookSettings
 from schemas.settings.root import Settings
 from stream.alerts.webhook import PLACE_FILE, Webhook
+from stream.simulation.demo import demo_catalog
 from tests.archive.support import Store, message, named
+from tests.embedded.driving import orbwatch, write_sets
 
 HANG_UP = 0
 
@@ -109,6 +114,21 @@ def test_a_restart_sends_what_was_left_and_nothing_twice(store, receiver, start)
     for _ in range(2):
         asyncio.run(start().drain())
     assert receiver.ids() == ["1.1", "2.1", "3.1"]
+
+
+def test_a_replay_pages_nobody_and_its_open_alert_outlasts_an_outage_once_live(tmp_path, receiver):
+    sets = ending_now(demo_catalog(object_count=10).sets)
+    history, latest = np.split(sets, [np.searchsorted(sets["known_us"], sets["known_us"][-1])])
+    settings = {"ORBWATCH_WEBHOOK__URL": receiver.url, "ORBWATCH_WEBHOOK__MAX_RETRY_WAIT_S": "0.01"}
+    replay = orbwatch("replay", write_sets(tmp_path / "history", history), "--state", tmp_path / "state", **settings)
+    assert ("WARNING" in replay.stdout, receiver.taken) == (True, [])
+
+    os.utime(write_sets(tmp_path / "in" / "latest", latest), (0, 0))
+    run = ("run", "--once", "--state", tmp_path / "state", "--watch", tmp_path / "in")
+    receiver.script = [503] * 3
+    assert (orbwatch(*run, **settings).exit_code, receiver.taken) == (1, [])
+    assert orbwatch(*run, **settings).exit_code == 0
+    assert [(body["subject"], body["data"]["mode"]) for body in receiver.taken] == [("90001-90002", "live")]
 
 
 def test_a_refused_alert_holds_up_no_other_and_is_offered_again(store, receiver, start):

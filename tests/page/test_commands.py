@@ -9,23 +9,22 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
 from schemas.elsets import ORBIT_FIELDS
 from schemas.settings.archive import ArchiveSettings
 from schemas.times import US_PER_DAY
 from stream import __version__
-from stream.cli.main import orbwatch
 from stream.files.history import load_sets
 from stream.reports.tables import csv_bytes
 from stream.weights import load_weights, weights_hash
 from tests.archive.support import Store, message, named
+from tests.embedded.driving import orbwatch
 from tests.page.support import CHASER, FORMULA_NAME, PLANE_CHANGER, SCRIPT_NAME, TARGET, fetch
 from tests.support import ROOT
 
 
 def call(store, *arguments):
-    return CliRunner().invoke(orbwatch, [*map(str, arguments), "--state", str(store.folder)], catch_exceptions=False)
+    return orbwatch(*arguments, "--state", store.folder)
 
 
 @contextmanager
