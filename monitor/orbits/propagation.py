@@ -1,7 +1,7 @@
 """Every call into the sgp4 library."""
 
 from collections.abc import Iterator
-from itertools import repeat
+from itertools import pairwise, repeat
 
 import numpy as np
 from sgp4.api import WGS72, Satrec
@@ -86,27 +86,28 @@ def sets_from_orbits(orbits: Records) -> ElementSets:
     return sets
 
 
-def states(satellite: Satrec, days: Floats) -> tuple[Floats, Floats]:  # (times, 3) each
-    """TEME position (km) and velocity (km/s), or NaN where the object has no position."""
+def _joined_states(used: list[Satrec], bounds: list[int], days: Floats) -> tuple[Floats, Floats]:
+    """Each satellite's states from its bound up to the next, checked all at once."""
     whole_days = np.floor(days)
-    errors, position_km, velocity_km_per_s = satellite.sgp4_array(
-        whole_days + UNIX_EPOCH_JULIAN_DATE, days - whole_days
-    )
+    dates, fractions = whole_days + UNIX_EPOCH_JULIAN_DATE, days - whole_days
+    parts = [s.sgp4_array(dates[a:b], fractions[a:b]) for s, (a, b) in zip(used, pairwise(bounds), strict=True)]
+    errors, position_km, velocity_km_per_s = map(np.concatenate, zip(*parts, strict=True))
     # Long after a decay SGP4's drag polynomial turns around and puts the object far out, with no error code.
-    ceiling_km = 1.15 * (satellite.alta + 1) * EARTH_RADIUS_KM
+    ceiling_km = 1.15 * EARTH_RADIUS_KM * np.repeat([s.alta + 1 for s in used], np.diff(bounds))
     lost = (errors != 0) | (np.einsum("ij,ij->i", position_km, position_km) > ceiling_km**2)
     position_km[lost] = velocity_km_per_s[lost] = np.nan
     return position_km, velocity_km_per_s
 
 
+def states(satellite: Satrec, days: Floats) -> tuple[Floats, Floats]:  # (times, 3) each
+    """TEME position (km) and velocity (km/s), or NaN where the object has no position."""
+    return _joined_states([satellite], [0, len(days)], days)
+
+
 def window_states(orbits: Records, days: Floats) -> tuple[Floats, Floats]:  # (times, 3) each
     """States at ascending times, each from the newest set at or before it, else the earliest."""
-    orbits = orbits[np.argsort(orbits["epoch_day"], kind="stable")]
-    bounds = np.append(np.searchsorted(days, orbits["epoch_day"]), len(days))
+    order = np.argsort(orbits["epoch_day"], kind="stable")
+    bounds = np.append(np.searchsorted(days, orbits["epoch_day"][order]), len(days))
     bounds[0] = 0
     used = np.flatnonzero(np.diff(bounds))
-    position_km, velocity_km_per_s = np.empty((2, len(days), 3))
-    for satellite, index in zip(satellites(orbits[used]), used, strict=True):
-        span = slice(bounds[index], bounds[index + 1])
-        position_km[span], velocity_km_per_s[span] = states(satellite, days[span])
-    return position_km, velocity_km_per_s
+    return _joined_states(satellites(orbits.take(order[used])), [*bounds[used].tolist(), len(days)], days)

@@ -31,16 +31,22 @@ from monitor.tracking.trail import (
 # An episode ends when the trail has rested for this many sets and days.
 RESTED_SETS = 3
 RESTED_DAYS, RESTED_DAYS_IF_FAINT, RESTED_DAYS_AFTER_LOW_THRUST = 1.0, 3.0, 4.0
-# Against the episode's largest move: what is only the fit settling, and what is a burn of its own.
-SETTLING_SHARE, NEW_BURN_SHARE = 0.05, 0.3
+# Against the episode's largest move: what is only the fit settling, and what is more than a trim.
+SETTLING_SHARE, MAIN_MOVE_SHARE = 0.05, 0.3
 HABIT_HALF_LIFE_DAYS = 120.0
 NOISE_GROWTH_IN_A_BURN = 1.5
 
 
 @kernel
+def _pace_km(trail: Record, change: Floats) -> float:
+    """The newest move, or a day's worth of it after a longer gap."""
+    return size_km(change) / max(day_of(trail, trail.last) - day_of(trail, trail.last - 1), 1.0)
+
+
+@kernel
 def _open(track: Record, trail: Record, episode: Record, burn: Record, anchor: int) -> None:
     episode.is_open, episode.is_faint = True, anchor < trail.last - 1
-    episode.anchor, episode.plateau = anchor, trail.last
+    episode.anchor, episode.plateau, episode.main_move_day = anchor, trail.last, day_of(trail, trail.last)
     episode.anchor_day, episode.first_move_day = day_of(trail, anchor), day_of(trail, anchor + 1)
     for column in range(COLUMNS):
         episode.base[column] = settled_level(trail, trail.first, anchor, column)
@@ -83,10 +89,11 @@ def _follow(
     plateau = max(episode.plateau, trail.first)
     later_sets, low_thrust = trail.last - plateau, burn.moves >= LOW_THRUST_MOVES
     jumped = jump_sigmas(trail, track, plateau, limits, change) > limits.report_sigmas
-    jump_km = size_km(change)
-    had_rested = later_sets > 1 and day_of(trail, trail.last - 1) - day_of(trail, plateau) > RESTED_DAYS / 2
+    pace_km = _pace_km(trail, change)
+    is_main_move = pace_km > MAIN_MOVE_SHARE * episode.largest_move_km
+    had_rested = day_of(trail, trail.last - 1) - episode.main_move_day > RESTED_DAYS / 2
     stood_alone = had_rested and burn.clarity_sigmas > limits.confirm_sigmas and not (low_thrust or episode.is_faint)
-    if jumped and stood_alone and jump_km > NEW_BURN_SHARE * episode.largest_move_km:
+    if jumped and is_main_move and stood_alone and later_sets > 1:
         return _end(track, trail, episode, burn, Doubt.NONE)
 
     for column in range(COLUMNS):
@@ -94,9 +101,11 @@ def _follow(
     onward = change[SMA] * burn.change_km[SMA] > 0
     clarity = max(part_sigmas(change, track, 0.0, limits.smallest_scale))
     moved = clarity > (limits.confirm_sigmas if onward else limits.report_sigmas)
-    if moved and jump_km > SETTLING_SHARE * episode.largest_move_km:
-        episode.plateau, episode.largest_move_km = trail.last, max(episode.largest_move_km, jump_km)
-        burn.moves += 1
+    if moved and pace_km > SETTLING_SHARE * episode.largest_move_km:
+        episode.plateau, episode.largest_move_km = trail.last, max(episode.largest_move_km, pace_km)
+        if is_main_move:
+            episode.main_move_day = new.epoch_day
+            burn.moves += 1
         burn.seconded |= onward
         measure(track, trail, episode, burn, new, limits, change)
         return Finding.GREW.value
@@ -172,7 +181,7 @@ def observe(
             _open(track, trail, episode, burn, anchor)
             episode.inclination_rad, burn.found_day = earlier.inclination_rad, track.heard_day
             measure(track, trail, episode, burn, new, limits, change)
-            episode.largest_move_km, burn.looks_bad = size_km(change), looks_like_a_poor_fit(burn, burns)
+            episode.largest_move_km, burn.looks_bad = _pace_km(trail, change), looks_like_a_poor_fit(burn, burns)
             outcome.finding = Finding.OPENED.value
             leapt |= burn.delta_v_m_per_s > LARGEST_BURN_M_PER_S[track.regime]
     learn(track, trail, step, days, episode.is_open)

@@ -27,6 +27,7 @@ EPISODE = np.dtype(
         ("plateau", "i8"),  # the first point since the last move
         ("anchor_day", "f8"),
         ("first_move_day", "f8"),
+        ("main_move_day", "f8"),  # of the last move that was more than a trim
         ("largest_move_km", "f8"),
         # As they were at the anchor:
         ("base", "f8", COLUMNS),

@@ -157,7 +157,7 @@ class Tracks:
     def restore(self, state: State) -> None:
         self._weather = state["weather"].copy()
         for name in _ARRAYS:
-            setattr(self, name, state[name].copy())
+            setattr(self, name, np.require(state[name], requirements="CWO"))
         self.row_count = len(self.objects)
         self._reindex()
 
