@@ -1,4 +1,4 @@
-"""Pair warnings on the real catalog: labeled cases, load, injected rendezvous, protected fleets, and PairWatch's part."""
+"""Pair warnings on the real catalog: labeled cases, load, injected rendezvous, protection, and PairWatch's part."""
 
 import csv
 from collections import defaultdict
@@ -143,9 +143,8 @@ def main(data: Path, seed: int, cold_start: str, warnings: click.utils.LazyFile 
     )
     for name, fleet in fleets.items():
         filtered = [event for event in protected if name in event[-1]["data"]["fleets"]]
-        print(
-            f"{'protected ' + name:20} {len(fleet)} objects: {7 * load(filtered, cases, *counted)[0]:.2f} unlabeled a week"
-        )
+        weekly = 7 * load(filtered, cases, *counted)[0]
+        print(f"{'protected ' + name:20} {len(fleet)} objects: {weekly:.2f} unlabeled warnings a week")
     with_, without = (warned_days(events, at_fleets.truth) for events in (protected, default))
     print(
         f"{'protected':20} of {len(with_)} injected: {np.isfinite(with_).sum()} warned ({np.isfinite(without).sum()}"

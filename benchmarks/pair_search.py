@@ -103,7 +103,6 @@ def main(data: Path, date: str) -> None:
             f"{name:13} brute force passes {len(expected):,}; the search keeps {len(kept_pairs(monitors[name])):,}"
             f" and misses {len(lost)} ({len(lost) / len(expected):.2%})"
         )
-        print("   ", [(round(passing[p][0], 1), round(passing[p][1])) for p in lost[:40]])  # DEBUG
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from monitor.arrays import Record, kernel
 from monitor.output import Json
 from monitor.pairs.motion.closest import range_and_speed
 from monitor.pairs.motion.relative import relative_at
+from monitor.pairs.search.records import HIGH_ORBIT_KM
 from monitor.tracking.records import ALONG_TRACK, ECC_X, ECC_Y, INCLINATION, NODE
 from monitor.tracking.tracks import Tracks
 from schemas.times import datetime_from_day
@@ -13,6 +14,10 @@ from schemas.times import datetime_from_day
 SIGMAS = 1.645
 GROWTH_POWER = 1.5  # between a wrong height, whose error grows with time, and wrong drag, with its square
 FLOOR_DAYS = 0.5  # a set is no better at its own epoch than half a day on
+# An object's noise leaves out its rare large errors. These widen it to cover nine later ranges in ten.
+LOW_TAIL_FACTOR, HIGH_TAIL_FACTOR = 1.4, 2.2
+# What mean elements leave out of a range: SGP4's periodic terms, and in a high orbit those of the Sun and Moon.
+PERIODIC_SHARE, LUNISOLAR_KM = 0.002, 3.0
 
 
 @kernel
@@ -31,8 +36,11 @@ def range_interval(
     """The range, the ends of its 90% interval, and the relative speed."""
     range_km, speed_m_per_s = range_and_speed(first, second, day)
     variances = _variances(first_track, first, day), _variances(second_track, second, day)
-    along_km = SIGMAS * math.sqrt(variances[0][0] + variances[1][0])
-    across_km = SIGMAS * math.sqrt(variances[0][1] + variances[1][1])
+    is_high = first.sma_km > HIGH_ORBIT_KM
+    sigmas = SIGMAS * (HIGH_TAIL_FACTOR if is_high else LOW_TAIL_FACTOR)
+    along_km = sigmas * math.sqrt(variances[0][0] + variances[1][0])
+    model_km = math.hypot(PERIODIC_SHARE * range_km, LUNISOLAR_KM if is_high else 0.0)
+    across_km = math.hypot(sigmas * math.sqrt(variances[0][1] + variances[1][1]), model_km)
     # An error along the track changes only the part of the range that lies along it.
     ahead_km = min(abs(relative_at(first, second, day).ahead_km), range_km)
     aside2 = range_km**2 - ahead_km**2

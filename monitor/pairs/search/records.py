@@ -11,6 +11,7 @@ HIGH_ORBIT_KM = 20_000.0
 HIGH_ORBIT_SCALE = 3.0  # sets there are kilometers off, and a station-keeping box is about 150 km wide
 OLDEST_SET_DAYS = 10.0  # an older set no longer says where along its orbit an object is
 RECENT_BURN_DAYS = 10.0
+GATE_MARGIN = 1.1  # mean elements differ a little from SGP4, and a pair at the edge is better kept than lost
 
 PAIRING = np.dtype(
     [
@@ -32,7 +33,7 @@ GATE = np.dtype([(name, "f8") for name in ("range_km", "speed_m_per_s", "stay_da
 
 def gate_of(settings: PairSettings) -> Records:  # (1,) of GATE
     days = settings.gate_stay_h / 24, settings.horizon_h / 24
-    return np.array([(settings.gate_range_km, settings.gate_speed_m_per_s, *days)], GATE)
+    return np.array([(GATE_MARGIN * settings.gate_range_km, GATE_MARGIN * settings.gate_speed_m_per_s, *days)], GATE)
 
 
 @kernel
