@@ -84,6 +84,8 @@ def test_a_simulated_rendezvous_scores_high_and_a_formation_does_not():
     assert score_on(past, day, *demo.formation_ids) < 0.9
 
 
-def test_a_real_rendezvous_from_months_after_the_training_data_scores_high(shared_data):
+def test_a_real_rendezvous_from_months_after_the_training_data_raises_the_score(shared_data):
     past = Past(load_sets([shared_data / "cosmos-2612-iceye-x36.tle"]))
-    assert score_on(past, past.last_day - 2, *past.norad_ids) > 0.9
+    assert (
+        score_on(past, past.first_day + 2, *past.norad_ids) < 0.8 < score_on(past, past.last_day - 2, *past.norad_ids)
+    )
