@@ -3,13 +3,14 @@
 import os
 import random
 import resource
+import shutil
 import signal
 import sqlite3
 import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import pairwise
 from pathlib import Path
 
@@ -31,6 +32,7 @@ from stream.storage.folder import state_file
 from stream.weights import load_weights
 
 LIVE_DAYS = 12
+MOST_ATTEMPTS = 500
 
 
 def ending_now(sets: ElementSets) -> ElementSets:
@@ -42,12 +44,14 @@ def ending_now(sets: ElementSets) -> ElementSets:
     return moved
 
 
-def attempt(arguments: list[str], log: Path, kill_after_s: float | None, most_file_bytes: int | None) -> int:
-    """One command in a fork, which starts at once, so that kills land in the work and not in the imports."""
+def attempt(arguments: list[str], most_cpu_s: float = 0, most_file_bytes: int = 0) -> tuple[int, str]:
+    """The exit code and errors of a command. A fork starts at once, so faults land in the work, not in the imports."""
     reading, writing = os.pipe()
     if not (pid := os.fork()):
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         os.dup2(writing, 2)
+        # With no handler, this timer's signal ends the process as SIGKILL does, and a busy machine does not shift it.
+        signal.setitimer(signal.ITIMER_PROF, most_cpu_s)
         if most_file_bytes:
             resource.setrlimit(resource.RLIMIT_FSIZE, (most_file_bytes, most_file_bytes))
         try:
@@ -58,37 +62,46 @@ def attempt(arguments: list[str], log: Path, kill_after_s: float | None, most_fi
             sys.excepthook(*sys.exc_info())
             os._exit(70)
     os.close(writing)
-    if kill_after_s is not None:
-        time.sleep(kill_after_s)
-        os.kill(pid, signal.SIGKILL)
     with os.fdopen(reading) as errors:
-        log.write_text(errors.read())
-    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        message = errors.read()
+    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]), message
 
 
-def until_done(arguments: list[str], folder: Path, chance: random.Random, faults: int, tally: Counter[str]) -> None:
-    """Faults of both kinds in turn, until the command succeeds or they run out."""
-    log, longest_s = folder / "log", 0.15
-    for number in range(faults):
+def until_done(arguments: list[str], state: Path, chance: random.Random, tally: Counter[str]) -> None:
+    """Two kills and a full disk in turn, until the command succeeds. Each that allowed no progress grows the next."""
+    longest_s, wal = 0.05, Path(f"{state_file(state)}-wal")
+    for number in range(MOST_ATTEMPTS):
+        before = accepted_entries(state)
         if number % 3 == 2:
-            code = attempt(arguments, log, None, chance.randrange(30_000, 900_000))
-            message = log.read_text()
-            if code and not (code == 1 and message.startswith("Error: ") and "Traceback" not in message):
-                raise click.ClickException(f"A full disk gave exit code {code}:\n{message}")
-            tally["full disks"] += code != 0
+            room_bytes = chance.randrange(1, 700_000) + (wal.stat().st_size if wal.exists() else 0)
+            fault, expected, (code, message) = "full disks", 1, attempt(arguments, most_file_bytes=room_bytes)
         else:
-            code = attempt(arguments, log, chance.uniform(0.01, longest_s), None)
-            if code > 0:
-                raise click.ClickException(log.read_text())
-            tally["kills"] += code != 0
-            longest_s *= 1.03
+            cpu_s = chance.uniform(longest_s / 2, longest_s)
+            fault, expected, (code, message) = "kills", -signal.SIGPROF, attempt(arguments, most_cpu_s=cpu_s)
         if not code:
             return
-    if attempt(arguments, log, None, None):
-        raise click.ClickException(log.read_text())
+        if code != expected or "Traceback" in message or (code == 1 and not message.startswith("Error: ")):
+            raise click.ClickException(f"Exit code {code}:\n{message}")
+        has_advanced = accepted_entries(state) > before
+        tally[fault] += 1
+        tally[f"{fault} after new input"] += has_advanced
+        longest_s *= 1 if has_advanced else 1.2
+    raise click.ClickException("The command never finished.")
 
 
-def trial(folder: Path, seed: int, faults: int) -> Counter[str]:
+def accepted_entries(state: Path) -> int:
+    """Read from a copy, as opening the file itself would repair it for the next attempt."""
+    with tempfile.TemporaryDirectory() as copy, suppress(sqlite3.OperationalError):
+        for file in state.glob("state.sqlite*"):
+            shutil.copy(file, copy)
+        with closing(sqlite3.connect(state_file(Path(copy)))) as database:
+            return database.execute(
+                "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'journal'"
+            ).fetchone()[0]
+    return 0
+
+
+def trial(folder: Path, seed: int) -> Counter[str]:
     sets = ending_now(demo_catalog(seed, object_count=40).sets)
     history, recent = np.split(sets, [np.searchsorted(sets["known_us"], sets["known_us"][-1] - LIVE_DAYS * US_PER_DAY)])
     arrivals = [recent[start:end].copy() for start, end in pairwise(arrival_bounds(recent))]
@@ -103,8 +116,8 @@ def trial(folder: Path, seed: int, faults: int) -> Counter[str]:
     tally: Counter[str] = Counter()
     chance = random.Random(seed)
     shared = ["--state", str(folder / "state"), "--events", str(folder / "events.jsonl")]
-    until_done(["replay", str(folder / "history.jsonl"), *shared], folder, chance, faults // 4, tally)
-    until_done(["run", "--once", "--watch", str(folder / "in"), *shared], folder, chance, faults, tally)
+    until_done(["replay", str(folder / "history.jsonl"), *shared], folder / "state", chance, tally)
+    until_done(["run", "--once", "--watch", str(folder / "in"), *shared], folder / "state", chance, tally)
 
     with closing(sqlite3.connect(state_file(folder / "state"))) as database:
         archived = {body for (body,) in database.execute("SELECT body FROM archive_messages")}
@@ -136,13 +149,12 @@ def trial(folder: Path, seed: int, faults: int) -> Counter[str]:
 
 @click.command()
 @click.option("--trials", default=10, show_default=True)
-@click.option("--faults", default=60, show_default=True, help="The most in one live run.")
-def main(trials: int, faults: int) -> None:
+def main(trials: int) -> None:
     stored.LONGEST_JOURNAL = 7  # so that faults also land in checkpoints
     total: Counter[str] = Counter()
     for seed in range(1, trials + 1):
         with tempfile.TemporaryDirectory() as folder:
-            total.update(trial(Path(folder), seed, faults))
+            total.update(trial(Path(folder), seed))
     for name, count in total.items():
         click.echo(f"{name:32}{count:8}")
     sys.exit(any(count for name, count in total.items() if "lost" in name))

@@ -90,11 +90,11 @@ def test_a_service_serves_locks_its_folder_and_stops_cleanly(small_catalog, tmp_
 
 
 def test_kills_and_full_disks_lose_nothing():
-    command = [sys.executable, "-m", "benchmarks.crashes", "--trials", "1", "--faults", "24"]
+    command = [sys.executable, "-m", "benchmarks.crashes", "--trials", "1"]
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
     counts = {line[:32].strip(): int(line[32:]) for line in result.stdout.splitlines()}
-    assert min(counts["kills"], counts["full disks"]) >= 1
+    assert min(counts["kills after new input"], counts["full disks after new input"]) >= 1
     assert counts["messages"] > 20
 
 
