@@ -111,14 +111,17 @@ def main(objects: int, days: int, single_count: int) -> None:
     print(f"{objects:,} objects with {len(history):,} sets of history")
 
     interval = KafkaSettings().checkpoint_sets * objects // FULL_SIZE
-    with tempfile.TemporaryDirectory() as name, Broker(folder := Path(name), heap="512m") as broker:
-        with Deployment(broker.address, folder, patience_s=3_600, checkpoint_sets=interval) as deployment:
-            deployment.publish(satcat=sky.satcat, missions=sky.missions)
-            recovery(deployment, history)
-            deployment.publish(live=[opener])  # the step from history to live data happens once
-            deployment.drain()
-            burst_s, single_s = asyncio.run(live(deployment, burst, singles))
-            memory_gb = deployment.processes[0].metric("process_resident_memory_bytes") / 1e9
+    with (
+        tempfile.TemporaryDirectory() as name,
+        Broker(Path(name), heap="512m") as broker,
+        Deployment(broker.address, broker.folder, patience_s=3_600, checkpoint_sets=interval) as deployment,
+    ):
+        deployment.publish(satcat=sky.satcat, missions=sky.missions)
+        recovery(deployment, history)
+        deployment.publish(live=[opener])  # the step from history to live data happens once
+        deployment.drain()
+        burst_s, single_s = asyncio.run(live(deployment, burst, singles))
+        memory_gb = deployment.processes[0].metric("process_resident_memory_bytes") / 1e9
 
     median, p99 = np.percentile(single_s, [50, 99])
     print(f"a burst of {len(burst):,} sets to its last event {burst_s:.2f} s")

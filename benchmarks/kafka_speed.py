@@ -20,6 +20,8 @@ from stream.files.selection import EVERYTHING, Selection
 from stream.weights import load_weights
 from tests.kafka.rig import Broker, Deployment
 
+BURST_S = 5
+
 month_options = together(
     data_option,
     click.option("--month", default="2026-02", show_default=True),
@@ -88,7 +90,9 @@ def repeated_share(month: Month) -> None:
     print(f"the monitor on {set_count:,} sets of {object_count:,} objects: {all_s:.1f} s with all shards")
     print(f"  with none {repeated_s:.1f} s, which every worker repeats: {share:.0%}")
     print(f"  so two workers can be at most {2 / (1 + share):.2f} times as fast as one")
-    print(f"  and no number of workers passes {set_count / repeated_s:,.0f} sets a second")
+    sets_per_s = set_count / repeated_s
+    print(f"  no number of workers passes {sets_per_s:,.0f} sets a second,")
+    print(f"  or takes a new set of each of more than {sets_per_s * BURST_S:,.0f} objects in {BURST_S} s")
 
 
 @click.command(help=__doc__)

@@ -78,7 +78,7 @@ def test_topics_whose_settings_would_lose_state_are_refused(deployment):
         "elsets has message.timestamp.type=CreateTime",
     ):
         assert words in said
-    assert ".events" not in said
+    assert "events has retention.ms=604800000, which is less" in said and "events has 3 partitions" not in said
     with pytest.raises(UserError, match="needs exactly 1"):
         asyncio.run(prepare_topics(deployment.settings, TOPICS))
 

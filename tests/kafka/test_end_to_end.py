@@ -24,7 +24,7 @@ from stream.kafka.following.events import follow_events
 from stream.kafka.following.mirror import mirror
 from stream.weights import load_weights, weights_hash
 from tests.kafka.history import batches
-from tests.kafka.rig import Deployment
+from tests.kafka.rig import ROOT, Deployment
 from tests.readers.samples import tle
 from tests.support import require
 
@@ -76,6 +76,7 @@ def test_the_worker_is_ready_and_counts_what_it_did(done, demo, demo_events):
     assert worker.get("/readyz")[0] == worker.get("/healthz")[0] == 200
     assert worker.metric("orbwatch_sets_read_total") + worker.metric("orbwatch_sets_rejected_total") == len(demo.sets)
     assert worker.metric("orbwatch_events_total") == len(demo_events)
+    assert not list(ROOT.glob(f"{done.settings.prefix}*")), "a worker writes nothing to its disk"
 
 
 def test_following_drops_repeats_and_orders_the_alerts_by_time(done, direct):

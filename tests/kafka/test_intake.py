@@ -1,6 +1,7 @@
 """From input messages to steps, with no broker."""
 
 import json
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -71,6 +72,16 @@ def test_batches_that_never_end_are_given_up_by_age_and_by_number(demo):
     assert step.held_offsets == () and reasons([step]) == ["the rest of its batch never came; publish it again"]
     (step,) = steps_of([part(offset, demo.sets[:1], f"n{offset}/1/2") for offset in range(1_000)])
     assert (len(step.held_offsets), len(step.letters)) == (MAX_HELD_PARTS, 1_000 - MAX_HELD_PARTS)
+
+
+@pytest.mark.parametrize("value", [b"[" * 10**6, b"{}," * 330_000, b"1 25544U\n" * 110_000, b"x" * 9 * 2**20], ids=len)
+def test_input_past_a_limit_is_one_letter_and_takes_little_memory(value):
+    tracemalloc.start()
+    steps = steps_of([record(0, value)])
+    peak_bytes = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert ["limit" in reason for reason in reasons(steps)] == [True]
+    assert peak_bytes < 100e6
 
 
 @pytest.mark.parametrize("line_end", [b"", b"\r", b"\n"])

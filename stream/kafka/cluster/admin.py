@@ -122,6 +122,14 @@ class Admin:
                 for key, value in by_name[name].required.items()
                 if actual.get(key, value) != value
             ]
+            advised_ms, actual_ms = (
+                int(by_name[name].advised.get("retention.ms", 0)),
+                int(actual.get("retention.ms", -1)),
+            )
+            if 0 <= actual_ms < advised_ms:
+                log.warning(
+                    "Topic %s has retention.ms=%d, which is less than the advised %d", name, actual_ms, advised_ms
+                )
             if (limit := int(actual.get("max.message.bytes", MAX_MESSAGE_BYTES))) < MAX_MESSAGE_BYTES:
                 faults.append(f"Topic {name} has max.message.bytes={limit}, and needs at least {MAX_MESSAGE_BYTES}.")
         return faults

@@ -105,5 +105,5 @@ class LogReader:
 
     @property
     def is_behind(self) -> bool:
-        """Whether a further entry is at hand."""
-        return bool(self._entries)
+        """Whether the log went on past this position at the last fetch."""
+        return self.position.offset < self._reader.known_end

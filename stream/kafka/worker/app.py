@@ -61,6 +61,7 @@ def build_app(settings: KafkaSettings, duties: Duties, ended: asyncio.Future[Non
         web_enabled=False,
     )
     app.boot_strategy.enable_kafka_producer = False  # it can hide a failed delivery, so everything goes by `Sender`
+    app._create_directories = lambda: None  # type: ignore[method-assign]  # for tables, of which there are none
 
     async def or_end(work: Awaitable[None]) -> None:
         try:

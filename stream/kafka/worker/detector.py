@@ -36,6 +36,7 @@ class Detector:
         self._clients = AsyncExitStack()
         self._noticed: set[str] = set()
         self._is_shown = False
+        self._are_scores_due = False
 
     async def start(self, shards: Shards) -> None:
         self._metrics.not_ready = "loading a checkpoint"
@@ -78,6 +79,8 @@ class Detector:
             self._metrics.lag_seconds.set(max(time.time() - entry.head.received_us / US_PER_SECOND, 0))
             await self._work(entry)
             self._is_shown = False
+        elif self._are_scores_due:  # what followed the last entry did not count
+            await self._send_scores()
         # Gauges from the part that is read again would bring closed warnings back.
         if not entry or self._log.position.offset >= self._reached_before:
             await self._show_state(is_idle=not entry)
@@ -91,12 +94,17 @@ class Detector:
         with self._metrics.stage("send"):
             await self._sender.deliver(result.events + ([] if KEEPER_SHARD in done else result.records))
             # In a backlog of history they would be replaced within moments. A restored monitor gives them all again.
+            self._are_scores_due = head.input_drained
             if (head.is_mark and replica.monitor.is_live) or (head.input_drained and not self._log.is_behind):
-                await self._sender.deliver(await asyncio.to_thread(replica.scores))
+                await self._send_scores()
         if result.digests or not is_repeat:
             await self._sign(position, result.digests)
         if head.is_mark:
             await self._write_checkpoint(position)
+
+    async def _send_scores(self) -> None:
+        await self._sender.deliver(await asyncio.to_thread(self._replica.scores))
+        self._are_scores_due = False
 
     async def _sign(self, position: Position, digests: list[str]) -> None:
         for start in range(0, max(len(digests), 1), RECEIPT_DIGESTS):
