@@ -1,8 +1,14 @@
-"""Each reader's speed, beside the readers that ship with sgp4, and the time to refuse input past each limit."""
+"""Each reader's speed, beside the readers that ship with sgp4, and the time to refuse input past each limit.
+
+With paths as arguments, it times reading those and putting them in arrival order.
+"""
 
 import gzip
 import io
 import json
+import resource
+import subprocess
+import sys
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -17,11 +23,14 @@ from schemas.readers.elsets import read_bytes, read_message, read_stream
 from schemas.readers.limits import MAX_MESSAGE_BYTES, MAX_MESSAGE_RECORDS
 from schemas.readers.rejections import Rejection
 from schemas.readers.writer import omm_json_lines
+from stream.files.history import History
 from stream.files.sources import read_packed
 from tests.readers import samples
+from tests.support import SHARED_DATA
 
 SET_COUNT = 20_000
 REPEATS = 3
+CHECK = ("-m", "stream", "check", "-")
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
@@ -97,13 +106,13 @@ def print_refusals() -> None:
     header = samples.as_csv([samples.BASE_OMM]).splitlines(keepends=True)[0]
     cases = {
         "message size": (message, b" " * (MAX_MESSAGE_BYTES + 1)),
+        "message lines": (message, filled(samples.tle(), b"a\n")),
         "records: sets": (message, samples.tle() * (MAX_MESSAGE_RECORDS + 1)),
         "records: empty objects": (message, filled(b"[", b"{},")),
         "records: damaged objects": (message, filled(b"[", b"{x")),
-        "records: short rows": (message, filled(header, b"1\n")),
-        "records: stray lines": (message, filled(samples.tle(), b"a\n")),
+        "records: short rows": (message, header + b"1\n" * 400_000),
         "records: XML": (message, filled(b"<ndm>", b"<omm></omm>")),
-        "records: KVN": (message, filled(b"", b"CCSDS_OMM_VERS=\n")),
+        "records: KVN": (message, b"CCSDS_OMM_VERS=\n" * 400_000),
         "nesting: arrays": (message, filled(b"", b"[")),
         "nesting: objects": (message, filled(b"", b'{"a":')),
         "nesting: XML": (message, filled(b"<omm>", b"<a>")),
@@ -121,6 +130,35 @@ def print_refusals() -> None:
         print(f"{name:28}{seconds:8.3f}{peak_mb:9.0f}  {cause}")
 
 
-if __name__ == "__main__":
+def print_start_up() -> None:
+    def seconds(*arguments: str) -> float:
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        subprocess.run([sys.executable, *arguments], input=samples.BASE_TLE, capture_output=True, check=True)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+    check, floor = (min(seconds(*call) for _ in range(REPEATS)) for call in (CHECK, ("-c", "import numpy")))
+    print(f"\ncheck on one set: {check:.2f} s, {check / floor:.1f}x the import of NumPy")
+
+
+def print_catalog() -> None:
+    """In a process of its own, so that the peak memory is that of this job."""
+    if (folder := SHARED_DATA / "catalog").is_dir():
+        subprocess.run([sys.executable, "-m", "benchmarks.readers", str(folder)], check=True)
+
+
+def print_ordering(paths: list[str]) -> None:
+    start = time.process_time()
+    with History(paths) as history:
+        set_count = sum(map(len, history.chunks()))
+    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    print(f"{set_count:,} sets read and put in arrival order: {time.process_time() - start:.1f} s, {peak_mb:.0f} MB")
+
+
+if __name__ == "__main__" and sys.argv[1:]:
+    print_ordering(sys.argv[1:])
+elif __name__ == "__main__":
+    print_catalog()
     print_speeds()
+    print_start_up()
     print_refusals()

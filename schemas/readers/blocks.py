@@ -9,7 +9,7 @@ from schemas.readers.rejections import Cause, Refused
 
 PIECE_CHARS = 32 * 2**10
 BLOCK_CHARS = 256 * 2**10
-BLOCK_RECORDS = 8_000  # tiny records cost far more for each character
+BLOCK_RECORDS = 16_000  # tiny records cost far more for each character
 
 
 def text_blocks(stream: IO[bytes]) -> Iterator[str]:

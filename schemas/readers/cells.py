@@ -19,6 +19,7 @@ NO_TIME = np.iinfo(np.int64).min  # NaT
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 _GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2}([,.' ])\d{3}(\1\d{3})*")
+_SCIENTIFIC = re.compile(r"\+?\d+(?:[.,](\d*))?[eE]\+?(\d+)")
 _ISO_TIMES = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d{1,6}+)?+Z?+"
 _COLOR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _JOINERS = "\u200c\u200d"  # invisible, but part of the spelling of some scripts
@@ -31,7 +32,7 @@ def numbers(table: Table, key: str, default: float | None = None) -> NDArray[np.
 
 
 def whole_numbers(table: Table, key: str, lowest: int, highest: int, default: int | None = None) -> NDArray[np.int64]:
-    values = _plain_numbers(table.columns.get(key), forbidden="_.")
+    values = _plain_numbers(table.columns.get(key), forbidden="_.eE")
     if values is None:
         values = _parsed(table, key, _parse_count, default, np.float64)
     wrong = (values < lowest) | (values > highest) | (values != np.floor(values))
@@ -123,7 +124,10 @@ def _parse_count(text: str) -> float:
         if re.fullmatch(r"\d+[.,]000", plain):
             raise ValueError("could have a decimal or a thousands mark; write it as plain digits")
         plain = plain.replace(grouped[1], "")
-    return _parse_number(plain)
+    value = _parse_number(plain)
+    if (rounded := _SCIENTIFIC.fullmatch(plain)) and len(rounded[1] or "") < int(rounded[2]):
+        raise ValueError("may have lost digits to scientific notation; write it as plain digits")
+    return value
 
 
 def _distinct(cells: Cells) -> tuple[list[str], NDArray[Any]]:

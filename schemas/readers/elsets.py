@@ -26,7 +26,7 @@ def read_bytes(data: bytes, provider: Provider = Provider.UNKNOWN) -> Reading:
 
 
 def read_message(data: bytes | None, provider: Provider = Provider.UNKNOWN) -> Reading:
-    """Text from any producer. A message past a limit is refused whole."""
+    """Text from any producer. A message with too many bytes, lines or records is refused whole."""
     data = data or b""
     try:
         if len(data) > MAX_MESSAGE_BYTES:

@@ -191,7 +191,10 @@ class Poller:
             f": {record.error}." if record.error else "."
         )
         if state == "stopped":
-            return f"{said} When that is put right, run `orbwatch feeds --resume {status.name}`."
+            is_alone = (
+                sum(other.record.stopped_us == record.stopped_us for other in self.metrics.statuses.values()) == 1
+            )
+            return f"{said} When that is put right, run `orbwatch feeds --resume {status.name if is_alone else 'all'}`."
         feed = next(feed for feed in self._feeds if feed.name == status.name)
         if feed.provider == FOLDER or feed.provider in self._retry_us:
             return said

@@ -3,6 +3,7 @@
 import io
 import random
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 
@@ -15,7 +16,7 @@ from schemas.settings.feeds import FeedSettings
 from schemas.times import US_PER_DAY, datetime_from_us
 from stream.feeds import replies
 from stream.feeds.feed import HOUR_US, MINUTE_US, SPACE_TRACK, Delivery, Feed, PollFailed, Response
-from stream.feeds.ledger import ProviderRecord
+from stream.feeds.ledger import FeedRecord, ProviderRecord
 
 SESSION_US = 110 * MINUTE_US  # an idle login lapses after two hours
 RUSH_US = 3 * MINUTE_US  # either side of :00 and :30
@@ -102,12 +103,20 @@ class _SpaceTrackFeed(Feed):
             next_us += self._after_rush_us - past_half_hour_us
 
     def reserve(self, provider: ProviderRecord, now_us: int) -> None:
-        # The minute covers the login that may come between this time and the query.
+        # The minute covers a login between this time and the query, should the process die before the reply.
         pause_us = self.interval_us + MINUTE_US + self._chance.randrange(SPREAD_US)
         self.record_in(provider).earliest_next_us = now_us + pause_us
 
     def close(self) -> None:
         self._session.close()
+
+    def _query(self, record: FeedRecord, request_class: str, now_us: int, **predicates: str | None) -> bytes:
+        start_ns = time.monotonic_ns()
+        try:
+            return self._session.query(request_class, now_us, **predicates)
+        finally:
+            # After a slow login the query went out late, so the pause counts from its end.
+            record.earliest_next_us += (time.monotonic_ns() - start_ns) // 1000
 
 
 class SpaceTrackSets(_SpaceTrackFeed):
@@ -124,7 +133,7 @@ class SpaceTrackSets(_SpaceTrackFeed):
             window = {"epoch": ">now-10"}
         else:
             window = {"creation_date": f">{datetime_from_us(record.cursor_us - OVERLAP_US):%Y-%m-%d %H:%M:%S}"}
-        body = self._session.query("gp", now_us, decay_date=None, **window) or b"[]"
+        body = self._query(record, "gp", now_us, decay_date=None, **window) or b"[]"
         sets, rejections = replies.sets_in(body, Provider.SPACE_TRACK)
         newest_us = min(int(sets["known_us"].max()), now_us) if len(sets) else record.cursor_us
         # Each set names its owner, type and launch, which spares a new user the wait for 17:00.
@@ -140,4 +149,5 @@ class SpaceTrackSatcat(_SpaceTrackFeed):
     opens_at_us = SATCAT_READY_US
 
     def fetch(self, provider: ProviderRecord, now_us: int) -> Iterator[Delivery]:
-        yield Delivery(self.name, satcat=replies.satcat_in(self._session.query("satcat", now_us, current="Y")).rows)
+        body = self._query(self.record_in(provider), "satcat", now_us, current="Y")
+        yield Delivery(self.name, satcat=replies.satcat_in(body).rows)

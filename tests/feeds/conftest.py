@@ -7,8 +7,8 @@ from tests.feeds.fakes import Clock, FakeCelesTrak, FakeSpaceTrack
 
 
 @pytest.fixture(autouse=True)
-def _no_proxy_from_outside(monkeypatch):
-    for name in ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"):
+def _no_network_settings_from_outside(monkeypatch):
+    for name in ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR"):
         monkeypatch.delenv(name, raising=False)
         monkeypatch.delenv(name.lower(), raising=False)
 

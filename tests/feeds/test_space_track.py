@@ -81,7 +81,7 @@ def test_a_snapshot_comes_first_and_then_only_what_is_new_on_one_login(clock, sp
 
 @pytest.mark.parametrize("fault", PASSING_FAULTS)
 def test_a_passing_fault_waits_an_hour_and_loses_no_set(clock, space_track, fault):
-    user = installation(clock, space_track, timeout_s=1 if fault == "time-out" else 5)
+    user = installation(clock, space_track, timeout_s=2 if fault == "time-out" else 5)
     user.run_for(MINUTE)
     space_track.faults.append(PASSING_FAULTS[fault])
     user.run_for(2 * HOUR)

@@ -15,7 +15,9 @@ SPACE_TRACK |= {"COUNTRY": "FR", "LAUNCH": "2026-01-20", "DECAY": None}
 
 
 @pytest.mark.parametrize("write", [as_csv, as_json])
-@pytest.mark.parametrize("record", [CELESTRAK, SPACE_TRACK, CELESTRAK | {"OWNER": " \uff46r", "LAUNCH_DATE": "1/20/2026"}])
+@pytest.mark.parametrize(
+    "record", [CELESTRAK, SPACE_TRACK, CELESTRAK | {"OWNER": " \uff46r", "LAUNCH_DATE": "1/20/2026"}]
+)
 def test_both_providers_give_the_same_row(write, record):
     rows, rejections = read_satcat(io.BytesIO(write([record])))
     launch_day = (date(2026, 1, 20) - date(1970, 1, 1)).days

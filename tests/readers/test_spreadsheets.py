@@ -51,6 +51,7 @@ def test_the_same_result_as_a_clean_file(data):
         ("EPOCH", "2026-04-20", "lost its seconds"),
         ("EPOCH", "46132.5", "must be a date and time"),
         ("NORAD_CAT_ID", "25.000", "decimal or a thousands mark"),
+        ("NORAD_CAT_ID", "7.995E+08", "lost digits"),
         ("NORAD_CAT_ID", "25.5", "whole number"),
         ("MEAN_MOTION", "#VALUE!", "must be a number"),
     ],

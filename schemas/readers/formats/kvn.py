@@ -37,11 +37,13 @@ def kvn_tables(blocks: Iterable[str], keys: Collection[str]) -> Iterator[Table]:
 
 def _table(messages: list[str], line_number: int, keys: Collection[str]) -> tuple[Table, int]:
     """The table, and the number of the line after it."""
-    *starts, line_number = accumulate((message.count("\n") + 1 for message in messages), initial=line_number)
-    kept = [index for index, message in enumerate(messages) if _ASSIGNMENT.search("\n" + message)]
-    texts = [messages[index] for index in kept]
-    table = Table({}, [max(starts[index], 1) for index in kept], texts.__getitem__)
-    table.columns = columns = _uniform_columns(texts, keys) or _columns(texts, keys, table)
+    lengths = [message.count("\n") + 1 for message in messages]
+    *starts, line_number = accumulate(lengths, initial=line_number)
+    if messages and not _ASSIGNMENT.search("\n" + messages[0]):  # the text above the first message
+        messages, lengths, starts = messages[1:], lengths[1:], starts[1:]
+    table = Table({}, [start or 1 for start in starts], messages.__getitem__)
+    is_uniform = len(messages) > 1 and len(set(lengths)) == 1
+    table.columns = columns = (is_uniform and _uniform_columns(messages, keys)) or _columns(messages, keys, table)
     for key, cells in columns.items():
         if key not in _TEXT_KEYS and "[" in "".join(filter(None, cells)):
             parts = [_VALUE_AND_UNIT.fullmatch(cell or "") for cell in cells]
@@ -58,8 +60,6 @@ def _table(messages: list[str], line_number: int, keys: Collection[str]) -> tupl
 
 def _uniform_columns(messages: list[str], keys: Collection[str]) -> dict[str, Sequence[Any]] | None:
     """A provider lays out all its messages alike, so every n-th line is one column."""
-    if len({message.count("\n") for message in messages}) != 1 or len(messages) == 1:
-        return None
     lines = "\n".join(messages).split("\n")
     period = len(lines) // len(messages)
     columns: dict[str, Sequence[Any]] = {}
@@ -70,12 +70,13 @@ def _uniform_columns(messages: list[str], keys: Collection[str]) -> dict[str, Se
             if _ASSIGNMENT.search(column):
                 return None
             continue
-        values = column.split(column[: first.start(2)])[1:]
-        key = match_headings([first[1]], keys).get(first[1])
-        if len(values) != len(messages) or key in columns:
+        prefix, key = column[: first.start(2)], match_headings([first[1]], keys).get(first[1])
+        if key in columns:
             return None
         if key:
-            columns[key] = values
+            columns[key] = column.split(prefix)[1:]
+        if (len(columns[key]) if key else column.count(prefix)) != len(messages):
+            return None
     return columns
 
 

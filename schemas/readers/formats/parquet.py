@@ -46,6 +46,8 @@ def _cells(column: pa.Array) -> Cells:
     if pa.types.is_decimal(kind) or pa.types.is_floating(kind):
         return column.cast(pa.string()).cast(pa.float64()).to_numpy(zero_copy_only=False)
     coded = column.cast(pa.string()).dictionary_encode(null_encoding="encode")
+    if len(coded.dictionary) > len(column) // 2:
+        return coded.dictionary_decode().to_pylist()
     return Coded(coded.dictionary.to_pylist(), coded.indices.to_numpy())
 
 

@@ -87,12 +87,17 @@ def _table(block: _Block) -> Table:
     for row in np.flatnonzero(np.isnat(columns["EPOCH"])).tolist():
         table.reject(row, Cause.BAD_VALUE, "the epoch's day of the year must be under 367")
     named: dict[str, Cells] = {
-        "OBJECT_NAME": [lines[at - 1].removeprefix("0 ") if at and kinds[at - 1] == _NAME else "" for at in starts],
+        "OBJECT_NAME": [_name(lines[at - 1]) if at and kinds[at - 1] == _NAME else "" for at in starts],
         "OBJECT_ID": [line[9:17] for line in first_lines],
         "CLASSIFICATION_TYPE": [line[7:8] for line in first_lines],
     }
     table.columns = {**columns, **named}
     return table
+
+
+def _name(line: str) -> str:
+    """Space-Track numbers this line 0."""
+    return "" if line == "0" else line.removeprefix("0 ")
 
 
 def _stray(block: _Block, match: re.Match[str]) -> Rejection:
