@@ -11,7 +11,7 @@ import numpy as np
 from monitor.arrays import Floats, Ints, Record, Records, kernel
 from monitor.rates.days import MANEUVER, MEASURES
 
-BAND_EDGES_DAYS = (0, 7, 28, 91, 364)
+BAND_EDGES_DAYS = (0, 4, 7, 28, 91, 364)
 KEPT_DAYS = BAND_EDGES_DAYS[-1]
 BANDS = len(BAND_EDGES_DAYS) - 1
 MEASURE_COUNT = len(MEASURES)
@@ -28,9 +28,10 @@ class Period(NamedTuple):
     dispersion: float  # see `judging`
 
 
-# The week finds a step. The month's baseline ends a quarter ago, so that a slow rise cannot drag it along.
-PERIODS = (Period(1, 1, 3, 10, 1.0), Period(2, 3, 4, 21, 1.5))
-WEEK = 0
+# Four days find a step soonest, and the week a smaller one. The four weeks' baseline ends a quarter ago, so that a slow
+# rise cannot drag it along.
+PERIODS = (Period(1, 2, 4, 10, 1.0), Period(2, 2, 4, 10, 1.0), Period(3, 4, 5, 21, 1.5))
+WEEK = 1
 
 KEPT_DAY = np.dtype([("anomalous", "u1"), ("covered_days", "u1"), ("sets", "u1"), ("anomalous_sets", "u1")])
 # Columns of a band's totals, after one for each measure.

@@ -7,7 +7,7 @@ import numpy as np
 from monitor.alerts.lifecycle import EventBook
 from monitor.arrays import Ints, Records, State, grown, packed_json, unpacked_json
 from monitor.rates.comparison import Comparison
-from monitor.rates.days import MEASURES, OBJECT_DAY, TALLY, count_sets, end_day, is_storm
+from monitor.rates.days import MANEUVER, MEASURES, OBJECT_DAY, TALLY, count_sets, end_day, is_storm
 from monitor.rates.groups import Group, Membership
 from monitor.rates.history import BANDS, COLUMNS, KEPT_DAY, KEPT_DAYS, WEEK, push_day
 from monitor.rates.judging import Judge, Rise, explains
@@ -173,15 +173,17 @@ class Rates:
         return standing
 
     def _report(self, rise: Rise, judge: Judge) -> None:
-        """Send news only: a new rise, one that became a warning, or a warning that has doubled."""
-        episode, ratio = self._episodes.get(rise.group), float(judge.comparison.ratio[rise.place])
-        if episode:
-            is_same_test = (episode.period, episode.measure) == (rise.place[0], rise.place[2])
-            has_doubled = is_same_test and ratio >= UPDATE_AT_FACTOR * episode.told_ratio
-            if rise.doubts or (episode.severity == "warning" and not has_doubled):
+        """Send news only: a new rise, one that became a warning, or a warning that has doubled or turned to burns."""
+        period, number, measure = rise.place
+        weekly_ratios = judge.comparison.ratio[WEEK, number]
+        if episode := self._episodes.get(rise.group):
+            has_doubled = weekly_ratios[episode.measure] >= UPDATE_AT_FACTOR * episode.told_ratio
+            is_news = episode.severity == "info" or has_doubled or measure == MANEUVER != episode.measure
+            if rise.doubts or not is_news:
                 return
         severity: Severity = "info" if rise.doubts else "warning"
-        self._episodes[rise.group] = _Episode(severity, rise.place[0], rise.place[2], ratio)
+        told_ratio = float(max(weekly_ratios[measure], judge.comparison.ratio[rise.place]))
+        self._episodes[rise.group] = _Episode(severity, period, measure, told_ratio)
         if self._shards.own(rise.group.subject):
             data = rise_data(rise, judge, self._days_by_age(), self._directory, self._tracks.objects["norad_id"])
             if earlier := self._book.current(RATE_EVENT, rise.group.subject):

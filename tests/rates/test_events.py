@@ -50,7 +50,7 @@ def test_tripled_burns_give_one_warning_within_a_week(scenario):
     assert warning["subject"] == SUBJECT and WATCHED_OWNER in warning["data"]["summary"]
     assert 0 < day_of(warning["time"]) - scenario.onset_day <= 7
     data = RateEvent.model_validate(warning).data
-    assert data.measure == "maneuver" and data.rate > 1.7 * data.baseline_rate
+    assert data.measure == "maneuver" and data.rate > 1.6 * data.baseline_rate
     assert {contributor.norad_id for contributor in data.contributors} <= set(range(90_001, 90_001 + GROUP_SIZE))
     assert len([message for message in messages if message["subject"] == SUBJECT]) <= 2
 
