@@ -1,8 +1,8 @@
 """Whether rate warnings come when a simulated group changes, and only then. `rates_real` uses the real catalog."""
 
-import argparse
 from dataclasses import replace
 
+import click
 import numpy as np
 
 from benchmarks.rate_scenarios import (
@@ -18,9 +18,9 @@ from benchmarks.rate_scenarios import (
 )
 from stream.reports.wording import day_of
 
-STEP = Scenario(burns_tripled)
-RAMP = Scenario(burns_tripled_slowly, days_after=RAMP_DAYS, others=100)
-QUIET = Scenario(days_after=30)
+STEP = Scenario(burns_tripled, others=150)
+RAMP = Scenario(burns_tripled_slowly, days_after=RAMP_DAYS, others=50)
+QUIET = Scenario(days_after=25, others=150)
 
 RISES = {
     "tripled at once, from a burn every 4 days": replace(STEP, burn_interval_days=4),
@@ -52,13 +52,11 @@ def outcome(scenario: Scenario) -> tuple[float, int]:
     return delay, len(warnings) - int(np.isfinite(delay))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--first-seed", type=int, default=101)
-    arguments = parser.parse_args()
-    seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
-
+@click.command(help=__doc__)
+@click.option("--runs", default=10, show_default=True, help="Seeds for each scenario.")
+@click.option("--first-seed", default=101, show_default=True)
+def main(runs: int, first_seed: int) -> None:
+    seeds = range(first_seed, first_seed + runs)
     print(f"{'Burns of a group of 50':<58}{'in time':>9}{'median days':>13}{'worst':>7}{'other warnings':>16}")
     for name, scenario in RISES.items():
         delays, others = np.transpose([outcome(replace(scenario, seed=seed)) for seed in seeds])

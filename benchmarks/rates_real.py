@@ -1,15 +1,14 @@
-"""Rate warnings on a real catalog: how many it raises as it is, and whether burns added to its sets are found.
+"""Rate warnings on the real catalog: how many it raises as it is, and whether burns added to its sets are found."""
 
-python -m benchmarks.rates_real CATALOG_FILE... --satcat FILE --missions FILE [--add-burns]
-"""
-
-import argparse
 from collections.abc import Iterator
 from itertools import pairwise
+from pathlib import Path
 
+import click
 import numpy as np
 
 from benchmarks.rate_scenarios import GROUP_SIZE, first_warnings, settings_with
+from benchmarks.support import data_option
 from monitor.engine import Monitor
 from monitor.orbits.mean import TWO_PI
 from monitor.orbits.propagation import orbits_from_sets
@@ -24,27 +23,25 @@ from stream.simulation.motion import speed_m_per_s
 from stream.weights import load_weights
 
 FLEETS = 12
-BURN_INTERVALS_DAYS = (7, 14, 30)
+BURN_INTERVALS_DAYS = (7, 14, 21)
 BURN_M_PER_S = (0.1, 0.5)
 ONSET_DAYS = (40, 125)  # after the first arrival
 LARGEST_FAMILY = 300  # megaconstellations are left out of the run with added burns, to save time
 
 
-def replay(
-    sets: ElementSets, arguments: argparse.Namespace, **settings: object
-) -> Iterator[tuple[Monitor, list[Json]]]:
+def replay(sets: ElementSets, data: Path, **settings: object) -> Iterator[tuple[Monitor, list[Json]]]:
     monitor = Monitor(settings_with(**settings), load_weights())
-    monitor.describe(load_satcat(arguments.satcat), load_missions(arguments.missions))
+    monitor.describe(load_satcat(data / "satcat/satcat.csv"), load_missions(data / "satcat/ucs-2023-05-01.csv"))
     for start, end in pairwise(arrival_bounds(sets)):
         events = monitor.process(sets[start:end], "replay").events
         yield monitor, [event.message for event in events if event.message["type"] == RATE_EVENT]
 
 
-def as_it_is(sets: ElementSets, arguments: argparse.Namespace) -> None:
+def as_it_is(sets: ElementSets, data: Path) -> None:
     messages: list[Json] = []
     firing: set[tuple[str, str]] = set()
     firings = 0
-    for monitor, new in replay(sets, arguments):
+    for monitor, new in replay(sets, data):
         messages += new
         before, firing = firing, {(one.dimension, one.group) for one in monitor.rate_verdicts() if one.is_warning}
         firings += len(firing - before)
@@ -85,8 +82,8 @@ def add_burns(rng: np.random.Generator, sets: ElementSets, interval_days: float,
     return sets
 
 
-def with_added_burns(sets: ElementSets, arguments: argparse.Namespace) -> None:
-    rng = np.random.default_rng(arguments.seed)
+def with_added_burns(sets: ElementSets, data: Path, seed: int) -> None:
+    rng = np.random.default_rng(seed)
     norad_ids, first, counts = np.unique(sets["norad_id"], return_index=True, return_counts=True)
     stems, sizes = np.unique(sets["name"][first].astype("S5"), return_inverse=True, return_counts=True)[1:]
     kept = sizes[stems] <= LARGEST_FAMILY
@@ -104,22 +101,23 @@ def with_added_burns(sets: ElementSets, arguments: argparse.Namespace) -> None:
             sets[own] = add_burns(rng, sets[own], interval_days, onset_day)
 
     fleets = {str(number): {"norad_ids": fleet.tolist()} for number, fleet in enumerate(members)}
-    warnings = first_warnings([message for _, new in replay(sets, arguments, fleets=fleets) for message in new])
+    warnings = first_warnings([message for _, new in replay(sets, data, fleets=fleets) for message in new])
     print(f"{'fleet':>5}{'days between burns':>20}{'onset':>12}  days from the onset to each warning")
     for name, interval_days, onset_day in zip(fleets, intervals, onsets, strict=True):
         delays = [f"{day_of(w['time']) - onset_day:.1f}" for w in warnings if w["subject"] == f"fleet:{name}"]
         print(f"{name:>5}{interval_days:>20}{np.datetime64(int(onset_day), 'D')!s:>12}  {', '.join(delays) or 'none'}")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("files", nargs="+")
-    parser.add_argument("--satcat", required=True)
-    parser.add_argument("--missions", required=True)
-    parser.add_argument("--add-burns", action="store_true")
-    parser.add_argument("--seed", type=int, default=1)
-    arguments = parser.parse_args()
-    (with_added_burns if arguments.add_burns else as_it_is)(load_sets(arguments.files), arguments)
+@click.command(help=__doc__)
+@data_option
+@click.option("--only", type=click.Choice(["as-is", "added"]), help="Run one half.")
+@click.option("--seed", default=3, show_default=True, help="Chooses the fleets and their burns.")
+def main(data: Path, only: str | None, seed: int) -> None:
+    sets = load_sets(sorted(data.glob("catalog/*.parquet")))
+    if only != "added":
+        as_it_is(sets, data)
+    if only != "as-is":
+        with_added_burns(sets, data, seed)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from monitor.rates.history import (
     MEASURE_COUNT,
     PERIODS,
     SETS,
+    Bands,
     Period,
     expected_days,
     exposure,
@@ -32,7 +33,7 @@ _EXPOSURES = [exposure.py_func(measure) for measure in range(len(MEASURES))]  # 
 
 @kernel
 def _sum_by_group(
-    bands: Ints,
+    bands: Bands,
     period: Period,
     numbers: Ints,
     fleet_masks: Ints,
@@ -78,7 +79,7 @@ def share(hits: Floats | Ints, trials: Floats | Ints) -> Floats:
 class Comparison:
     """Arrays are (periods, groups) or (periods, groups, measures)."""
 
-    def __init__(self, bands: Ints, membership: Membership) -> None:
+    def __init__(self, bands: Bands, membership: Membership) -> None:
         by_shell = np.zeros((len(PERIODS), len(membership.groups), SHELLS, PARTS * COLUMNS), np.int64)
         labels = membership.numbers, membership.fleet_masks, membership.fleet_numbers, membership.shells
         for period, sums in zip(PERIODS, by_shell, strict=True):

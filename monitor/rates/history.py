@@ -7,6 +7,7 @@ named today has its baseline at once. Days are counted only when the feed worked
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from monitor.arrays import Floats, Ints, Record, Records, kernel
 from monitor.rates.days import MANEUVER, MEASURES
@@ -16,6 +17,8 @@ KEPT_DAYS = BAND_EDGES_DAYS[-1]
 BANDS = len(BAND_EDGES_DAYS) - 1
 MEASURE_COUNT = len(MEASURES)
 STEPS_PER_DAY = 1024  # expectations in such steps add up exactly, so the order of the rows cannot matter
+
+Bands = NDArray[np.int32]
 
 
 class Period(NamedTuple):
@@ -39,7 +42,7 @@ SEEN_DAYS, COVERED_DAYS, SETS, ANOMALOUS_SETS, COLUMNS = range(MEASURE_COUNT, ME
 
 
 @kernel
-def _add(totals: Ints, day: Record, sign: int) -> None:
+def _add(totals: Bands, day: Record, sign: int) -> None:
     for measure in range(MEASURE_COUNT):
         totals[measure] += sign * (day.anomalous >> measure & 1)
     totals[SEEN_DAYS] += sign
@@ -54,7 +57,7 @@ def push_day(
     rows: Ints,
     number: int,  # of days pushed before
     kept: Records,  # (rows, KEPT_DAYS) of KEPT_DAY, a ring
-    bands: Ints,  # (rows, BANDS, COLUMNS)
+    bands: Bands,  # (rows, BANDS, COLUMNS)
 ) -> None:
     for row in range(len(kept)):
         for band in range(BANDS):
@@ -73,7 +76,7 @@ def push_day(
 
 
 @kernel
-def split(bands: Ints, period: Period, recent: Ints, baseline: Ints) -> bool:  # (BANDS, COLUMNS), (COLUMNS,) twice
+def split(bands: Bands, period: Period, recent: Ints, baseline: Ints) -> bool:  # (BANDS, COLUMNS), (COLUMNS,) twice
     """Fill in one object's totals for the two sides of a period. True if it has enough of both to be tested."""
     for column in range(COLUMNS):
         recent[column] = baseline[column] = 0
@@ -99,7 +102,7 @@ def expected_days(recent: Ints, baseline: Ints, measure: int) -> float:
 
 
 @kernel
-def by_object(bands: Ints, rows: Ints, period: Period, measure: int) -> tuple[Floats, Floats]:
+def by_object(bands: Bands, rows: Ints, period: Period, measure: int) -> tuple[Floats, Floats]:
     """Anomalous days found and expected. Both are zero for an object that cannot be tested."""
     found, expected = np.zeros(len(rows)), np.zeros(len(rows))
     recent, baseline = np.empty(COLUMNS, np.int64), np.empty(COLUMNS, np.int64)

@@ -9,7 +9,7 @@ from monitor.arrays import Bools, Floats, Ints, Records
 from monitor.rates.comparison import Comparison
 from monitor.rates.days import MANEUVER, MEASURES
 from monitor.rates.groups import Group, Membership
-from monitor.rates.history import PERIODS, busiest_rate, by_object
+from monitor.rates.history import PERIODS, Bands, busiest_rate, by_object
 from monitor.rates.statistics import critical_chi_square, one_sided_p
 from schemas.catalog import UNIDENTIFIED
 from schemas.settings.rates import RateSettings
@@ -55,7 +55,9 @@ class Rise:
 class Judge:
     """One day's tests."""
 
-    def __init__(self, settings: RateSettings, membership: Membership, kept: Records, bands: Ints, number: int) -> None:
+    def __init__(
+        self, settings: RateSettings, membership: Membership, kept: Records, bands: Bands, number: int
+    ) -> None:
         self._settings, self._membership = settings, membership
         self._kept, self._bands, self._number = kept, bands, number
         self.comparison = comparison = Comparison(bands, membership)
@@ -94,7 +96,7 @@ class Judge:
         """The first that leaves no doubt, else the first. Burns lead, as the plainest thing to tell a person."""
         places = [(period, number, measure) for period, measure in np.argwhere(self._rose[:, number]).tolist()]
         places.sort(key=lambda place: (not self._beyond_peers[place], place[2] != MANEUVER, -self._evidence[place]))
-        doubted = []
+        doubted: list[Rise] = []
         for place in places:
             if doubted and self._doubt_from_peers(place):
                 continue

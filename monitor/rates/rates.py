@@ -182,7 +182,7 @@ class Rates:
             if rise.doubts or not is_news:
                 return
         severity: Severity = "info" if rise.doubts else "warning"
-        told_ratio = float(max(weekly_ratios[measure], judge.comparison.ratio[rise.place]))
+        told_ratio = float(max(weekly_ratios[measure], self._settings.min_ratio))
         self._episodes[rise.group] = _Episode(severity, period, measure, told_ratio)
         if self._shards.own(rise.group.subject):
             data = rise_data(rise, judge, self._days_by_age(), self._directory, self._tracks.objects["norad_id"])

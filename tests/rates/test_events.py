@@ -26,6 +26,7 @@ from schemas.elsets import in_arrival_order
 from schemas.messages.rates import RateEvent
 from schemas.times import US_PER_DAY
 from stream.reports.wording import day_of
+from stream.simulation.sky import Sky
 from stream.storage.snapshots import decode_state, encode_state
 from stream.weights import load_weights
 
@@ -65,10 +66,6 @@ def five_objects_burn_all_the_time(craft, usual, days):
     craft["keeping_burns_per_day"][:5] = 0.5
 
 
-def everyone_burns_more(craft, usual, days):
-    craft["keeping_burns_per_day"] = 3 * usual["keeping_burns_per_day"]
-
-
 @pytest.mark.parametrize(
     "scenario",
     [
@@ -85,9 +82,16 @@ def test_what_is_not_a_change_in_the_group_gives_no_warning(scenario):
 
 
 def test_a_rise_shared_with_other_objects_at_the_same_heights_is_not_blamed_on_one_owner():
-    messages = Scenario(everyone_burns_more, others=600, days_before=30).rate_messages()
+    craft = np.concatenate([Scenario(others=0, seed=seed).sky().craft for seed in range(4)])
+    craft["norad_id"] = 90_001 + np.arange(len(craft))
+    craft["owner"][GROUP_SIZE:] = b"OTHER"
+    sky = Sky(craft, seed=1)
+    before = sky.sets(35)
+    sky.craft["keeping_burns_per_day"] *= 3
+    messages = rate_messages(started(sky), np.concatenate([before, sky.sets(12)]))
     (data,) = [message["data"] for message in messages if message["subject"] == SUBJECT]
-    assert data["severity"] == "info" and "other objects at similar heights rose too" in data["reasons"]
+    assert (data["severity"], data["reasons"]) == ("info", ["other objects at similar heights rose too"])
+    assert data["peer_ratio"] > 1.5
 
 
 def test_a_fleet_that_always_burns_all_at_once_is_not_news_each_time():

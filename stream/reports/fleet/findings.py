@@ -192,7 +192,8 @@ def flagged_residuals_km(totals: Totals, period: int, element: int) -> Floats:
 
 def correlation_matrices(totals: Totals) -> dict[str, tuple[int, Floats]]:
     """For each regime, a count of days and Spearman's coefficients: a few huge burns would decide Pearson's."""
-    days, matrices = totals.anomalies[RECENT], {}
+    days = totals.anomalies[RECENT]
+    matrices: dict[str, tuple[int, Floats]] = {}
     for code, regime in enumerate(REGIMES):
         residuals_km = days["residual_km"][days["regime"] == code]
         if len(residuals_km) >= LEAST_CORRELATED_DAYS:
