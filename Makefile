@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 COMPILED := .venv/.compiled
 
-.PHONY: demo run test lint bench kafka schemas setup clean
+.PHONY: demo run test lint bench kafka docs setup clean
 
 demo: setup
 	$(BIN)/orbwatch demo $(ARGS)
@@ -21,13 +21,16 @@ lint: $(INSTALLED)
 
 bench: setup
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable '.[bench]'
+	@# The peer's classical detector needs none of its learning stack.
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps maneuver-detect==0.3.0
 	$(BIN)/python -m benchmarks $(ARGS)
 
 kafka:
 	tools/kafka/broker.sh
 
-schemas: setup
+docs: setup
 	$(BIN)/python -m tools.export_schemas
+	$(BIN)/python -m tools.settings_page
 
 setup: $(COMPILED)
 

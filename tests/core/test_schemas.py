@@ -19,7 +19,7 @@ def published(name, kind):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_the_published_schema_is_current_and_its_example_fits(name):
-    assert published(name, "schema") == json_schema(name), "run `make schemas`"
+    assert published(name, "schema") == json_schema(name), "run `make docs`"
     jsonschema.validate(published(name, "example"), published(name, "schema"))
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({}, published(name, "schema"))
