@@ -59,6 +59,7 @@ def main(objects: int, days: int) -> None:
             runner.start(Outputs(say=lambda _: None), sky.satcat, sky.missions)
             for sets in sky.days(days):
                 runner.process(sets, "replay")
+            runner.monitor.take_scores()  # `run` takes them as it goes
             wall, cpu = time.perf_counter(), time.process_time()
             runner.save_if_due(0)
             show("checkpoint, as at a clean stop", time.perf_counter() - wall, time.process_time() - cpu)

@@ -25,6 +25,7 @@ from schemas.times import US_PER_SECOND
 from stream import __version__
 from stream.alerts.filters import type_of
 from stream.metrics.state import StateGauges
+from stream.metrics.warnings import WarningGauges
 
 if TYPE_CHECKING:
     from monitor.engine import Monitor
@@ -43,7 +44,9 @@ class Metrics:
         self.not_ready: str | None = "starting"  # why /readyz fails; None when it passes
         self.public_url = public_url  # starts the links to the page
         self._state = StateGauges()
+        self._warnings = WarningGauges()
         registry.register(self._state)
+        registry.register(self._warnings)
         ProcessCollector(registry=registry)
 
         def counter(name: str, text: str, *labels: str) -> Counter:
@@ -113,7 +116,8 @@ class Metrics:
         self._anomalous.inc(int(np.count_nonzero(verdicts)))
         for bit, element in enumerate(ELEMENTS):
             self._elements.labels(element).inc(int(np.count_nonzero(verdicts & (1 << bit))))
-        messages = (event.message for event in output.events)
+        messages = [event.message for event in output.events]
+        self._warnings.note_sent(messages)
         for labels, count in Tally((type_of(m), m["data"]["severity"], m["data"]["mode"]) for m in messages).items():
             self._events.labels(*labels).inc(count)
         ages_us = (sets["known_us"] - sets["epoch_us"])[outcomes["admission"] <= Admission.REISSUED]
@@ -128,8 +132,11 @@ class Metrics:
 
     def show_state(self, monitor: "Monitor", history_mode: Mode = "replay") -> None:
         """Copy the gauges from the monitor. Not while catching up, or closed warnings would fire again."""
-        self._state.copy_from(monitor, "live" if monitor.is_live else history_mode, self.public_url or "")
+        mode: Mode = "live" if monitor.is_live else history_mode
+        self._warnings.show(monitor.open_alerts(), mode, self.public_url or "")
+        self._state.copy_from(monitor, mode, self.public_url or "")
 
     def hide_state(self) -> None:
         """For a worker that has given up its shards."""
         self._state.clear()
+        self._warnings.clear()

@@ -1,28 +1,21 @@
 """Gauges that are a function of the monitor's state, and so are the same after a restart or on another worker."""
 
 import time
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import product
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from monitor.output import Json
 from monitor.shards import SHARD_COUNT
 from schemas.messages.common import Mode
 from schemas.times import US_PER_SECOND
-from stream.alerts.filters import type_of
-from stream.alerts.links import EVENT_PATH, RATES_PATH, event_link
-from stream.process.terminal import printable
+from stream.alerts.links import EVENT_PATH, RATES_PATH
+from stream.metrics.families import gauge
 
 if TYPE_CHECKING:
     from monitor.engine import Monitor
     from monitor.rates.rates import Verdict
-
-MAX_LISTED_WARNINGS = 200
-WARNING_LABELS = ("event_id", "type", "kind", "severity", "mode", "subject", "objects", "fleets", "link")
 
 
 class StateGauges(Collector):
@@ -34,21 +27,20 @@ class StateGauges(Collector):
     def copy_from(self, monitor: "Monitor", mode: Mode, public_url: str) -> None:
         time_s = None if monitor.stream_time_us is None else monitor.stream_time_us / US_PER_SECOND
         families = [
-            _gauge("objects", "Objects tracked. Every worker tracks them all.", (), [((), monitor.object_count)]),
-            _gauge("live", "1 once the state has taken live data.", (), [((), monitor.is_live)]),
-            _gauge(
+            gauge("objects", "Objects tracked. Every worker tracks them all.", (), [((), monitor.object_count)]),
+            gauge("live", "1 once the state has taken live data.", (), [((), monitor.is_live)]),
+            gauge(
                 "shard_owned",
                 "1 if this process works for the shard.",
                 ("shard",),
                 [((str(shard),), shard in monitor.shards.owned) for shard in range(SHARD_COUNT)],
             ),
-            _gauge(
+            gauge(
                 "stream_timestamp_seconds",
                 "Stream time: when the newest admitted set became known.",
                 (),
                 [] if time_s is None else [((), time_s)],
             ),
-            *_warning_gauges(monitor.open_alerts(), mode, public_url),
             *_rate_gauges([] if time_s is None else monitor.rate_verdicts(), mode, public_url),
         ]
         self._copy = families, time_s if monitor.is_live else None
@@ -61,37 +53,13 @@ class StateGauges(Collector):
         yield from families
         if live_time_s is not None:
             age_s = time.time() - live_time_s
-            yield _gauge("data_age_seconds", "Time since a new set last came. Only when live.", (), [((), age_s)])
-
-
-def _warning_gauges(messages: list[Json], mode: Mode, public_url: str) -> Iterator[GaugeMetricFamily]:
-    counts = Counter((type_of(message), message["data"]["severity"]) for message in messages)
-    yield _gauge(
-        "open_warnings",
-        "Open events at `warning` or `critical`.",
-        ("type", "severity", "mode"),
-        [((*key, mode), counts[key]) for key in product(("object", "pair", "rate"), ("warning", "critical"))],
-    )
-    # Rate warnings have gauges of their own.
-    about_objects = sorted((message for message in messages if type_of(message) != "rate"), key=_urgency, reverse=True)
-    yield _gauge(
-        "open_warning",
-        f"1 for each open object or pair warning, at most {MAX_LISTED_WARNINGS}, the most urgent first.",
-        WARNING_LABELS,
-        [(_warning_labels(message, public_url), 1) for message in about_objects[:MAX_LISTED_WARNINGS]],
-    )
-    yield _gauge(
-        "open_warnings_unlisted",
-        "Open object and pair warnings beyond that cap.",
-        ("mode",),
-        [((mode,), len(about_objects[MAX_LISTED_WARNINGS:]))],
-    )
+            yield gauge("data_age_seconds", "Time since a new set last came. Only when live.", (), [((), age_s)])
 
 
 def _rate_gauges(verdicts: list["Verdict"], mode: Mode, public_url: str) -> Iterator[GaugeMetricFamily]:
     def by_group(name: str, text: str, value: Callable[["Verdict"], float | None]) -> GaugeMetricFamily:
         samples = [((one.dimension, one.group), found) for one in verdicts if (found := value(one)) is not None]
-        return _gauge(name, text, ("dimension", "group"), samples)
+        return gauge(name, text, ("dimension", "group"), samples)
 
     def by_measure(name: str, text: str, rates: Callable[["Verdict"], Mapping[Any, float] | None]) -> GaugeMetricFamily:
         samples = [
@@ -99,14 +67,14 @@ def _rate_gauges(verdicts: list["Verdict"], mode: Mode, public_url: str) -> Iter
             for one in verdicts
             for measure, rate in (rates(one) or {}).items()
         ]
-        return _gauge(name, text, ("dimension", "group", "measure"), samples)
+        return gauge(name, text, ("dimension", "group", "measure"), samples)
 
     def link(verdict: "Verdict") -> str:
         return public_url.rstrip("/") + (
             EVENT_PATH.format(event_id=verdict.event_id) if verdict.event_id else RATES_PATH
         )
 
-    yield _gauge(
+    yield gauge(
         "rate_warning",
         "The verdict: 1 while the group has an open rate warning.",
         ("dimension", "group", "mode", "link"),
@@ -117,30 +85,3 @@ def _rate_gauges(verdicts: list["Verdict"], mode: Mode, public_url: str) -> Iter
     yield by_measure("rate_baseline_ratio", "The share that the baseline predicts.", lambda one: one.baseline_rates)
     yield by_group("rate_sets_recent_ratio", "Anomalous share of the last week's sets.", lambda one: one.set_rate)
     yield by_group("rate_sets_baseline_ratio", "That share in the baseline.", lambda one: one.baseline_set_rate)
-
-
-def _urgency(message: Json) -> tuple[Any, ...]:
-    data = message["data"]
-    return data["severity"] == "critical", bool(data["fleets"]), message["time"], data["event_id"]
-
-
-def _warning_labels(message: Json, public_url: str) -> tuple[str, ...]:
-    data = message["data"]
-    labels = {
-        **data,
-        "type": type_of(message),
-        "subject": message["subject"],
-        "objects": " and ".join(f"{named['name']} ({named['norad_id']})" for named in data["objects"]),
-        "fleets": ",".join(data["fleets"]),
-        "link": event_link(public_url, message),
-    }
-    return tuple(labels[name] for name in WARNING_LABELS)
-
-
-def _gauge(
-    name: str, text: str, labels: tuple[str, ...], samples: Iterable[tuple[tuple[str, ...], float]]
-) -> GaugeMetricFamily:
-    family = GaugeMetricFamily(f"orbwatch_{name}", text, labels=labels)
-    for values, value in samples:
-        family.add_metric([printable(label) for label in values], float(value))
-    return family

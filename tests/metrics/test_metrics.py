@@ -1,12 +1,16 @@
+import time
 from collections import Counter
 
 import numpy as np
 from prometheus_client import generate_latest
 
 from monitor.engine import Monitor
+from monitor.output import Event, Output
 from monitor.shards import SHARD_COUNT, Shards
+from monitor.tracking.records import OUTCOME
+from schemas.elsets import ELSET
 from schemas.settings.detection import DetectionSettings
-from stream.metrics import state
+from stream.metrics import warnings
 from stream.metrics.registry import Metrics
 from stream.metrics.server import serve_in_thread
 from stream.simulation.catalog import catalog_craft
@@ -55,24 +59,33 @@ def test_workers_add_up_to_one_monitor_and_a_restart_keeps_the_gauges():
     assert gauges.items() <= values(restarted).items()
 
 
-def test_the_warning_gauge_is_capped_keeps_the_critical_and_holds_names_as_text(monkeypatch):
-    def message(number, severity):
-        objects = [{"norad_id": number, "name": 'A"} 1\n\x1b'}]
-        data = {"event_id": str(number), "kind": "k", "severity": severity, "mode": "live", "fleets": []}
-        return {
-            "type": "orbwatch.pair.v1",
-            "subject": "s",
-            "time": f"{number:04}",
-            "data": {**data, "objects": objects},
-        }
+def message(number, severity="warning", state="opened"):
+    data = {"event_id": str(number), "kind": "k", "severity": severity, "state": state, "mode": "live", "fleets": []}
+    objects = [{"norad_id": number, "name": 'A"} 1\n\x1b'}]
+    return {"type": "orbwatch.pair.v1", "subject": "s", "time": f"{number:04}", "data": {**data, "objects": objects}}
 
+
+def test_a_warning_that_closes_at_once_is_listed_for_a_while_unless_retracted(monkeypatch):
+    metrics = Metrics("run")
+    sent = [message(1), message(1, state="closed"), message(2), message(2, state="retracted"), message(3, "info")]
+    metrics.count_output(np.zeros(0, ELSET), Output(np.zeros(0, OUTCOME), [Event(one, True) for one in sent]))
+    metrics.show_state(Monitor(DetectionSettings(), load_weights()))
+    assert [key[1] for key in values(metrics) if key[0] == "orbwatch_open_warning"] == ["1"]
+    later = time.monotonic() + warnings.LEAST_LISTED_S
+    monkeypatch.setattr(time, "monotonic", lambda: later)
+    assert [key for key in values(metrics) if key[0] == "orbwatch_open_warning"] == []
+
+
+def test_the_warning_gauge_is_capped_keeps_the_critical_and_holds_names_as_text(monkeypatch):
     monitor, metrics = Monitor(DetectionSettings(), load_weights()), Metrics("run", "https://watch.example/sub/")
-    messages = [message(number, "warning" if number else "critical") for number in range(state.MAX_LISTED_WARNINGS + 5)]
+    messages = [
+        message(number, "warning" if number else "critical") for number in range(warnings.MAX_LISTED_WARNINGS + 5)
+    ]
     monkeypatch.setattr(monitor, "open_alerts", lambda: messages)
     metrics.show_state(monitor)
     text = generate_latest(metrics.registry).decode()
     listed = [labels for labels, _ in samples(text, "orbwatch_open_warning")]
-    assert len(listed) == state.MAX_LISTED_WARNINGS
+    assert len(listed) == warnings.MAX_LISTED_WARNINGS
     assert (listed[0]["link"], listed[0]["objects"]) == ("https://watch.example/sub/events/0", 'A"} 1\\n\\x1b (0)')
     assert samples(text, "orbwatch_open_warnings_unlisted")[0][1] == 5
 
