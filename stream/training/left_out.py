@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from schemas.errors import UserError
-from schemas.readers import cells, identity
+from schemas.readers import cells
 from schemas.readers.formats.detect import UnknownFormat, tables_of
 from schemas.readers.limits import MAX_NORAD_ID
 from schemas.readers.rejections import Refused
@@ -18,7 +18,7 @@ def read_left_out(path: Path) -> set[int]:
         with path.open("rb") as stream:
             for table in tables_of(stream, COLUMNS, COLUMNS):
                 table.require(COLUMNS)
-                norad_ids.update(identity.norad_ids(table, FIRST).tolist())
+                norad_ids.update(cells.whole_numbers(table, FIRST, 1, MAX_NORAD_ID).tolist())
                 norad_ids.update(cells.whole_numbers(table, SECOND, 0, MAX_NORAD_ID, default=0).tolist())
                 if table.rejections:
                     raise UserError(table.rejections[0].describe(str(path)))
