@@ -192,3 +192,12 @@ def test_catalog_numbers_only_name_things():
     for table in (sky.craft, sets):
         table["norad_id"] = table["norad_id"].astype(np.int64) * 7919 % 99_991
     assert unnamed(rate_messages(started(sky), in_arrival_order(sets))) == unnamed(surge_messages())
+
+
+def test_the_days_of_low_orbits_around_a_storm_are_left_out():
+    scenario = Scenario(storm_factor=4, days_before=20, others=100)
+    sky, sets = scenario.catalog()
+    days = np.concatenate(started(sky).process(sets, "simulated").days[15:])
+    left_out = days[~days["counted"]]
+    assert set(range(1, 6)) <= set(left_out["day"] - scenario.onset_day) <= set(range(11))
+    assert left_out["altitude_km"].max() < 1000 < days["altitude_km"].max()
