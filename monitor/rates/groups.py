@@ -32,7 +32,7 @@ def shells_of(regimes: Ints, altitude_km: Floats) -> Ints:
     return np.where((regimes == LEO) & (layer > 0), len(REGIMES) - 1 + layer, regimes).astype(np.int64)
 
 
-def _peer_weights(families: Ints) -> Floats:
+def peer_weights(families: Ints) -> Floats:
     """A megaconstellation is one operator's doing, and would drown out all the other witnesses."""
     _, inverse, sizes = np.unique(families, return_inverse=True, return_counts=True)
     return np.where(families == 0, 1, np.minimum(MOST_PEERS_OF_A_FAMILY / sizes[inverse], 1))
@@ -66,7 +66,7 @@ class Membership:
         is_tracked = self._tracks.objects["norad_id"][:count] != 0
         self.fleet_masks = self._directory.entries["fleets"][:count].copy()
         self.shells = shells_of(self.numbers[:, 0], self._tracks.latest["sma_km"][:count] - EARTH_RADIUS_KM)
-        self.peer_weights = _peer_weights(self._directory.entries["family"][:count] * is_tracked)
+        self.peer_weights = peer_weights(self._directory.entries["family"][:count] * is_tracked)
         self.groups = list(self._numbers)
 
     def rows_of(self, number: int) -> Ints:

@@ -48,6 +48,7 @@ def rise_data(rise: Rise, judge: Judge, days_by_age: Ints, directory: Directory,
     tested_objects, statistic = int(comparison.tested_objects[of_group]), comparison.chi_square_over_peers[place]
     peer_ratio = _rounded(comparison.peer_ratio[place]) if comparison.has_peers[of_group] else None
     p_value = _rounded(judge.p_value(place))
+    also_raised = " and ".join(title(group) for group in rise.explained if group.dimension != "regime")
     reasons = [
         f"{ratio:.1f} times the baseline" + (f", against {peer_ratio:.1f} at similar heights" if peer_ratio else ""),
         f"{rise.rising_objects:,} distinct objects rose",
@@ -58,8 +59,7 @@ def rise_data(rise: Rise, judge: Judge, days_by_age: Ints, directory: Directory,
         "summary": (
             f"The objects of {title(rise.group)} had {_activity(measure)} on {found:,} object-days "
             f"in the last {period_days} days, where about {expected:,.0f} are usual: "
-            f"{rise.rising_objects:,} of {tested_objects:,} rose"
-            + "".join(f"; so did {title(group)}" for group in rise.explained if group.dimension != "regime")
+            f"{rise.rising_objects:,} of {tested_objects:,} rose" + (f"; so did {also_raised}" if also_raised else "")
         ),
         "fleets": [rise.group.name] if rise.group.dimension == "fleet" else [],
         "reasons": rise.doubts or reasons,

@@ -50,7 +50,7 @@ def _lookup(table: Records, norad_ids: Ints) -> tuple[Records, Ints]:
     return table[np.searchsorted(table["norad_id"], norad_ids[found])], found
 
 
-def _family(name: bytes) -> int:
+def family_of(name: bytes) -> int:
     stem = _STEM.search(name.upper())
     return crc32(stem[0]) + 1 if stem and stem[0] not in _PLACEHOLDER_STEMS else 0
 
@@ -170,7 +170,7 @@ class Directory:
         missions, found = _lookup(self._missions, norad_ids)
         entries["mission"][found] = missions["mission"]
         entries["launch"] = [crc32(text[:8]) + 1 if text else 0 for text in entries["designator"]]
-        entries["family"] = [_family(name) for name in entries["name"]]
+        entries["family"] = [family_of(name) for name in entries["name"]]
         entries["fleets"] = entries["protected"] = entries["quiet_own_activity"] = 0
         self.entries[rows] = entries
         for bit, fleet in enumerate(self.fleets.values()):

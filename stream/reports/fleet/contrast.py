@@ -19,7 +19,7 @@ class Contrast(NamedTuple):
 
     @classmethod
     def of(cls, sums: Floats, hits: int, trials: int) -> Self:  # (periods, columns), and two of the columns
-        return cls(*(int(count) for count in sums[:, [hits, trials]].ravel()))
+        return cls(*(round(count) for count in sums[:, [hits, trials]].ravel().tolist()))
 
     @property
     def is_testable(self) -> bool:

@@ -10,6 +10,7 @@ from scipy.stats import rankdata
 from monitor.arrays import Floats
 from monitor.orbits.mean import REGIMES
 from monitor.rates.days import ANY, MANEUVER
+from monitor.rates.groups import MOST_PEERS_OF_A_FAMILY
 from monitor.tracking.records import ELEMENTS
 from stream.reports.fleet.contrast import Contrast, percent
 from stream.reports.fleet.totals import (
@@ -65,8 +66,9 @@ def tests(totals: Totals) -> Table:
     return Table(
         "Chi-square tests",
         "With Yates' correction. The paper counts element sets, whose number follows the feed; object-days do not. "
-        "Peers are the other objects at similar heights. An object's days are not independent, so p-values and the "
-        "ratio's 95% interval claim too much: go by the ratio, and by the peers'.",
+        f"Peers are the other objects at similar heights; no constellation counts for over {MOST_PEERS_OF_A_FAMILY} "
+        "of them. An object's days are not independent, so p-values and the ratio's 95% interval claim too much: go "
+        "by the ratio, and by the peers'.",
         ("Figure", *contrasts),
         list(zip(TEST_FIGURES, *columns, strict=True)),
     )

@@ -12,7 +12,7 @@ from stream.reports.fleet import figures, findings
 from stream.reports.fleet.findings import Cell, Table
 from stream.reports.fleet.periods import Span, choose_periods
 from stream.reports.fleet.roster import Roster
-from stream.reports.fleet.totals import ALL_DAYS, SEEN_DAYS, Totals
+from stream.reports.fleet.totals import ALL_DAYS, SEEN_DAYS, SETS, Totals
 from stream.reports.html import render
 from stream.reports.tables import csv_bytes
 from stream.reports.wording import number
@@ -87,6 +87,8 @@ class FleetReport:
 
     def headlines(self) -> list[str]:
         lines = [self._headline("Anomalies", ANY), self._headline("Maneuvers", MANEUVER)]
+        before, after = self.totals.whole[:, SETS] / self.totals.whole[:, ALL_DAYS]
+        lines.append(f"The feed gave {after:.1f} sets for each recent object-day, and {before:.1f} in the baseline.")
         if left_out := int((self.totals.whole[:, ALL_DAYS] - self.totals.whole[:, SEEN_DAYS]).sum()):
             lines.append(
                 f"Left out: {left_out:,} object-days of objects new to the monitor, or in low orbit around a storm."

@@ -61,7 +61,8 @@ class Totals:
                 if periods[period].holds(day):
                     np.add.at(self.by_object[period], places[inside], columns[inside])
                     cells = inside * SHELLS + shells_of(days["regime"], days["altitude_km"])
-                    by_shell[period] += _summed(cells, columns, 2 * SHELLS).reshape(2, SHELLS, COLUMNS)
+                    weighted = columns * np.where(inside, 1, roster.peer_weights[places])[:, None]
+                    by_shell[period] += _summed(cells, weighted, 2 * SHELLS).reshape(2, SHELLS, COLUMNS)
                     anomalies[period].append(days[inside & (days["anomalous_sets"] > 0)])
 
         self.whole = self.by_object.sum(axis=1)
