@@ -11,7 +11,7 @@ from schemas.times import SECONDS_PER_DAY
 
 MAX_SET_AGE_DAYS = 10  # an older set says too little about where its object is
 STEP_DAYS = 2 / 1440
-MAX_SAMPLES = 20_000
+MAX_SAMPLES = 15_000
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,8 +11,9 @@ from monitor.rates.days import MEASURES
 from monitor.rates.groups import Group
 from schemas.messages.rates import Measure
 from stream.archive.reader import Archive
+from stream.archive.tables import DAY_VERDICT
 from stream.reports.fleet.roster import Roster
-from stream.reports.plots import BLUE, MUTED, ORANGE, Key, Plot, new_plot, time_axis
+from stream.reports.plots import BLUE, MUTED, ORANGE, Key, Plot, reused_plot, time_axis
 from stream.reports.wording import words
 
 WEEK = 7
@@ -35,37 +36,46 @@ class GroupRates:
         self.roster = roster = Roster(archive)
         self.groups, self.measures = roster.groups(), measures
         self.days = np.arange(first_day, last_day + 1)
-        fleets = [group for group in self.groups if group.dimension == "fleet"]
-        # The last group is the whole catalog.
-        self._counts = np.zeros((len(self.days), len(self.groups) + 1, len(measures), 2))
+        classes, membership = self._classes()
 
-        def by_group(verdicts: Records, places: Ints, weights: Sequence[Floats]) -> Floats:
-            """Sums of each of the weights, in the order of `groups`."""
-            codings = [(roster.within(fleet, verdicts, places).astype(np.intp) ^ 1, 1) for fleet in fleets]
-            codings += [(codes[places], len(names)) for names, codes in (roster.owners, roster.missions)]
-            codings += [(verdicts["regime"].astype(np.intp), len(REGIMES))]
-            codings += [(np.zeros(len(verdicts), np.intp), 1)]
-            sums = [
-                np.concatenate([np.bincount(codes, each, size)[:size] for codes, size in codings]) for each in weights
-            ]
-            return np.column_stack(sums).astype(float)
+        def cells(verdicts: Records) -> Ints:
+            return classes[roster.places(verdicts)] * len(REGIMES) + verdicts["regime"]
 
-        last_week = []
+        by_cell, last_week = np.zeros((len(self.days), len(measures), 2, len(membership))), []
         for day, verdicts in archive.day_verdicts(first_day, last_day):
-            weights = []
-            for measure in measures:
+            day_cells = cells(verdicts)
+            for counts, measure in zip(by_cell[day - first_day], measures, strict=True):
+                is_hit = verdicts["anomalous"] & 1 << MEASURES.index(measure) != 0
+                counts[HITS] = np.bincount(day_cells[is_hit], minlength=len(membership))
                 # A burn can fall on any of the days since its object's last set.
-                trials = verdicts["covered_days"] if measure == "maneuver" else np.ones(len(verdicts))
-                weights += [(verdicts["anomalous"] >> MEASURES.index(measure) & 1).astype(float), trials.astype(float)]
-            sums = by_group(verdicts, roster.places(verdicts), weights)
-            self._counts[day - first_day] = sums.reshape(self._counts.shape[1:])
+                trials = verdicts["covered_days"] if measure == "maneuver" else None
+                counts[TRIALS] = np.bincount(day_cells, trials, len(membership))
             last_week += [verdicts] * (day > last_day - WEEK)
+        self._counts = np.moveaxis(np.tensordot(by_cell, membership, 1), -1, 1)  # (days, groups + 1, measures, 2)
 
-        self._objects = np.zeros(len(self.groups) + 1, int)
+        self._objects = np.zeros(len(self.groups) + 1)
         if last_week:
             seen = np.concatenate(last_week[::-1])
             seen = seen[np.unique(seen["norad_id"], return_index=True)[1]]
-            self._objects = by_group(seen, roster.places(seen), [np.ones(len(seen))])[:, 0].astype(int)
+            self._objects = np.bincount(cells(seen), minlength=len(membership)) @ membership
+
+    def _classes(self) -> tuple[Ints, Floats]:  # (objects,), (classes * regimes, groups + 1)
+        """Objects with one owner, mission and set of fleets are a class, and counting by class serves every group.
+
+        The last group is the whole catalog.
+        """
+        roster = self.roster
+        places = np.arange(len(roster.objects))
+        classes = roster.owners[1] * len(roster.missions[0]) + roster.missions[1]
+        for group in self.groups:
+            if group.dimension == "fleet":
+                is_member = roster.within(group, np.zeros(len(places), DAY_VERDICT), places)
+                classes = np.unique(2 * classes + is_member, return_inverse=True)[1]
+        _, examples, classes = np.unique(classes, return_index=True, return_inverse=True)
+        cells = np.zeros(len(examples) * len(REGIMES), DAY_VERDICT)
+        cells["regime"] = np.arange(len(cells)) % len(REGIMES)
+        columns = [roster.within(group, cells, examples.repeat(len(REGIMES))) for group in (*self.groups, None)]
+        return classes, np.column_stack(columns).astype(float)
 
     def rows(self) -> list[GroupRow]:
         """The groups that have any counts, largest first."""
@@ -89,7 +99,7 @@ class GroupRates:
             lines = {Key("all other objects", MUTED): others, **lines}
         plots = []
         for index, measure in enumerate(self.measures):
-            axes, keys = new_plot(), list(reversed(lines))
+            axes, keys = reused_plot("rate"), list(reversed(lines))
             for key, counts in lines.items():
                 axes.plot(self.days + 1, _weekly_percent(counts[:, index]), "o-", color=key.color, markersize=1.5)
             if rise_from_day is not None:

@@ -8,7 +8,7 @@ from monitor.orbits.mean import EARTH_RADIUS_KM, GEO_RADIUS_KM
 from monitor.tracking.records import ECC_X, ECC_Y, ELEMENTS, INCLINATION, NODE, SMA
 from schemas.times import US_PER_DAY
 from stream.reports.dossier import Dossier, Member
-from stream.reports.plots import BLUE, GRID, MUTED, ORANGE, Key, Plot, new_plot, time_axis
+from stream.reports.plots import BLUE, GRID, MUTED, ORANGE, Key, Plot, reused_plot, time_axis
 from stream.reports.wording import day_of, words
 
 MAX_MARKERS = 250
@@ -48,8 +48,8 @@ def shade_burns(axes: Axes, member: Member, color: str) -> None:
 
 def _element_plot(member: Member, title: str, unit: str, values: Floats, elements: list[int]) -> Plot:
     days = member.orbits["epoch_day"]
-    axes = new_plot()
-    axes.plot(days, values, marker="o" if len(days) <= MAX_MARKERS else "", markersize=2, linewidth=1)
+    axes = reused_plot(title)
+    axes.plot(days, values, color=BLUE, marker="o" if len(days) <= MAX_MARKERS else "", markersize=2, linewidth=1)
     flagged = np.isin(days, member.sets["epoch_us"][_anomalous(member, elements)] / US_PER_DAY)
     axes.plot(days[flagged], values[flagged], "o", color=ORANGE, markersize=4)
     axes.locator_params(axis="y", nbins=5)
@@ -63,7 +63,7 @@ def _element_plot(member: Member, title: str, unit: str, values: Floats, element
 
 def _verdict_plot(member: Member) -> Plot:
     days = member.sets["epoch_us"] / US_PER_DAY
-    axes = new_plot(left_share=0.26)
+    axes = reused_plot("verdicts", left_share=0.26)
     scored_days = days[member.sets["scored"]]
     axes.hlines(range(len(ELEMENTS)), scored_days[0], scored_days[-1], color=GRID, linewidth=5)
     for row in range(len(ELEMENTS)):

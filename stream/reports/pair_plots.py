@@ -9,7 +9,7 @@ from monitor.orbits.mean import EARTH_RADIUS_KM
 from stream.reports.dossier import Dossier
 from stream.reports.geometry import RelativeMotion
 from stream.reports.object_plots import shade_burns
-from stream.reports.plots import BLUE, GREEN, INK, MUTED, ORANGE, PURPLE, Key, Plot, new_plot, time_axis
+from stream.reports.plots import BLUE, GREEN, INK, MUTED, ORANGE, PURPLE, Key, Plot, reused_plot, time_axis
 from stream.reports.wording import day_of, minute_of_day, number
 
 BINS = 240
@@ -34,7 +34,7 @@ def pair_plots(dossier: Dossier) -> list[Plot]:
 
 
 def _range_plot(dossier: Dossier, motion: RelativeMotion) -> Plot:
-    axes = _envelope(dossier, motion.days, motion.least_range_km, motion.range_km)
+    axes = _envelope("range", dossier, motion.days, motion.least_range_km, motion.range_km)
     keys = [Key("least to greatest", BLUE, "line"), Key("forecast if neither burns", ORANGE, "line")]
     latest = dossier.timeline[-1]["data"] if dossier.timeline else {}
     forecast = latest.get("closest_forecast")
@@ -55,13 +55,13 @@ def _range_plot(dossier: Dossier, motion: RelativeMotion) -> Plot:
 
 
 def _speed_plot(dossier: Dossier, motion: RelativeMotion) -> Plot:
-    axes = _envelope(dossier, motion.days, motion.speed_m_per_s, motion.speed_m_per_s)
+    axes = _envelope("speed", dossier, motion.days, motion.speed_m_per_s, motion.speed_m_per_s)
     _log_axis(axes)
     return Plot.of(axes, "Relative speed", "m/s", [Key("least to greatest", BLUE), Key("forecast", ORANGE)])
 
 
 def _plane_plot(dossier: Dossier, motion: RelativeMotion) -> Plot:
-    axes = _envelope(dossier, motion.days, motion.plane_angle_deg, motion.plane_angle_deg)
+    axes = _envelope("plane", dossier, motion.days, motion.plane_angle_deg, motion.plane_angle_deg)
     axes.set_ylim(0, max(axes.get_ylim()[1] * 1.05, 0.01))
     axes.locator_params(axis="y", nbins=5)
     return Plot.of(axes, "Angle between the orbit planes", "degrees", [Key("so far", BLUE), Key("forecast", ORANGE)])
@@ -90,7 +90,7 @@ def _track_plot(dossier: Dossier, motion: RelativeMotion) -> Plot | None:
     jumps = (np.diff(sets_passed) != 0) | (np.abs(np.diff(near.along_track_km)) > np.pi * EARTH_RADIUS_KM)
     along_km = np.where(np.append(False, jumps), np.nan, near.along_track_km)
 
-    axes = new_plot()
+    axes = reused_plot("track")
     past, ahead = near.days <= dossier.last_day, near.days >= dossier.last_day
     axes.plot(along_km[ahead], near.radial_km[ahead], color=ORANGE, linewidth=0.7, alpha=0.8)
     axes.plot(along_km[past], near.radial_km[past], color=BLUE, linewidth=0.7)
@@ -121,7 +121,7 @@ def _track_plot(dossier: Dossier, motion: RelativeMotion) -> Plot | None:
 
 
 def _altitude_plot(dossier: Dossier, motion: RelativeMotion) -> Plot:
-    axes = new_plot()
+    axes = reused_plot("altitudes")
     for member, color in zip(dossier.members, MEMBER_COLORS, strict=True):
         altitude_km = member.orbits["sma_km"] - EARTH_RADIUS_KM
         axes.plot(member.orbits["epoch_day"], altitude_km, "o-", color=color, markersize=2, linewidth=1)
@@ -141,7 +141,7 @@ def _score_plot(dossier: Dossier, motion: RelativeMotion) -> Plot | None:
     if not scores:
         return None
     days, values = zip(*scores, strict=True)
-    axes = new_plot()
+    axes = reused_plot("score")
     axes.step([*days, max(days[-1], dossier.last_day)], [*values, values[-1]], where="post", color=BLUE)
     axes.plot(days, values, "o", color=BLUE)
     axes.set_ylim(-0.04, 1.04)
@@ -149,9 +149,9 @@ def _score_plot(dossier: Dossier, motion: RelativeMotion) -> Plot | None:
     return Plot.of(axes, "PairWatch score", "the share of natural close encounters that score lower")
 
 
-def _envelope(dossier: Dossier, days: Floats, lows: Floats, highs: Floats) -> Axes:
+def _envelope(kind: str, dossier: Dossier, days: Floats, lows: Floats, highs: Floats) -> Axes:
     """A band for the swing within each revolution, which a line through every sample would blur."""
-    axes = new_plot()
+    axes = reused_plot(kind)
     bin_days = (days[-1] - days[0]) / BINS
     # Bins shorter than a revolution, but not by much, would beat against it.
     period_days = 1 / dossier.members[1].orbits["mean_motion_rev_per_day"][-1]

@@ -16,6 +16,9 @@ from matplotlib.rcsetup import cycler
 INK, MUTED, GRID = "#1c2530", "#66717e", "#e6e9ed"
 BLUE, ORANGE, RED, GREEN, PURPLE, TEAL = "#2563a8", "#c96a00", "#c0262d", "#3a7d44", "#7a52a3", "#148a99"
 WIDTH_INCHES = 4.9  # text stays legible from a phone's width to half a desktop's
+LEFT_SHARE = 0.15
+
+_spare_axes: dict[str, Axes] = {}
 
 matplotlib.rcParams.update(
     {
@@ -69,7 +72,7 @@ class Plot:
         return cls(title, note, svg(axes, title), keys)
 
 
-def new_plot(height_inches: float = 2.3, *, fit_labels: bool = False, left_share: float = 0.15) -> Axes:
+def new_plot(height_inches: float = 2.3, *, fit_labels: bool = False, left_share: float = LEFT_SHARE) -> Axes:
     """Fitting the margins to long labels doubles the time to draw."""
     if fit_labels:
         return Figure((WIDTH_INCHES, height_inches), layout="constrained").add_subplot()
@@ -78,6 +81,25 @@ def new_plot(height_inches: float = 2.3, *, fit_labels: bool = False, left_share
     # Left to place these itself, Matplotlib lays out the ticks three times.
     axes.xaxis.set_label_coords(0.5, -0.24 / (height_inches - 0.52))
     axes.yaxis.set_label_coords((0.035 - left_share) / (0.97 - left_share), 0.5)
+    return axes
+
+
+def reused_plot(kind: str, left_share: float = LEFT_SHARE) -> Axes:
+    """Like `new_plot`, for the page, where building the axes and ticks anew would take half the time.
+
+    Only the data, limits and scale are wiped, so every plot of a kind must set the same other things.
+    """
+    axes = _spare_axes.pop(kind, None)
+    if axes is None:
+        axes = new_plot(left_share=left_share)
+        axes.set_label(kind)
+        return axes
+    for artist in (*axes.lines, *axes.collections, *axes.patches):
+        artist.remove()
+    axes.containers.clear()
+    axes.set_yscale("linear")
+    axes.relim()
+    axes.set(xlim=(0, 1), ylim=(0, 1), autoscale_on=True)
     return axes
 
 
@@ -97,5 +119,7 @@ def svg(axes: Axes, label: str) -> Markup:
     buffer = io.StringIO()
     no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
     axes.figure.savefig(buffer, format="svg", transparent=True, metadata=no_metadata)  # type: ignore[union-attr]
+    if kind := axes.get_label():
+        _spare_axes[str(kind)] = axes
     drawing = buffer.getvalue().partition("<svg ")[2]
     return Markup('<svg role="img" aria-label="{}" ').format(label) + Markup(drawing)

@@ -8,6 +8,7 @@ import pytest
 from monitor.rates.days import MANEUVER
 from stream.archive.reader import open_archive
 from stream.page.views import EVENTS_A_PAGE
+from stream.reports import plots
 from stream.reports.group_rates import GroupRates
 from tests.archive.support import Store, message, named
 from tests.page.support import CHASER, TARGET, fetch, serving
@@ -90,6 +91,17 @@ def test_a_wrong_address_names_its_fault(site, path, status, cause):
 )
 def test_a_search_with_one_answer_goes_straight_there(site, query, target):
     assert fetch(site, f"/search?q={query}").getheader("Location") == f"./{target}"
+
+
+def test_a_plot_does_not_depend_on_what_was_drawn_before(site, pair_event_id):
+    paths = [f"/events/{pair_event_id}", "/pairs/90003-90004?days=3", "/objects/90005", f"/objects/{CHASER}?days=3"]
+    paths += ["/rates", "/rates?group=owner:SIMA"]
+    drawn_anew = {}
+    for path in paths:
+        plots._spare_axes.clear()
+        drawn_anew[path] = fetch(site, path).text
+        assert "<svg" in drawn_anew[path]
+    assert [path for path in paths if fetch(site, path).text != drawn_anew[path]] == []
 
 
 def test_links_stay_below_a_proxys_path(site, pair_event_id):
