@@ -77,7 +77,14 @@ def rates(visit: Visit) -> Reply:
     return visit.page(
         "rates.html",
         name=group and title(group),
-        stories=_stories(visit, [each for each in latest if not group or each["subject"] == group.subject]),
+        stories=_stories(
+            visit,
+            [
+                each
+                for each in latest
+                if (each["subject"] == group.subject if group else each["data"]["severity"] != "info")
+            ],
+        ),
         severities={each["subject"]: each["data"]["severity"] for each in latest},
         plots=found.plots(group),
         rows=[row for row in found.rows() if group in (None, row.group)],

@@ -63,7 +63,11 @@ def _pair_measures(dossier: Dossier) -> list[Fact]:
         note = f"at {minute_of_day(past.day)}"
         facts.append(Fact("Closest in this span", f"{number(round(past.range_km, 1), 2)} km", note))
     if ahead := motion.closest(dossier.last_day, np.inf):
-        value = f"about {number(max(ahead.range_km, 1.0), 1 if ahead.range_km < 100 else 2)} km"
+        value = (
+            "under 1 km"
+            if ahead.range_km < 1
+            else f"about {number(ahead.range_km, 1 if ahead.range_km < 10 else 2)} km"
+        )
         facts.append(Fact(f"Closest in the next {FORECAST_DAYS} days", value, "if neither burns"))
     if dossier.score and dossier.score["pairwatch_score"] is not None:
         facts.append(Fact("PairWatch score", f"{dossier.score['pairwatch_score']:.2f}"))

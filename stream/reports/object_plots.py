@@ -88,7 +88,9 @@ def _node_turn_deg(member: Member) -> Floats:
     orbits = member.orbits
     drift_rad = (orbits["raan_rad_per_day"][1:] + orbits["raan_rad_per_day"][:-1]) / 2 * np.diff(orbits["epoch_day"])
     turns_deg = (np.degrees(np.diff(orbits["raan_rad"]) - drift_rad) + 180) % 360 - 180
-    return np.append(0, np.cumsum(turns_deg))
+    # SGP4's rate is a little off for each object, and that would hide a small turn.
+    gaps_days = np.diff(orbits["epoch_day"])
+    return np.append(0, np.cumsum(turns_deg - gaps_days * np.median(turns_deg / gaps_days)))
 
 
 def longitude_deg(member: Member) -> Floats:

@@ -14,7 +14,7 @@ from stream.reports.wording import day_of, minute_of_day, number
 
 BINS = 240
 FLOOR = 0.01  # of a log axis: element sets resolve nothing smaller, in km or in m/s
-TRACK_KM = 30
+TRACK_KM, FARTHEST_TRACK_KM = 30, 15_000
 MEMBER_COLORS = (PURPLE, GREEN)
 
 
@@ -34,8 +34,12 @@ def pair_plots(dossier: Dossier) -> list[Plot]:
 
 
 def _range_plot(dossier: Dossier, motion: RelativeMotion) -> Plot:
-    axes = _envelope("range", dossier, motion.days, motion.least_range_km, motion.range_km)
-    keys = [Key("least to greatest", BLUE, "line"), Key("forecast if neither burns", ORANGE, "line")]
+    axes = _envelope("range", dossier, motion.days, *np.maximum((motion.least_range_km, motion.range_km), FLOOR))
+    keys = [
+        Key("least", BLUE),
+        Key("up to the greatest", BLUE, "band"),
+        Key("forecast if neither burns", ORANGE, "line"),
+    ]
     latest = dossier.timeline[-1]["data"] if dossier.timeline else {}
     forecast = latest.get("closest_forecast")
     if (
@@ -55,14 +59,20 @@ def _range_plot(dossier: Dossier, motion: RelativeMotion) -> Plot:
 
 
 def _speed_plot(dossier: Dossier, motion: RelativeMotion) -> Plot:
-    axes = _envelope("speed", dossier, motion.days, motion.speed_m_per_s, motion.speed_m_per_s)
+    speed_m_per_s = np.maximum(motion.speed_m_per_s, FLOOR)
+    axes = _envelope("speed", dossier, motion.days, speed_m_per_s, speed_m_per_s)
     _log_axis(axes)
-    return Plot.of(axes, "Relative speed", "m/s", [Key("least to greatest", BLUE), Key("forecast", ORANGE)])
+    return Plot.of(
+        axes,
+        "Relative speed",
+        "m/s",
+        [Key("least", BLUE), Key("up to the greatest", BLUE, "band"), Key("forecast", ORANGE)],
+    )
 
 
 def _plane_plot(dossier: Dossier, motion: RelativeMotion) -> Plot:
     axes = _envelope("plane", dossier, motion.days, motion.plane_angle_deg, motion.plane_angle_deg)
-    axes.set_ylim(0, max(axes.get_ylim()[1] * 1.05, 0.01))
+    axes.set_ylim(0, max(1.15 * axes.dataLim.y1, 0.01))
     axes.locator_params(axis="y", nbins=5)
     return Plot.of(axes, "Angle between the orbit planes", "degrees", [Key("so far", BLUE), Key("forecast", ORANGE)])
 
@@ -71,7 +81,7 @@ def _track_plot(dossier: Dossier, motion: RelativeMotion) -> Plot | None:
     """Over the days around the closest approach so far. Over the whole span that part would be a dot."""
     began_day = day_of(dossier.focus.latest["data"]["start_time"]) if dossier.focus else dossier.first_day
     closest = motion.closest(began_day, dossier.last_day) or motion.closest(dossier.first_day, dossier.last_day)
-    if closest is None:
+    if closest is None or closest.range_km > FARTHEST_TRACK_KM:
         return None
     lately = motion.closest(dossier.last_day - 0.5, dossier.last_day)
     is_still_close = lately is not None and lately.range_km <= 3 * closest.range_km
@@ -85,6 +95,8 @@ def _track_plot(dossier: Dossier, motion: RelativeMotion) -> Plot | None:
         max(side.min(initial=reach_days), period_days) for side in (-far_days[far_days < 0], far_days[far_days > 0])
     )
     near = motion.where((offset_days > -before_days) & (offset_days < after_days))
+    if not np.any(near.range_km > 10 * FLOOR):  # docked
+        return None
     # No line across the jump to a new set, or from one side of the orbit to the other.
     sets_passed = sum(np.searchsorted(member.orbits["epoch_day"], near.days, "right") for member in dossier.members)
     jumps = (np.diff(sets_passed) != 0) | (np.abs(np.diff(near.along_track_km)) > np.pi * EARTH_RADIUS_KM)
@@ -153,9 +165,9 @@ def _envelope(kind: str, dossier: Dossier, days: Floats, lows: Floats, highs: Fl
     """A band for the swing within each revolution, which a line through every sample would blur."""
     axes = reused_plot(kind)
     bin_days = (days[-1] - days[0]) / BINS
-    # Bins shorter than a revolution, but not by much, would beat against it.
+    # Too many revolutions to draw one by one.
     period_days = 1 / dossier.members[1].orbits["mean_motion_rev_per_day"][-1]
-    if period_days / 8 < bin_days < period_days and days[-1] - days[0] > 40 * period_days:
+    if bin_days < period_days and days[-1] - days[0] > 15 * period_days:
         bin_days = period_days
     for part, color in ((days <= dossier.last_day, BLUE), (days >= dossier.last_day, ORANGE)):
         if part.sum() > 1:

@@ -94,14 +94,13 @@ def _rate_facts(data: Json) -> list[Fact]:
         return f"{wording.number(100 * data[name], 2)}%"
 
     peer_ratio = data["peer_ratio"]
+    p_value = "< 0.001" if data["p_value"] < 0.001 else f"= {data['p_value']:.3f}"
     return [
         Fact("Object-days", percent("rate"), f"baseline {percent('baseline_rate')}"),
         Fact("Element sets", percent("set_rate"), f"baseline {percent('baseline_set_rate')}"),
         Fact("Objects that rose", f"{data['rising_objects']:,} of {data['tested_objects']:,}"),
         Fact("Others at these heights", "too few" if peer_ratio is None else f"{peer_ratio:.1f} times baseline"),
-        Fact(
-            "Chi-square", wording.number(data["chi_square"]), f"p = {data['p_value']:.1g} over {data['tests']:,} tests"
-        ),
+        Fact("Chi-square", wording.number(data["chi_square"]), f"p {p_value} over {data['tests']:,} tests"),
         Fact("Raised", _text(data["raised_measures"])),
     ]
 
@@ -116,10 +115,10 @@ def _facts(fields: Json, prefix: str = "") -> Iterator[Fact]:
         if _is_estimate(value):
             digits = 3 if wording.number(value["low"], 2) == wording.number(value["high"], 2) else 2
             low, middle, high = (wording.number(value[end], digits) for end in ("low", "value", "high"))
-            yield Fact(label, f"{middle} {unit}", f"{low} to {high}")
+            yield Fact(label, f"{middle} {unit}", f"{low} to {high}" if low != high else "")
         elif isinstance(value, dict) and (estimates := {k: v for k, v in value.items() if _is_estimate(v)}):
             estimate, time = next(_facts(estimates)), value.get("time") or value["start_time"]
-            yield Fact(label, estimate.value, f"{estimate.note}, {wording.short_minute(time)}")
+            yield Fact(label, estimate.value, f"{estimate.note}, {wording.short_minute(time)}".lstrip(", "))
         elif isinstance(value, dict):
             yield from _facts(value, f"{prefix}{name}: ")
         elif name.endswith("time") and isinstance(value, str):
