@@ -72,8 +72,13 @@ class Story:
 
     @property
     def headline(self) -> Json:
-        """What is true now; for a closed event, what happened."""
-        return self.peak if self.state == "closed" else self.latest
+        """What is true now; for a closed event, what happened. A burn's last message has its final figures."""
+        is_final = self.latest["data"]["kind"] == self.peak["data"]["kind"] == "maneuver"
+        return self.peak if self.state == "closed" and not is_final else self.latest
+
+    @property
+    def was_worse(self) -> bool:
+        return SEVERITY_RANK[self.peak["data"]["severity"]] > SEVERITY_RANK[self.headline["data"]["severity"]]
 
     @property
     def ending(self) -> str:
