@@ -17,6 +17,7 @@ STILL_CLOSING_DAYS = 6.0
 SORTING_DAYS = 14.0
 APART_GATES = 2.0
 APART_DAYS = 1.5  # one bad set closes nothing
+STALLED_DAYS = 14.0
 MATCH_KEPT_DAYS = 21.0
 SILENT_DAYS = 4.0
 MUCH_CLOSER = 4.0
@@ -160,7 +161,8 @@ class Episode:
     def _progress(self, sight: Sight) -> Change | None:
         if self.kind not in STAGES:
             return self._settle(sight, "steady") if self.kind == "separation" and sight.is_near else None
-        if sight.silent_days > SILENT_DAYS and self.severity != "info" and not self.told_silence:
+        heard = sight.silent_days <= SILENT_DAYS
+        if not heard and self.severity != "info" and not self.told_silence:
             self.told_silence = True
             return "silent"
         story, motion = sight.story, sight.motion
@@ -168,13 +170,15 @@ class Episode:
         if closer or STAGES[motion] > STAGES[self.kind]:
             self._tell(sight)
             return "progress"
-        return self._settle(sight, "steady") if sight.is_near and not self.is_under_way else None
+        is_over = not self.is_under_way or (self.kind == "approach" and sight.now_day > self.news_day + STALLED_DAYS)
+        return self._settle(sight, "steady") if heard and is_over and self.apart_since_day is None else None
 
     def _settle(self, sight: Sight, kind: PairKind) -> Change | None:
         if sight.now_day < self.news_day + SETTLED_DAYS:
             return None
         self.kind, self.severity, self.reasons = kind, "info", [f"nothing new in {SETTLED_DAYS:.0f} days"]
-        self.told_silence = False
+        self.told_silence = self.is_under_way = False
+        self.news_since_day = max(self.news_since_day, self.news_day)
         return "settled"
 
 
@@ -183,7 +187,11 @@ def _severity(sight: Sight, news: News) -> Severity:
         return "info"
     confirmed = news.rule == "held" or (news.mover is not None and bool(sight.runs[news.mover].confirmed))
     close = news.rule == "stopped" or sight.story.closest_km <= CLOSE_KM * sight.story.scale
-    return "critical" if confirmed and close and is_guarded(sight.relation, news.mover) else "warning"
+    return (
+        "critical"
+        if confirmed and close and news.is_convincing and is_guarded(sight.relation, news.mover)
+        else "warning"
+    )
 
 
 def _standing(relation: Relation, mover: int | None) -> list[str]:

@@ -4,6 +4,7 @@ import math
 from functools import cached_property
 
 from monitor.arrays import Ints, Record, Records, kernel
+from monitor.pairs.episodes.ranges import range_at
 from monitor.pairs.motion.relative import Relative, match_m_per_s, pose_at, relative, relative_at
 from monitor.pairs.scores import PairScores
 from monitor.pairs.search.neighborhood import Neighborhood
@@ -62,11 +63,11 @@ class Inquiry:
     def __init__(
         self, rows: tuple[int, int], tracks: Tracks, near: Neighborhood, scores: PairScores, now_day: float
     ) -> None:
-        self._rows, self._tracks, self._near, self._scores, self._now_day = rows, tracks, near, scores, now_day
+        self._rows, self._tracks, self._near, self._scores, self.now_day = rows, tracks, near, scores, now_day
 
     @cached_property
     def pairwatch_score(self) -> float | None:
-        return self._scores.score(*self._rows, self._now_day)
+        return self._scores.score(*self._rows, self.now_day)
 
     def leap(self, since_day: float) -> tuple[float, float]:
         """As `_largest_leap`, over both objects."""
@@ -74,9 +75,13 @@ class Inquiry:
         first, second = (_largest_leap(objects[row], windows[row], since_day) for row in self._rows)
         return max(first[0], second[0]), max(first[1], second[1])
 
+    def widest_km(self, day: float) -> float:
+        """The high end of the range's interval at this time."""
+        return range_at(self._tracks, *self._rows, day)["range_km"]["high"]
+
     def rivals(self, side: int) -> tuple[int, int]:
         """How many others this one could pass about as neatly, and how many share its orbit about as well."""
         row, other = self._rows[side], self._rows[1 - side]
         candidates = self._near.in_like_orbits(row)
         alone = self._near.pairings["anchor"][candidates] == candidates
-        return _rivals(row, other, candidates[alone], self._tracks.latest, self._now_day)
+        return _rivals(row, other, candidates[alone], self._tracks.latest, self.now_day)

@@ -36,6 +36,9 @@ def _burn(run: Run, norad_id: int) -> Json:
 def _motion_text(episode: Episode, sight: Sight, data: Json, first: str, second: str) -> str:
     story, run = sight.story, None if episode.mover is None else sight.runs[episode.mover]
     apart, closest = _span_km(data["range_km"]), _span_km(data["closest_forecast"]["range_km"])
+    forecast = data["closest_forecast"]["range_km"]
+    if forecast["high"] > max(data["range_km"]["value"], 3 * forecast["value"], 25):
+        closest = f"perhaps {rounded(forecast['value'], forecast['value'])} km (the sets are poor)"
     who, verb, whom = (first, "is", f" {second}") if run else (f"{first} and {second}", "are", " each other")
     if run and run.effect_km:
         size = rounded(run.m_per_s, SIGMAS * run.error_m_per_s)

@@ -24,6 +24,7 @@ class Relation(NamedTuple):
     constellation: bool
     owner: bool
     fleet: bool
+    protected_fleet: bool
     expected: bool
     in_constellation: tuple[bool, bool]
     protected: tuple[bool, bool]
@@ -52,13 +53,16 @@ def relations(
     undated = np.isnan(launch_days)
     launch_days[undated] = [_launch_day(designator) for designator in entries["designator"][undated].tolist()]
     age_days = now_day - np.fmax(launch_days[:, 0], launch_days[:, 1])
+    shared_fleets = first["fleets"] & second["fleets"]
+    protected_fleets = sum(fleet.protected << bit for bit, fleet in enumerate(directory.fleets.values()))
     columns = (
         siblings,
         siblings & (age_days < DEPLOYMENT_DAYS),
         ~(age_days > DEPLOYMENT_DAYS),
         (first["family"] == second["family"]) & in_constellation.all(axis=1),
         (first["owner"] == second["owner"]) & (first["owner"] != b""),
-        (first["fleets"] & second["fleets"]) != 0,
+        shared_fleets != 0,
+        (shared_fleets & protected_fleets) != 0,
     )
     sides = in_constellation, entries["protected"], entries["quiet_own_activity"]
     rows = zip(*(c.tolist() for c in columns), expected, *(map(tuple, c.tolist()) for c in sides), strict=True)

@@ -193,7 +193,7 @@ def _story(
     turn_km, turn_age = _sharpest_turn(np.array([motion.above_km for motion in past]))
     return Story(
         scale,
-        max(latest[row].eccentricity, latest[other].eccentricity),
+        now.eccentricity,
         standoff_km(now),
         reach_km(now),
         abs(now.above_km),

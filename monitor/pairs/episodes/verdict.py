@@ -30,7 +30,9 @@ HIGHEST_CHANCE = 1.0
 TURNED_KM = 30.0  # a plane change this large is so rare that luck has few tries
 LONG_THRUST_DAYS = 14.0  # weeks of thrust sweep every height and phase, and give luck many tries
 UNUSUAL_SURPRISE = 3.0
-PAIRWATCH_LEVEL = 0.97
+PAIRWATCH_LEVEL = 0.99
+VAGUE_KM = 150.0  # a forecast that could be off by more waits for better sets
+FRESH_BURN_DAYS = 5.0  # planes that drift together later were not matched by it
 
 # What multiplies the limit on chance.
 PROTECTED_FACTOR, TURNED_FACTOR, PAIRWATCH_FACTOR = 10.0, 10.0, 3.0
@@ -42,18 +44,19 @@ class News(NamedTuple):
     mover: int | None  # 0 or 1
     since_day: float
     reasons: tuple[str, ...]
+    is_convincing: bool = True  # it would be news of any object, protected or not
 
 
 def is_wanted(relation: Relation, mover: int | None) -> bool:
     """False if the user has asked not to be warned of this."""
-    own_activity = (relation.fleet and all(relation.quiet)) or (mover is not None and relation.quiet[mover])
+    own_activity = (relation.protected_fleet and all(relation.quiet)) or (mover is not None and relation.quiet[mover])
     return not (relation.expected or own_activity)
 
 
 def is_guarded(relation: Relation, mover: int | None) -> bool:
     """Whether this is an outsider's move toward a protected object."""
     protected = any(relation.protected) if mover is None else relation.protected[1 - mover]
-    return protected and is_wanted(relation, mover)
+    return protected and not relation.protected_fleet and is_wanted(relation, mover)
 
 
 def is_holding(story: Story) -> bool:
@@ -105,12 +108,15 @@ def _steered(story: Story, run: Run | None, mover: int | None, relation: Relatio
     if run and turned and run.surprise > UNUSUAL_SURPRISE:
         limit *= TURNED_FACTOR
         reasons.append("an unusual plane change brought the two planes together")
+    if not guarded and inquiry.widest_km(story.closest_day) > VAGUE_KM * story.scale:
+        return None
     if chance > min(limit, HIGHEST_CHANCE):
         if chance > min(limit * PAIRWATCH_FACTOR, HIGHEST_CHANCE) or (inquiry.pairwatch_score or 0) < PAIRWATCH_LEVEL:
             return None
         reasons.append("PairWatch finds their motion unlike that of natural encounters")
-    reasons.append(f"a pass this close follows about 1 in {rounded(1 / chance, 0.1 / chance)} such burns by chance")
-    return News("steered", mover, since_day, tuple(reasons))
+    odds = f"a pass this close follows about 1 in {rounded(1 / chance, 1 / chance)} such burns by chance"
+    reasons.append(odds if chance < 1 / 3 else "the orbit is crowded, so the pass may yet be chance")
+    return News("steered", mover, since_day, tuple(reasons), not guarded or chance <= limit / PROTECTED_FACTOR)
 
 
 def _stopped(story: Story, run: Run, mover: int, relation: Relation) -> News | None:
@@ -134,7 +140,7 @@ def _matched(story: Story, run: Run, mover: int, relation: Relation, inquiry: In
         return None
     # In a high orbit a drift is slow, so that one far along it is weeks of travel away.
     within_reach = story.scale == 1 or story.standoff_km < 2000 + 30 * max(story.closing_km_per_day, 0)
-    if relation.deploying or not within_reach:
+    if relation.deploying or not within_reach or run.end_day < inquiry.now_day - FRESH_BURN_DAYS:
         return None
     if inquiry.rivals(mover)[1] > (6 if is_guarded(relation, mover) else 3):
         return None

@@ -9,6 +9,7 @@ from monitor.pairs.motion.relative import Pose, Relative, Vector, dot, mixed, po
 from schemas.times import SECONDS_PER_DAY
 
 SAMPLES_PER_REVOLUTION = 8  # the squared range has at most two minima in one
+ROUND_ECCENTRICITY = 0.1
 NEWTON_STEPS = 6
 CLOSE_ENOUGH_KM = 0.02
 
@@ -124,10 +125,11 @@ def _toward_next_lap(motion: Relative, span_days: float) -> Relative:
 
 @kernel
 def least_possible_km(motion: Relative, span_days: float) -> float:
-    """A cheap bound from below on the closest approach within the span, for near-circular orbits."""
+    """A cheap bound from below on the closest approach within the span."""
     motion = _toward_next_lap(motion, span_days)
     ahead_km = abs(ahead_km_after(motion, days_until_ahead(motion, 0.0, span_days)))
-    along_rad = min(max(ahead_km - 2.1 * motion.swing_km, 0.0) / motion.sma_km, math.pi)
+    # At apogee an eccentric orbit is slow, and the same lead in time is a shorter way.
+    along_rad = min(max(ahead_km * (1 - motion.eccentricity) - 2.1 * motion.swing_km, 0.0) / motion.sma_km, math.pi)
     # Where the planes differ, the two are nearer at the top of their paths than where the paths cross.
     along_km = 2 * motion.sma_km * math.sin(along_rad / 2) * math.cos(motion.plane_rad / 2)
     return 0.97 * along_km
@@ -135,14 +137,19 @@ def least_possible_km(motion: Relative, span_days: float) -> float:
 
 @kernel
 def closest_approach(first: Record, second: Record, motion: Relative, start_day: float, end_day: float) -> Approach:
-    """`motion` is that at `start_day`. Only the revolutions in which one draws level with the other are searched."""
+    """`motion` is that at `start_day`. In round orbits, only the revolutions where they draw level are searched."""
     span_days = end_day - start_day
     motion = _toward_next_lap(motion, span_days)
     level_days = days_until_ahead(motion, 0.0, span_days)
     best = _in_revolution(first, second, start_day + level_days, start_day, end_day)
+    half_period = math.pi / first.mean_anomaly_rad_per_day
+    if motion.eccentricity > ROUND_ECCENTRICITY:
+        for revolution in range(int(span_days / (2 * half_period)) + 1):
+            found = _in_revolution(first, second, start_day + (2 * revolution + 1) * half_period, start_day, end_day)
+            best = found if found.range_km < best.range_km else best
+        return best
     # Unequal eccentricities make one loop around the other, and the loop's ends come nearer than its middle.
     loop_km = 2 * math.sqrt(max(motion.swing_km**2 - motion.above_km**2, 0.0))
-    half_period = math.pi / first.mean_anomaly_rad_per_day
     searched_days = level_days
     for share in (-1.0, -0.5, 0.5, 1.0):
         days = days_until_ahead(motion, share * loop_km, span_days)

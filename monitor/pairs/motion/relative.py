@@ -38,6 +38,7 @@ class Relative(NamedTuple):
     drift_km_per_day: float
     drift_km_per_day2: float
     sma_km: float
+    eccentricity: float  # the larger
 
 
 @kernel
@@ -102,6 +103,7 @@ def relative(first: Pose, second: Pose) -> Relative:
         (second.latitude_rad_per_day - first.latitude_rad_per_day + turning) * sma_km,
         (second.speedup_rad_per_day2 - first.speedup_rad_per_day2) * sma_km,
         sma_km,
+        max(first.eccentricity, second.eccentricity),
     )
 
 

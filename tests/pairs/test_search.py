@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+
+from benchmarks.pair_search import brute_force, missed
+from benchmarks.pair_support import as_one_arrival
+from monitor.orbits.propagation import satellites, states
+from monitor.pairs.motion.closest import closest_approach, least_possible_km
+from monitor.pairs.motion.relative import relative_at
+from schemas.elsets import in_arrival_order
+from schemas.messages.pairs import PAIR_SCORE, PairScore
+from schemas.settings.pairs import PairSettings
+from stream.simulation.craft import START_DAY, new_craft
+from stream.simulation.motion import new_orbits
+from tests.pairs.scenes import CHASER, TARGET, days_of, fly, hop, in_line, loud, pair_messages
+from tests.scenes import ORBITS, new_monitor
+
+NOW = START_DAY + 4.0
+
+
+def cloud(count, regime, seed, spread=1.0, **center):
+    """Orbits near one, where some pairs pass the gate and most do not."""
+    rng, fields = np.random.default_rng(seed), {"raan_rad": 0.0, "mean_anomaly_rad": 0.0} | ORBITS[regime] | center
+    widths = {"altitude_km": 8, "inclination_rad": 0.01, "raan_rad": 0.01, "mean_anomaly_rad": 0.02}
+    fields |= {name: fields[name] + spread * width * rng.normal(size=count) for name, width in widths.items()}
+    fields["eccentricity"] = fields["eccentricity"] + spread * rng.uniform(0, 0.001, count)
+    fields["inclination_rad"] = np.abs(fields["inclination_rad"])
+    return new_orbits(count, START_DAY, **fields)
+
+
+@pytest.mark.parametrize("regime", ORBITS)
+def test_the_closest_approach_is_that_of_sgp4_sampled_finely(regime):
+    orbits = cloud(24, regime, 1, spread=0.3)
+    days = np.arange(START_DAY, START_DAY + 3, orbits["sma_km"][0] / 7000 * 8 / 86_400)
+    paths = [states(satellite, days)[0] for satellite in satellites(orbits)]
+    for first in range(0, len(orbits), 2):
+        motion = relative_at(orbits[first], orbits[first + 1], days[0])
+        found = closest_approach(orbits[first], orbits[first + 1], motion, days[0], days[-1])
+        true_km = np.linalg.norm(paths[first] - paths[first + 1], axis=1).min()
+
+        assert found.range_km == pytest.approx(true_km, rel=0.1, abs=1 if regime == "LEO" else 4)
+        assert least_possible_km(motion, 3.0) <= found.range_km
+
+
+@pytest.mark.parametrize(
+    ("regime", "center"),
+    [("LEO", {"raan_rad": -np.pi / 2}), ("LEO", {"inclination_rad": 0.02}), ("GEO", {}), ("HEO", {})],
+    ids=["where the index wraps", "equatorial", "geostationary", "eccentric"],
+)
+def test_the_search_finds_what_brute_force_passes_through_the_gate(regime, center):
+    gate = {"gate_stay_h": 0, "horizon_h": 24, "top_k": 100, "use_pairwatch": False}
+    monitor = new_monitor(pairs=gate)
+    monitor.process(as_one_arrival(fly(new_craft(cloud(50, regime, 2, 0.5, **center)), 4), NOW), "simulated")
+
+    passing = list(brute_force(monitor.tracks.latest[:50], NOW, PairSettings(**gate)))
+
+    assert 10 < len(passing) < 50 * 49 / 4
+    assert missed(passing, monitor) == []
+
+
+def test_wide_open_each_object_keeps_its_ten_nearest_wherever_they_are():
+    gate = {"gate_range_km": 1e5, "gate_speed_m_per_s": 1e5, "gate_stay_h": 0, "horizon_h": 0, "use_pairwatch": False}
+    monitor = new_monitor(pairs=gate)
+    monitor.process(as_one_arrival(fly(new_craft(cloud(40, "LEO", 3, spread=12)), 4), NOW), "simulated")
+    places = np.vstack([states(one, np.array([NOW]))[0] for one in satellites(monitor.tracks.latest[:40])])
+    apart_km = np.linalg.norm(places[:, None] - places, axis=2)
+
+    kept_km = np.take_along_axis(apart_km, np.array(monitor.pairs.neighbors(np.arange(40))) - TARGET, axis=1)
+
+    assert kept_km == pytest.approx(np.sort(apart_km)[:, 1:11], rel=0.01, abs=3)
+
+
+def test_a_crowd_does_not_push_an_inspector_out():
+    crowd_km = [1.0 + 0.7 * place for place in range(14)]
+    craft = in_line(0, -600, *crowd_km, bstar=0.0)
+    monitor = new_monitor(pairs={"top_k": 3})
+
+    told = pair_messages(fly(craft, 18, hop(CHASER, 10, 580, 4)), monitor)
+
+    assert CHASER not in monitor.pairs.neighbors(np.array([monitor.tracks.row_of(TARGET)]))[0]
+    assert f"{TARGET}-{CHASER}" in {data["subject"] for data in loud(told)}
+    assert f"{TARGET}-{CHASER}" in {score.subject for score in monitor.take_scores()}
+
+
+def test_a_kept_pair_is_scored_once_again_after_a_burn_and_buried_when_it_parts():
+    sets, monitor, taken = fly(in_line(0, -10), 30, hop(CHASER, 15, -600, 6)), new_monitor(), []
+    for first_day, last_day in ((0, 10), (10, 14), (14, 16.2), (16.2, 30)):
+        monitor.process(in_arrival_order(sets[(days_of(sets) >= first_day) & (days_of(sets) < last_day)]), "simulated")
+        taken.append([score.message for score in monitor.take_scores() if score.subject == f"{TARGET}-{CHASER}"])
+
+    assert [[message and message["type"] for message in one] for one in taken] == [
+        [PAIR_SCORE],
+        [],
+        [PAIR_SCORE],
+        [None],
+    ]
+    assert PairScore.model_validate(taken[0][0], extra="forbid").closest_km == pytest.approx(10, abs=3)

@@ -1,0 +1,195 @@
+import numpy as np
+import pytest
+
+from schemas.elsets import in_arrival_order
+from stream.simulation.craft import START_DAY, impulses
+from tests.pairs.scenes import (
+    CHASER,
+    TARGET,
+    days_of,
+    fly,
+    hop,
+    in_line,
+    loud,
+    pair_messages,
+    rendezvous,
+    steps,
+    with_sets_of,
+)
+from tests.scenes import new_monitor
+
+PROTECTED = {"ours": {"norad_ids": [TARGET], "protected": True}}
+
+
+@pytest.fixture(scope="module")
+def approach():
+    return rendezvous()
+
+
+def test_an_approach_is_one_event_that_warns_early_then_holds_then_settles(approach):
+    sets, truth = approach
+    told = pair_messages(sets)
+
+    assert steps(told) == [
+        ("opened", "warning", "approach"),
+        ("updated", "warning", "hold"),
+        ("updated", "info", "steady"),
+    ]
+    assert len({data["event_id"] for data in told}) == 1
+    first = told[0]
+    assert first["day"] < truth.first_close_day - START_DAY - 1
+    assert [named["norad_id"] for named in first["objects"]] == [CHASER, TARGET]
+    assert first["mover_norad_id"] == first["burn"]["norad_id"] == CHASER
+    assert first["closest_forecast"]["range_km"]["value"] < 25 < first["range_km"]["low"]
+    assert 0 <= first["pairwatch_score"] <= 1
+    assert "SIMAB burned about" in first["summary"] and "is closing on SIMAA" in first["summary"]
+    assert told[1]["range_km"]["value"] == pytest.approx(5, abs=4)
+
+
+@pytest.mark.parametrize("regime", ["LEO", "GEO"])
+@pytest.mark.parametrize("ending", ["hold", "inspection", "flyby"])
+def test_each_kind_of_rendezvous_is_a_warning_before_it_is_over(regime, ending):
+    sets, truth = rendezvous(regime, ending, gap_km=-900)
+
+    assert loud(pair_messages(sets))[0]["day"] < truth.first_close_day - START_DAY + 1
+
+
+def test_a_flyby_closes_with_its_closest_approach():
+    sets, truth = rendezvous(ending="flyby")
+    last = pair_messages(sets)[-1]
+
+    assert (last["state"], last["kind"]) == ("closed", "departure")
+    assert last["closest_past"]["range_km"]["value"] == pytest.approx(truth.closest_km, abs=3)
+
+
+def test_the_same_pass_with_no_burn_is_no_event():
+    craft = in_line(0, -3000, altitude_km=np.array([700, 698.5]))
+    monitor = new_monitor()
+    sets = fly(craft, 25)
+
+    assert (
+        pair_messages(
+            sets[days_of(sets) < 14],
+            monitor,
+        )
+        == []
+    )
+    assert pair_messages(sets[days_of(sets) >= 14], monitor) == []
+
+
+def test_a_plane_change_into_another_orbit_warns_while_the_two_are_far_apart():
+    craft = in_line(0, 0, inclination_rad=np.pi / 2 + np.array([0, 0.01]), raan_rad=np.array([0, -0.0125]))
+    craft["orbit"]["mean_anomaly_rad"][1] += 1
+    drifting = new_monitor()
+    drifting.process(fly(craft, 11), "simulated")
+    orbit = drifting.tracks.latest[drifting.tracks.row_of(CHASER)]
+    past_node_rad = (orbit["arg_perigee_rad"] + orbit["mean_anomaly_rad"]) % (2 * np.pi)
+    rate_rad_per_day = orbit["mean_anomaly_rad_per_day"] + orbit["arg_perigee_rad_per_day"]
+    at_node = orbit["epoch_day"] + (2 * np.pi - past_node_rad) / rate_rad_per_day
+
+    told = pair_messages(fly(craft, 16, impulses(CHASER, at_node, -0.375, -75.0)))
+
+    assert steps(told) == [("opened", "warning", "orbit_match")]
+    assert told[0]["range_km"]["low"] > 3000
+
+
+def test_a_formation_that_keeps_station_is_recorded_once_and_quietly():
+    craft = in_line(0, 8)
+    craft["keeping_burns_per_day"], craft["keeping_phase"] = 0.1, 0.5
+
+    assert steps(pair_messages(fly(craft, 40))) == [("opened", "info", "steady")]
+
+
+def test_a_steady_pair_that_backs_off_and_returns_is_news_again():
+    sets = fly(in_line(0, -5), 34, hop(CHASER, 10, -80, 2), hop(CHASER, 20, 80, 5))
+    told = pair_messages(sets)
+
+    assert steps(told)[:2] == [("opened", "info", "steady"), ("updated", "warning", "approach")]
+    assert 20 < told[1]["day"] < 25
+
+
+def test_a_bad_set_that_points_at_a_neighbor_is_retracted():
+    sets = fly(in_line(0, -400), 16)
+    bad = np.flatnonzero((sets["norad_id"] == CHASER) & (days_of(sets) > 12))[0]
+    sets["mean_motion_rev_per_day"][bad] += 0.006
+
+    told = pair_messages(sets)
+
+    assert [(data["state"], data["severity"]) for data in told] == [("opened", "warning"), ("retracted", "warning")]
+
+
+def test_a_cross_tag_is_no_warning():
+    sets, twin = fly(in_line(0, -180), 30), fly(in_line(-180, 0), 30)
+    swapped = [(one["norad_id"] == CHASER) & (days_of(one) > 12) & (days_of(one) < 20) for one in (sets, twin)]
+    told = pair_messages(in_arrival_order(np.concatenate([sets[~swapped[0]], twin[swapped[1]]])))
+
+    assert told and not loud(told)
+
+
+def test_a_visitor_docks_and_leaves_though_no_set_shows_it_approach():
+    sets = with_sets_of(fly(in_line(0, -6000), 30), CHASER, TARGET, 8, 18)
+    told = pair_messages(sets)
+
+    assert steps(told) == [
+        ("opened", "info", "docking"),
+        ("updated", "info", "separation"),
+        ("closed", "info", "separation"),
+    ]
+    assert 8 < told[0]["day"] < 10 and 18 < told[1]["day"] < 21
+    assert "stack" in told[0]["relationships"]
+    assert loud(pair_messages(sets, fleets=PROTECTED))[0]["kind"] == "docking"
+
+
+def test_a_stack_is_one_object_named_by_its_first_launched(approach):
+    sets, _ = approach
+    module = sets[sets["norad_id"] == TARGET]
+    module["norad_id"], module["designator"] = 90_003, b"2025-999A"
+    told = pair_messages(in_arrival_order(np.concatenate([sets, module])))
+
+    assert steps(data for data in told if data["subject"] == "90001-90003") == [("opened", "info", "docked")]
+    assert {data["subject"] for data in loud(told)} == {"90001-90002"}
+
+
+def test_a_constellation_member_taking_a_place_near_its_own_is_traffic():
+    craft = in_line(0, -400, *np.linspace(2000, 40_000, 38))
+    sets = fly(craft, 18, hop(CHASER, 10, 380, 3))
+    assert loud(pair_messages(sets))
+
+    sets["name"] = b"SHELL-1"
+    assert pair_messages(sets) == []
+
+
+def test_silence_in_a_warning_is_told_and_then_closes_it(approach):
+    sets, _ = approach
+    told = pair_messages(sets[(sets["norad_id"] == TARGET) | (days_of(sets) < 16.5)])
+
+    assert "cannot be followed" in told[-2]["summary"] and told[-2]["severity"] == "warning"
+    assert told[-1]["state"] == "closed" and "lack of data" in told[-1]["summary"]
+
+
+def test_a_confirmed_approach_to_a_protected_object_is_critical_and_no_later(approach):
+    told = pair_messages(approach[0], fleets=PROTECTED)
+
+    assert "critical" in {data["severity"] for data in told}
+    assert told[0]["fleets"] == ["ours"]
+    assert loud(told)[0]["day"] <= loud(pair_messages(approach[0]))[0]["day"]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"pairs": {"expected": [[CHASER, TARGET]]}, "fleets": PROTECTED},
+        {"fleets": {"ours": {"norad_ids": [TARGET, CHASER], "protected": True}}},
+        {"fleets": {"ours": {"norad_ids": [CHASER], "protected": True}}},
+    ],
+)
+def test_expected_pairs_and_a_fleets_own_activity_are_recorded_as_info(approach, settings):
+    told = pair_messages(approach[0], **settings)
+
+    assert told[0]["kind"] == "approach" and not loud(told)
+
+
+def test_a_fleet_can_ask_to_hear_of_its_own_activity(approach):
+    fleet = {"norad_ids": [TARGET, CHASER], "protected": True, "warn_on_own_activity": True}
+
+    assert {data["severity"] for data in loud(pair_messages(approach[0], fleets={"ours": fleet}))} == {"warning"}
