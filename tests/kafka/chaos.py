@@ -34,6 +34,8 @@ def run_under_faults(deployment, broker, batches, plan, seed=1):
         struck["with input unprocessed"] += progress.input_offset < deployment.input_end()
         struck[fault] += 1
         if fault == "restart the broker":
+            for worker in workers:  # one that has never reached a broker soon gives up
+                until(lambda worker=worker: "Working for shards" in worker.log, "shards", deployment.patience_s)
             broker.process.kill()
             broker.start()
         elif fault == "freeze":  # it wakes as a zombie: others own its shards, and it does not know yet

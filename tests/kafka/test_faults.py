@@ -70,6 +70,17 @@ def test_a_new_worker_goes_on_from_kafka_alone_and_changes_the_configuration_at_
     assert deployment.values_of("events") == [encode(event.message) for event in events]
 
 
+def test_a_worker_that_starts_before_its_broker_waits_for_it(broker, deployment):
+    broker.process.kill()
+    try:
+        worker = deployment.worker()
+        worker.says("Waiting up to 30 seconds for Kafka.*nothing listens there")
+        assert (worker.get("/healthz")[0], worker.get("/readyz")[0]) == (200, 503)
+    finally:
+        broker.start()
+    worker.says("Validating the input")
+
+
 def test_racing_sequencers_put_each_set_in_the_log_once(deployment, demo):
     history = batches(demo.sets, 40)
 

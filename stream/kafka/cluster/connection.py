@@ -1,5 +1,6 @@
 """Connects as the settings say, and names the cause when that fails."""
 
+import socket
 import ssl
 from typing import Any
 
@@ -10,6 +11,10 @@ from schemas.errors import UserError
 from schemas.settings.kafka import KafkaSettings
 
 CONNECT_TIMEOUT_MS = 10_000
+
+
+class Unreachable(UserError):
+    """No broker answered, as during a restart."""
 
 
 class MissingRight(UserError):
@@ -57,7 +62,7 @@ def client_arguments(settings: KafkaSettings) -> dict[str, Any]:
 
 async def check_connection(settings: KafkaSettings) -> None:
     """aiokafka's clients report every failure as "unable to bootstrap", so make one connection first."""
-    causes = []
+    causes, was_refused = [], False
     for broker in settings.brokers:
         host, _, port = broker.rpartition(":")
         try:
@@ -66,10 +71,11 @@ async def check_connection(settings: KafkaSettings) -> None:
             )
         except (OSError, KafkaError) as error:
             causes.append(f"Cannot connect to Kafka at {broker}: {_cause(error, settings)}")
+            was_refused |= not isinstance(error, ConnectionRefusedError | TimeoutError | socket.gaierror)
         else:
             connection.close()
             return
-    raise UserError("\n".join(causes))
+    raise (UserError if was_refused else Unreachable)("\n".join(causes))
 
 
 def _cause(error: Exception, settings: KafkaSettings) -> str:

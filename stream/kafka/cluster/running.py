@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AbstractAsyncContextManager, contextmanager
 from typing import Any, TypeVar
@@ -13,10 +12,6 @@ from schemas.errors import UserError
 
 Result = TypeVar("Result")
 Wait = Callable[[Awaitable[Any]], Any]
-
-
-def now_us() -> int:
-    return time.time_ns() // 1000
 
 
 async def _explained(work: Awaitable[Result]) -> Result:

@@ -15,11 +15,11 @@ from schemas.times import datetime_from_us
 from stream.kafka.cluster.admin import prepare_topics
 from stream.kafka.cluster.clients import Headers, Reader, Sender
 from stream.kafka.cluster.parcels import parcel
-from stream.kafka.cluster.running import now_us
 from stream.kafka.cluster.topics import ELSETS, PROGRESS, topics_of
 from stream.kafka.intake.dead_letters import dead_letter
 from stream.kafka.intake.formats import MAX_BATCH_PARTS, PACKED_HEADER, REPLAY_TIME_HEADER, Packed, pack
 from stream.kafka.log.progress import Progress
+from stream.process.clock import now_us
 
 log = logging.getLogger(__name__)
 

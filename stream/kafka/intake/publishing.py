@@ -13,8 +13,9 @@ from schemas.settings.root import Settings
 from stream.files.history import History
 from stream.files.reading import load_missions, load_satcat
 from stream.files.selection import Selection
-from stream.kafka.cluster.running import Wait, blocking, entered, now_us
+from stream.kafka.cluster.running import Wait, blocking, entered
 from stream.kafka.intake.publisher import Publisher, open_publisher
+from stream.process.clock import now_us
 
 log = logging.getLogger(__name__)
 

@@ -13,7 +13,6 @@ from schemas.settings.kafka import KafkaSettings
 from schemas.times import US_PER_DAY
 from stream.kafka.cluster.admin import open_admin
 from stream.kafka.cluster.clients import Outgoing, Reader, Sender
-from stream.kafka.cluster.running import now_us
 from stream.kafka.cluster.topics import ELSETS, LOG, PROGRESS, TICKS
 from stream.kafka.intake.dead_letters import dead_letter
 from stream.kafka.intake.input import Input, Unreadable
@@ -23,6 +22,7 @@ from stream.kafka.log.configuration import Configuration
 from stream.kafka.log.entries import Head, LogReader, append
 from stream.kafka.log.progress import Progress
 from stream.metrics.registry import Metrics
+from stream.process.clock import now_us
 from stream.storage.snapshots import encode_chunks
 
 log = logging.getLogger(__name__)

@@ -3,7 +3,9 @@
 import asyncio
 import logging
 import signal
+import time
 from collections.abc import Awaitable
+from itertools import count
 from typing import Any
 
 import faust
@@ -16,10 +18,10 @@ from schemas.settings.root import Settings
 from stream.embedded.progress import explain_compiling
 from stream.kafka.cluster.admin import open_admin, prepare_topics
 from stream.kafka.cluster.clients import Reader
-from stream.kafka.cluster.connection import tls_context
+from stream.kafka.cluster.connection import Unreachable, tls_context
 from stream.kafka.cluster.topics import TICKS, group_of, topics_of
 from stream.kafka.log.configuration import Configuration
-from stream.kafka.worker.duties import Duties
+from stream.kafka.worker.duties import PASSING_FAULTS, RETRY_S, Duties
 from stream.metrics.registry import Metrics
 from stream.metrics.server import serve
 from stream.weights import load_weights
@@ -27,6 +29,7 @@ from stream.weights import load_weights
 log = logging.getLogger(__name__)
 
 READ_ON_EVERY_S = 0.25  # so that a lost tick only delays
+START_PATIENCE_S = 30
 LEAVE_TIMEOUT_S = 10
 
 
@@ -99,7 +102,7 @@ async def run_worker(settings: Settings) -> None:
     loop, metrics = asyncio.get_running_loop(), Metrics("worker", settings.public_url)
     explain_compiling()
     configuration = Configuration(settings.detection, load_weights(settings.weights))
-    work = asyncio.create_task(_work(settings.kafka, Duties(settings.kafka, configuration, metrics)))
+    work = asyncio.create_task(_work_once_connected(settings.kafka, Duties(settings.kafka, configuration, metrics)))
     for number in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(number, work.cancel)
     async with serve(metrics, settings.host, settings.port):
@@ -109,7 +112,22 @@ async def run_worker(settings: Settings) -> None:
     log.info("Stopped")
 
 
+async def _work_once_connected(settings: KafkaSettings, duties: Duties) -> None:
+    """A worker and its broker are often started together."""
+    deadline = time.monotonic() + START_PATIENCE_S
+    for attempt in count():
+        try:
+            await _work(settings, duties)
+        except (Unreachable, *PASSING_FAULTS) as error:
+            if time.monotonic() > deadline:
+                raise
+            if attempt == 0:
+                log.warning("Waiting up to %d seconds for Kafka. %s", START_PATIENCE_S, error)
+            await asyncio.sleep(RETRY_S)
+
+
 async def _work(settings: KafkaSettings, duties: Duties) -> None:
+    """Ends only with an error, or by being canceled."""
     await _check_cluster(settings)
     ended: asyncio.Future[None] = asyncio.Future()
     app = build_app(settings, duties, ended)
@@ -135,7 +153,7 @@ async def _check_cluster(settings: KafkaSettings) -> None:
 async def _run(app: faust.App) -> None:
     await app.start()
     await app.wait_until_stopped()
-    raise RuntimeError("Faust stopped") from app.crash_reason
+    raise app.crash_reason or RuntimeError("Faust stopped")
 
 
 async def _stop(app: faust.App, duties: Duties) -> None:

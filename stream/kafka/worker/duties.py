@@ -8,11 +8,11 @@ from aiokafka.errors import KafkaError
 
 from monitor.shards import Shards
 from schemas.settings.kafka import KafkaSettings
-from stream.kafka.cluster.running import now_us
 from stream.kafka.intake.sequencer import Sequencer
 from stream.kafka.log.configuration import Configuration
 from stream.kafka.worker.detector import Detector
 from stream.metrics.registry import Metrics
+from stream.process.clock import now_us
 
 log = logging.getLogger(__name__)
 
