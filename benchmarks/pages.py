@@ -72,14 +72,13 @@ def measure(path: Path) -> None:
     pages = addresses(path)
     warm_up()  # as `view` does before it serves
     with serve_in_thread(Metrics("view"), "127.0.0.1", 0, lambda app: add_page(app, path, Settings())) as server:
-        print("| Page | Requests | Median, ms | Slowest, ms | Slowest in processor time, ms |")
-        print("| --- | ---: | ---: | ---: | ---: |")
+        print("| Page | Requests | Median ms | Slowest ms | Median processor ms | Slowest processor ms |")
+        print("| --- | ---: | ---: | ---: | ---: | ---: |")
         for name, some in pages.items():
             if some:
-                wall, processor = zip(*(timed_ms(server.url, address) for address in some), strict=True)
-                print(
-                    f"| {name} | {len(some)} | {statistics.median(wall):.0f} | {max(wall):.0f} | {max(processor):.0f} |"
-                )
+                clocks = zip(*(timed_ms(server.url, address) for address in some), strict=True)
+                cells = [f"{figure(times):.0f}" for times in clocks for figure in (statistics.median, max)]
+                print(f"| {name} | {len(some)} | {' | '.join(cells)} |")
 
 
 def main() -> None:

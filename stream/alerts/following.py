@@ -1,17 +1,22 @@
 """Follows event messages, in a state folder or on a broker."""
 
+from __future__ import annotations
+
 import logging
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import orjson
 
-from monitor.output import Json
 from schemas.settings.kafka import KafkaSettings
 from stream.alerts.filters import SEVERITY_RANK, WARNING, AlertFilter
 from stream.archive.reader import Entry, open_archive
+
+if TYPE_CHECKING:  # the monitor loads Numba, which `tail` does not need
+    from monitor.output import Json
 
 log = logging.getLogger(__name__)
 

@@ -1,5 +1,7 @@
 """Every question that the page, reports, `tail` and the webhook ask of the archive."""
 
+from __future__ import annotations
+
 import io
 import sqlite3
 import zlib
@@ -8,18 +10,20 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import orjson
 
-from monitor.arrays import Records
-from monitor.output import Json
 from schemas.catalog import OBJECT_TYPES
 from schemas.errors import UserError
 from schemas.times import US_PER_SECOND
 from stream.alerts.filters import SEVERITY_RANK, AlertFilter
 from stream.archive import tables
+
+if TYPE_CHECKING:  # the monitor loads Numba, which `tail` does not need
+    from monitor.arrays import Records
+    from monitor.output import Json
 
 END_OF_TIME_US = 2**62
 _LATEST = "SELECT body FROM ({}) AS chosen JOIN archive_messages USING (event_id, sequence) ORDER BY {}"
@@ -68,7 +72,7 @@ class Entry:
 
 
 @contextmanager
-def open_archive(path: Path) -> Iterator["Archive"]:
+def open_archive(path: Path) -> Iterator[Archive]:
     """One consistent, read-only view of the file, which a monitor may be writing."""
     if not path.is_file():
         raise UserError(f"{path.parent} holds no state. Make one with `orbwatch run` or `orbwatch replay --state`.")

@@ -1,13 +1,18 @@
 """The archive's stored format. Its tables share a file with the monitor's state, hence their prefix."""
 
+from __future__ import annotations
+
 import sqlite3
+from typing import TYPE_CHECKING
 from uuid import uuid4
 
 import numpy as np
 
-from monitor.arrays import Records
 from schemas.elsets import ELSET, ORBIT_FIELDS
 from schemas.errors import UserError
+
+if TYPE_CHECKING:  # the monitor loads Numba, which `tail` does not need
+    from monitor.arrays import Records
 
 VERSION = 1
 

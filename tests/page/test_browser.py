@@ -10,6 +10,7 @@ from tests.page.support import CHASER, FORMULA_NAME, PLANE_CHANGER, SCRIPT_NAME,
 from tests.support import require
 
 OFFLINE = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+A4_TEXT_WIDTH = 718  # in pixels, with margins of 1 cm
 PHONE = {"width": 360, "height": 640}
 
 
@@ -96,6 +97,9 @@ def test_a_report_opens_from_a_file_and_prints(browser, site, pair_event_id, tmp
         assert "Relative track" in plot_titles(page)
         assert page.locator("a, script").count() == 0
         expect(page.get_by_role("heading", name=f"Element sets of {SCRIPT_NAME}")).to_be_visible()
+        page.emulate_media(media="print")
+        page.set_viewport_size({"width": A4_TEXT_WIDTH, "height": 1000})
+        assert page.evaluate("document.documentElement.scrollWidth") <= A4_TEXT_WIDTH
         assert page.pdf().startswith(b"%PDF")
 
 
