@@ -9,7 +9,7 @@ from typing import get_args
 import numpy as np
 
 from monitor.arrays import Record, Records, kernel
-from monitor.orbits.mean import EARTH_RADIUS_KM
+from monitor.orbits.mean import EARTH_RADIUS_KM, LEO
 from monitor.tracking.records import KEPT_BURNS, SMA, BurnStatus, Finding
 from monitor.tracking.tracks import LONGEST_GAP_DAYS
 from schemas.messages.rates import Measure
@@ -22,7 +22,6 @@ SETTLING_SETS, SETTLING_DAYS = 10, 7
 MOST_SETS = 255
 FIT_CATCH_UP_DAYS = 2.0  # the sets after a single burn may take this long to show all of it
 
-STORM_CEILING_KM = 1000  # a storm's drag reaches this high
 STORM_WITNESS_CEILING_KM = 700
 LEAST_STORM_WITNESSES = 10
 STORM_SHARE = 0.5
@@ -139,7 +138,7 @@ def end_day(
         today.eccentricity, today.inclination_deg = orbit.eccentricity, np.degrees(orbit.inclination_rad)
         today.covered_days = day - tally.last_day if 0 < day - tally.last_day <= LONGEST_GAP_DAYS else 1
         is_settled = objects[row].sets > SETTLING_SETS and orbit.epoch_day - objects[row].first_day > SETTLING_DAYS
-        today.counted = is_settled and not (stormy and today.altitude_km < STORM_CEILING_KM)
+        today.counted = is_settled and not (stormy and today.regime == LEO)
         days[index] = today
         tally.today = blank[0]
         tally.last_day, tally.largest_sigmas, tally.scaled_sma_sum = day, 0, 0

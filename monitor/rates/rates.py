@@ -20,7 +20,7 @@ from schemas.messages.rates import RATE_EVENT, Dimension, Measure
 from schemas.settings.rates import RateSettings
 from schemas.times import datetime_from_day
 
-STORM_AFTERMATH_DAYS = 4  # fitted drag lags the storm, and operators make up the height that they lost
+STORM_AFTERMATH_DAYS = 7  # fitted drag lags the storm, and operators make up the height that they lost
 CALM_DAYS_TO_CLOSE = 5
 UPDATE_AT_FACTOR = 2.0
 

@@ -81,6 +81,13 @@ def test_what_is_not_a_change_in_the_group_gives_no_warning(scenario):
     assert first_warnings(scenario.rate_messages()) == []
 
 
+def test_a_great_storm_that_the_published_drag_terms_miss_gives_no_warning():
+    scenario = Scenario(storm_factor=15, days_after=20, others=150)
+    sky, sets = scenario.catalog()
+    sets["bstar"] = sky.craft["orbit"]["bstar"][np.searchsorted(sky.craft["norad_id"], sets["norad_id"])]
+    assert first_warnings(rate_messages(started(sky), sets)) == []
+
+
 def test_a_rise_shared_with_other_objects_at_the_same_heights_is_not_blamed_on_one_owner():
     craft = np.concatenate([Scenario(others=0, seed=seed).sky().craft for seed in range(4)])
     craft["norad_id"] = 90_001 + np.arange(len(craft))
@@ -195,9 +202,9 @@ def test_catalog_numbers_only_name_things():
 
 
 def test_the_days_of_low_orbits_around_a_storm_are_left_out():
-    scenario = Scenario(storm_factor=4, days_before=20, others=100)
+    scenario = Scenario(storm_factor=4, days_before=20, days_after=18, others=100)
     sky, sets = scenario.catalog()
     days = np.concatenate(started(sky).process(sets, "simulated").days[15:])
     left_out = days[~days["counted"]]
-    assert set(range(1, 6)) <= set(left_out["day"] - scenario.onset_day) <= set(range(11))
-    assert left_out["altitude_km"].max() < 1000 < days["altitude_km"].max()
+    assert set(range(1, 9)) <= set(left_out["day"] - scenario.onset_day) <= set(range(13))
+    assert left_out["altitude_km"].max() < 2000 < days["altitude_km"].max()
