@@ -10,6 +10,7 @@ SHARED_DATA = ROOT.parent / "shared" / "data"
 
 def require(program, install):
     """The program's path. Without it a test skips, or fails in CI."""
-    if path := shutil.which(program):
-        return path
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is missing: install {install}")
+    path = shutil.which(program)
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is missing: install {install}")
+    return path
