@@ -28,6 +28,7 @@ from schemas.settings.pairs import PairSettings
 
 Rows = tuple[int, int]  # in order of catalog number
 
+WIDEST_NEAR_KM = 200.0  # a wider gate scores more pairs, and does not make them formations
 ENDINGS: dict[Change, Literal["closed", "retracted"]] = {
     "closed": "closed",
     "no_data": "closed",
@@ -125,7 +126,8 @@ class Following:
         return pairs[first[owned]], matched[owned]
 
     def _sights(self, pairs: Ints, matched: Bools, now_day: float) -> Iterator[tuple[Rows, Sight, Inquiry]]:
-        tracks, pairings, gate_km = self._tracks, self._near.pairings, float(self._near.gate["range_km"][0])
+        tracks, pairings = self._tracks, self._near.pairings
+        gate_km = min(float(self._near.gate["range_km"][0]), WIDEST_NEAR_KM)
         episodes = [self._episodes.get((row, other)) for row, other in pairs.tolist()]
         news_since_days = np.array([episode.news_since_day if episode else NEVER for episode in episodes], float)
         stories, runs = read_facts(pairs, news_since_days, tracks, self._near.gate, now_day)

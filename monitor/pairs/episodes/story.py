@@ -36,7 +36,6 @@ class Story(NamedTuple):
     gap_km: float  # the difference between the two orbits, in the unit of a run's effect
     closest_km: float  # within the horizon
     closest_day: float
-    closest_m_per_s: float
     recent_closest_km: float  # over the last day
     recent_closest_day: float
     history_days: float  # that both windows cover
@@ -69,7 +68,7 @@ STORY_FACTS, RUN_FACTS = len(Story._fields), len(Run._fields)
 
 
 @kernel
-def set_nearest(track: Record, window: Records, day: float) -> int:
+def _set_nearest(track: Record, window: Records, day: float) -> int:
     """The place in the ring of the good set whose epoch is nearest."""
     best, best_gap = (track.sets - 1) % WINDOW_SETS, math.inf
     for age in range(min(track.sets, WINDOW_SETS)):
@@ -89,8 +88,8 @@ def _oldest_day(track: Record, window: Records) -> float:
 
 @kernel
 def _motion_on(day: float, row: int, other: int, objects: Records, windows: Records) -> Relative:
-    first = windows[row, set_nearest(objects[row], windows[row], day)]
-    return relative_at(first, windows[other, set_nearest(objects[other], windows[other], day)], day)
+    first = windows[row, _set_nearest(objects[row], windows[row], day)]
+    return relative_at(first, windows[other, _set_nearest(objects[other], windows[other], day)], day)
 
 
 @kernel
@@ -205,7 +204,6 @@ def _story(
         math.hypot(max(abs(now.above_km), now.swing_km) / 2, now.plane_rad * now.sma_km),
         closest.range_km,
         closest.day,
-        closest.speed_m_per_s,
         recent.range_km,
         recent.day,
         history_days,

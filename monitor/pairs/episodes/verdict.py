@@ -152,12 +152,8 @@ def _held(story: Story, relation: Relation) -> News | None:
     """With or without a burn that shows: two that were far apart have stayed very near for days."""
     held = story.held_reach_km < HELD_KM * math.sqrt(story.scale) and story.reach_km < 2 * HELD_KM
     # To come in one day from afar takes burns that would show. Without them it is a cross-tag.
-    if (
-        held
-        and story.entry_km < _far_km(story)
-        and story.from_km > max(_far_km(story), 5 * story.held_reach_km)
-        and not relation.deploying
-    ):
+    came = story.entry_km < _far_km(story) < story.from_km and story.from_km > 5 * story.held_reach_km
+    if held and came and not relation.deploying:
         return News("held", None, story.from_day - SUSTAINED_DAYS, ("they were far apart, and now stay close",))
     return None
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.arrays import Record, kernel
-from monitor.orbits.mean import elements_at, speed_m_per_s, wrapped_rad
+from monitor.orbits.mean import EARTH_RADIUS_KM, elements_at, speed_m_per_s, wrapped_rad
 
 Vector = tuple[float, float, float]
 
@@ -66,7 +66,7 @@ def pose_at(orbit: Record, day: float) -> Pose:
     node, apex = (cos_node, sin_node, 0.0), (-sin_node * cos_i, cos_node * cos_i, sin_i)
     speedup = -1.5 * orbit.mean_anomaly_rad_per_day * orbit.sma_km_per_day / orbit.sma_km
     return Pose(
-        sma_km,
+        max(sma_km, EARTH_RADIUS_KM),  # one that has come down by then must not make its pair's numbers NaN
         min(max(eccentricity, 0.0), 0.999),
         mean_anomaly,
         mixed(node, cos_w, apex, sin_w),

@@ -3,38 +3,37 @@
 import math
 
 from monitor.arrays import Record, Records, kernel
-from monitor.pairs.motion.closest import Approach, closest_approach, least_possible_km
+from monitor.pairs.motion.closest import closest_approach, least_possible_km
 from monitor.pairs.motion.relative import Relative
 from monitor.pairs.search.records import range_scale
 
 
 @kernel
-def gated_approach(
+def gated_closest_km(
     first: Record, second: Record, motion: Relative, eager: bool, gate: Record, now_day: float, nearer_than_km: float
-) -> Approach:
-    """The closest approach within the horizon, at an infinite range if the pair does not pass."""
+) -> float:
+    """The closest approach within the horizon, or infinity if the pair does not pass."""
     gate_km = gate.range_km * range_scale(motion.sma_km)
     limit_km = min(gate_km, nearer_than_km)
     if least_possible_km(motion, gate.horizon_days) > limit_km:
-        return Approach(math.inf, now_day, 0.0)
+        return math.inf
     drift = motion.drift_km_per_day, motion.drift_km_per_day + motion.drift_km_per_day2 * gate.horizon_days
     slowest = 0.0 if drift[0] * drift[1] < 0 else min(abs(drift[0]), abs(drift[1]))
     if not eager and slowest * gate.stay_days > 2 * gate_km:
-        return Approach(math.inf, now_day, 0.0)
+        return math.inf
     approach = closest_approach(first, second, motion, now_day, now_day + gate.horizon_days)
     passes = approach.range_km <= limit_km and approach.speed_m_per_s <= gate.speed_m_per_s
-    return approach if passes else Approach(math.inf, now_day, 0.0)
+    return approach.range_km if passes else math.inf
 
 
 @kernel
-def keep_nearest(nearest: Records, row: int, approach: Approach) -> None:
+def keep_nearest(nearest: Records, row: int, closest_km: float) -> None:
     """Insert into a list that is sorted by range and drops its farthest."""
     place = len(nearest)
-    while place > 0 and (not nearest[place - 1].filled or nearest[place - 1].closest_km > approach.range_km):
+    while place > 0 and (not nearest[place - 1].filled or nearest[place - 1].closest_km > closest_km):
         place -= 1
         if place + 1 < len(nearest):
             nearest[place + 1] = nearest[place]
     if place < len(nearest):
         kept = nearest[place]
-        kept.row, kept.filled, kept.closest_day = row, True, approach.day
-        kept.closest_km, kept.speed_m_per_s = approach.range_km, approach.speed_m_per_s
+        kept.row, kept.filled, kept.closest_km = row, True, closest_km

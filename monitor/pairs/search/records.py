@@ -24,9 +24,7 @@ PAIRING = np.dtype(
     align=True,
 )
 
-NEIGHBOR = np.dtype(
-    [("closest_day", "f8"), ("closest_km", "f4"), ("speed_m_per_s", "f4"), ("row", "i4"), ("filled", "?")], align=True
-)
+NEIGHBOR = np.dtype([("closest_km", "f4"), ("row", "i4"), ("filled", "?")], align=True)
 
 GATE = np.dtype([(name, "f8") for name in ("range_km", "speed_m_per_s", "stay_days", "horizon_days")])
 

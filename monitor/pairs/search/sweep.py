@@ -6,7 +6,7 @@ import numpy as np
 
 from monitor.arrays import Floats, Ints, Record, Records, kernel
 from monitor.pairs.motion.relative import match_m_per_s, pose_at, reach_km, relative, relative_at, standoff_km
-from monitor.pairs.search.gate import gated_approach, keep_nearest
+from monitor.pairs.search.gate import gated_closest_km, keep_nearest
 from monitor.pairs.search.index import candidates, describe, replace, room_for, sort
 from monitor.pairs.search.records import RECENT_BURN_DAYS, burned_m_per_s, range_scale
 from monitor.pairs.search.stacks import has_parted, release, shared_epoch
@@ -81,13 +81,13 @@ def _add_near(
         # A crowd never hides a pair with an object that has burned or is protected.
         eager = places[row].eager or places[other].eager
         nearer_than_km = nearest[-1].closest_km if nearest[-1].filled and not eager else math.inf
-        approach = gated_approach(latest[row], latest[other], motion, eager, gate, now_day, nearer_than_km)
-        if approach.range_km == math.inf:
+        closest_km = gated_closest_km(latest[row], latest[other], motion, eager, gate, now_day, nearer_than_km)
+        if closest_km == math.inf:
             continue
         if standoff_km(motion) < COPY_WITHIN_KM and shared_epoch(row, other, objects, windows) > -math.inf:
             found.append((row, other, COPIED))
         elif pairings[other].anchor == other:
-            keep_nearest(nearest, other, approach)
+            keep_nearest(nearest, other, closest_km)
             if eager:
                 found.append((row, other, NEAR))
     for kept in nearest:
