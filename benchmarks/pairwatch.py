@@ -76,7 +76,7 @@ def detectors(
     yield "  one epoch, no geometric prior", pairwatch(train_pairwatch(natural, approaches, short, geometric=False))
     yield "  one epoch, no simulated approaches", pairwatch(train_pairwatch(natural, [], short))
     yield (
-        "  the paper's recipe",
+        "  the paper's channels and loss, on neighbors",
         pairwatch(train_pairwatch(neighbors, [], TrainingSettings(channels="paper", pair_epochs=2))),
     )
     yield "LSTM predictor", pair_baselines.lstm_predictor(training, epochs=2)
@@ -138,11 +138,11 @@ def main(data: Path) -> None:
         scores = {source: detector(samples) for source, samples in sources.items()}
         for source in sources:
             if source not in NEGATIVES:
-                tables[source].append(f"{name:<44}{row(scores, counts, source)}")
+                tables[source].append(f"{name:<46}{row(scores, counts, source)}")
 
     headings = "".join(f"{f'{source} ({len(sources[source])})':>23}" for source in NEGATIVES)
     for source, rows in tables.items():
-        print(f"{f'{source} ({len(sources[source])})':<44}{headings}{'separation gap':>23}", *rows, "", sep="\n")
+        print(f"{f'{source} ({len(sources[source])})':<46}{headings}{'separation gap':>23}", *rows, "", sep="\n")
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ class TrainingSettings(Section):
     pairs: Literal["encounters", "neighbors"] = Field(
         "encounters",
         description="What PairWatch learns as normal: slow, close `encounters`, or `neighbors` at any distance, "
-        "as in its paper.",
+        "as in its paper's scan.",
     )
     channels: Literal["compressed", "paper"] = Field(
         "compressed",
