@@ -20,7 +20,8 @@ from monitor.models.lanes import (
 
 LOG2_E = math.log2(math.e)
 _SMALLEST_EXPONENT = -60  # nothing to a float32 sum, and far from the slow subnormal numbers
-_EXP2 = tuple(np.polynomial.Chebyshev.interpolate(np.exp2, 5, (-0.5, 0.5)).convert(kind=np.polynomial.Polynomial).coef)
+_EXP2_FIT = np.polynomial.Chebyshev.interpolate(np.exp2, 5, (-0.5, 0.5))
+_EXP2 = tuple(_EXP2_FIT.convert(kind=np.polynomial.Polynomial).coef.astype(np.float64).tolist())
 # Abramowitz and Stegun, formula 7.1.26
 _ERFC_SCALE, _ERFC = 0.3275911, (0.254829592, -0.284496736, 1.421413741, -1.453152027, 1.061405429)
 

@@ -25,7 +25,7 @@ _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _INTEGERS = ir.VectorType(ir.IntType(32), WIDTH)
 
 
-class _LanesType(types.Type):  # type: ignore[misc]
+class _LanesType(types.Type):
     def __init__(self) -> None:
         super().__init__(name="Lanes")
 
@@ -106,8 +106,7 @@ def _is_packed(array: Any) -> bool:
     return isinstance(array, types.Array) and array.dtype == types.float32 and array.layout == "C"
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def load(_: Any, array: Any, row: Any) -> Any:
+def _load(_: Any, array: Any, row: Any) -> Any:
     """A row of a contiguous array, taken as rows of sixteen."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -116,9 +115,12 @@ def load(_: Any, array: Any, row: Any) -> Any:
     return (_LANES(array, types.intp), generate) if _is_packed(array) else None
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def store(_: Any, array: Any, row: Any, lanes: Any) -> Any:
+def _store(_: Any, array: Any, row: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         builder.store(values[2], _address(context, builder, signature, values), align=4)
 
     return (types.void(array, types.intp, _LANES), generate) if _is_packed(array) else None
+
+
+load: Any = intrinsic(_load)  # called without the first argument, which Numba supplies
+store: Any = intrinsic(_store)
