@@ -37,7 +37,7 @@ def test_every_command_works_both_ways_and_two_prefixes_stay_apart(secured, tmp_
     inputs = {"scram": demo.sets, "mutual": batches(demo.sets, 4)[2]}
     with ExitStack() as stack:
         deployments = {
-            way: stack.enter_context(Deployment(secured.address, tmp_path, checkpoint_sets=1_000)) for way in inputs
+            way: stack.enter_context(Deployment(secured.address, tmp_path, checkpoint_sets=500)) for way in inputs
         }
         for way, deployment in deployments.items():
             set_up(secured, deployment)
@@ -101,10 +101,10 @@ def test_a_wrong_login_is_named(secured, way, changes, words):
 
 @pytest.mark.parametrize(
     ("suffix", "operation"),
-    [("workers", "Read"), ("ticks", "Read"), ("log", "DescribeConfigs"), ("events", "Write"), ("log", "Delete")],
+    [("workers", "Read"), ("ticks", "Read"), ("log", "DescribeConfigs"), ("log", "Write"), ("log", "Delete")],
 )
 def test_a_missing_acl_is_named(secured, tmp_path, demo, suffix, operation):
-    with Deployment(secured.address, tmp_path) as deployment:
+    with Deployment(secured.address, tmp_path, checkpoint_sets=1) as deployment:
         set_up(secured, deployment, without=(suffix, operation))
         deployment.publish(batches(demo.sets, 2))
         said = deployment.run("worker", "--port", 0, exit_code=1, **secured.login("scram", "worker"))

@@ -6,6 +6,7 @@ from typing import Any
 
 from aiokafka.conn import create_conn
 from aiokafka.errors import KafkaError, SaslAuthenticationFailed, UnsupportedSaslMechanismError
+from aiokafka.protocol.metadata import MetadataRequest
 
 from schemas.errors import UserError
 from schemas.settings.kafka import KafkaSettings
@@ -69,11 +70,14 @@ async def check_connection(settings: KafkaSettings) -> None:
             connection = await create_conn(
                 host.strip("[]"), int(port), request_timeout_ms=CONNECT_TIMEOUT_MS, **security_arguments(settings)
             )
+            try:
+                await connection.send(MetadataRequest([]))  # the first request that needs a login
+            finally:
+                connection.close()
         except (OSError, KafkaError) as error:
             causes.append(f"Cannot connect to Kafka at {broker}: {_cause(error, settings)}")
             was_refused |= not isinstance(error, ConnectionRefusedError | TimeoutError | socket.gaierror)
         else:
-            connection.close()
             return
     raise (UserError if was_refused else Unreachable)("\n".join(causes))
 
@@ -93,9 +97,9 @@ def _cause(error: Exception, settings: KafkaSettings) -> str:
         return f"{error}."
     # A broker that dislikes a client hangs up without a word.
     if not settings.uses_tls:
-        return "it hung up. If it expects TLS, set kafka.tls or kafka.ca_file."
+        return "it hung up. If it expects TLS, set kafka.tls or kafka.ca_file; if a login, kafka.username."
     if isinstance(error, ssl.SSLError | ConnectionResetError):
         return f"the TLS handshake failed ({error or 'it hung up'}). If this port has no TLS, set kafka.tls to false."
     if settings.cert_file:
         return f"it refused the client certificate {settings.cert_file}. A CA that the broker trusts must sign it."
-    return "it hung up after the TLS handshake. It may require a client certificate (kafka.cert_file)."
+    return "it hung up after the handshake. It may want a login (kafka.username) or a certificate (kafka.cert_file)."
