@@ -8,17 +8,17 @@ from contextlib import closing, nullcontext
 from types import SimpleNamespace
 
 import pytest
+from click.testing import CliRunner
 from prometheus_client import CollectorRegistry
 
 from monitor.engine import Monitor
 from schemas.messages.encoding import encode
 from schemas.readers.writer import omm_json_lines
 from schemas.settings.detection import DetectionSettings
-from schemas.settings.root import Settings
 from schemas.times import US_PER_DAY
 from stream.archive.writer import ArchiveWriter
+from stream.cli.main import orbwatch
 from stream.embedded import live
-from stream.embedded.outputs import OutputPaths
 from stream.feeds.feed import Delivery
 from stream.kafka.following.events import follow_events
 from stream.kafka.following.mirror import mirror
@@ -136,7 +136,8 @@ def test_history_then_live_data_gives_the_events_of_replay_then_run(deployment, 
 
     monkeypatch.setattr(live, "Poller", poller)
     deployment.run("replay", history_path, "--state", tmp_path / "state", "--events", tmp_path / "events.jsonl")
-    live.run(Settings(state=tmp_path / "state"), OutputPaths(tmp_path / "events.jsonl", None), once=True)
+    arguments = ["run", "--once", "--state", str(tmp_path / "state"), "--events", str(tmp_path / "events.jsonl")]
+    assert CliRunner().invoke(orbwatch, arguments, catch_exceptions=False).exit_code == 0
     assert deployment.values_of("events") == (tmp_path / "events.jsonl").read_bytes().splitlines()
     assert {event["data"]["mode"] for event in deployment.json_of("events")} == {"replay", "live"}
 
