@@ -1,4 +1,4 @@
-"""What SATCAT and a missions file say about objects. Decay date and status are left out: a replay would know them early."""
+"""What SATCAT and a missions file say about objects. Not decay or status, which a replay would know early."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -52,7 +52,7 @@ class EventBook:
         """Open, update or end an event. `data` is laid over that of its last message; `rows` are its objects."""
         key = (type, subject, slot)
         earlier = self._open.pop(key, None)
-        last = earlier.message["data"] if earlier else {"event_id": self._event_id(key, data), "sequence": 0}
+        last: Json = earlier.message["data"] if earlier else {"event_id": self._event_id(key, data), "sequence": 0}
         data = {
             "event_id": None,
             "sequence": None,

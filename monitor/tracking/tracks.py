@@ -157,7 +157,7 @@ class Tracks:
     def restore(self, state: State) -> None:
         self._weather = state["weather"].copy()
         for name in _ARRAYS:
-            setattr(self, name, np.require(state[name], requirements="CWO"))
+            setattr(self, name, np.require(state[name], requirements=["C", "W", "O"]))
         self.row_count = len(self.objects)
         self._reindex()
 
