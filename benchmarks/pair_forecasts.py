@@ -81,7 +81,9 @@ def main(data: Path, start: str, days: int) -> None:
                 "constellations" if in_fleet else "low" if monitor.tracks.objects["regime"][rows[0]] == LEO else "high"
             )
             for ahead_days in (1, 3):
-                range_km = range_at(monitor.tracks, *rows, now_day + ahead_days)["range_km"]
+                range_km = range_at(monitor.tracks, monitor.pairs.near.pairings, *rows, now_day + ahead_days)[
+                    "range_km"
+                ]
                 waiting.append(
                     forecast_of(monitor, f"{kind}, {ahead_days} d ahead", rows, now_day + ahead_days, range_km)
                 )

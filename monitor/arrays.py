@@ -13,6 +13,9 @@ from schemas.messages.encoding import encode
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
+# A kernel is compiled again for each literal that it is called with, unless that is passed as a NumPy scalar.
+Int = int | np.int64
+Bool = bool | np.bool_
 Records = NDArray[np.void]
 Record = Any  # one row of a structured array, which a kernel reads and writes by attribute
 State = dict[str, NDArray[Any]]  # what a component saves: named arrays that hold no Python objects

@@ -55,7 +55,8 @@ class PairScores:
             del self._messages[code]
         for code, _ in marks.items() - self._marks.items():
             if self._shards.own(subject_of(code)):
-                self._messages[code] = self._message(code, *pairs[np.searchsorted(codes, code)], now_day, mode)
+                row, other = pairs[np.searchsorted(codes, code)].tolist()
+                self._messages[code] = self._message(code, row, other, now_day, mode)
                 self._unsent.add(code)
         due = sorted(self._unsent & self._messages.keys())
         self._marks, self._unsent = marks, set()

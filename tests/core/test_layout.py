@@ -6,7 +6,7 @@ from tests.support import ROOT
 
 PURE_STANDARD_MODULES = {
     *("bisect", "collections", "dataclasses", "enum", "fnmatch", "functools", "hashlib", "heapq", "itertools"),
-    *("math", "operator", "re", "typing", "zlib"),
+    *("math", "operator", "re", "statistics", "typing", "zlib"),
 }
 NUMERICAL_LIBRARIES = {"llvmlite", "numba", "numpy", "orjson", "scipy", "sgp4", "torch"}
 

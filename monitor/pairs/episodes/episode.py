@@ -39,7 +39,6 @@ class Sight(NamedTuple):
     guest: int | None  # 0 or 1, if that one is docked with the other
     is_stacked: bool  # one is docked with a third object, which now stands for it
     is_newcomer: bool  # one was first seen days after the other, and only now
-    is_newcomer: bool  # one was first seen days after the other, and only now
     gate_km: float
     silent_days: float  # of the one that was heard from longest ago
     now_day: float

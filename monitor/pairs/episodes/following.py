@@ -83,7 +83,7 @@ class Following:
                 change = episode.advance(sight)
             self._note_closest(key, episode, sight)
             if change:
-                data = event_data(episode, change, sight, key, self._tracks, self._directory)
+                data = event_data(episode, change, sight, key, self._tracks, self._near.pairings, self._directory)
                 if change in ENDINGS:
                     opened_or_ended = True
                 else:
@@ -165,7 +165,7 @@ class Following:
         """Only the part of a forecast that has come to pass counts as the past."""
         least_km = episode.closest_past["range_km"]["value"] if episode.closest_past else np.inf
         if sight.story.recent_closest_km < least_km:
-            episode.closest_past = range_at(self._tracks, *key, sight.story.recent_closest_day)
+            episode.closest_past = range_at(self._tracks, self._near.pairings, *key, sight.story.recent_closest_day)
 
     def _send(self, key: Rows, episode: Episode, data: Json, change: Change) -> None:
         rows = key[::-1] if episode.first else key

@@ -77,7 +77,7 @@ class Inquiry:
 
     def widest_km(self, day: float) -> float:
         """The high end of the range's interval at this time."""
-        return range_at(self._tracks, *self._rows, day)["range_km"]["high"]
+        return range_at(self._tracks, self._near.pairings, *self._rows, day)["range_km"]["high"]
 
     def rivals(self, side: int) -> tuple[int, int]:
         """How many others this one could pass about as neatly, and how many share its orbit about as well."""

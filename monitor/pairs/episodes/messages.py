@@ -3,6 +3,7 @@
 import math
 
 from monitor.alerts.wording import date_text, period_text, rounded
+from monitor.arrays import Records
 from monitor.output import Json
 from monitor.pairs.episodes.episode import Change, Episode, Sight
 from monitor.pairs.episodes.ranges import SIGMAS, range_at
@@ -77,10 +78,16 @@ def _summary(episode: Episode, change: Change, sight: Sight, data: Json, first: 
 
 
 def event_data(
-    episode: Episode, change: Change, sight: Sight, rows: tuple[int, int], tracks: Tracks, directory: Directory
+    episode: Episode,
+    change: Change,
+    sight: Sight,
+    rows: tuple[int, int],
+    tracks: Tracks,
+    pairings: Records,
+    directory: Directory,
 ) -> Json:
     story = sight.story
-    now = range_at(tracks, *rows, sight.now_day)
+    now = range_at(tracks, pairings, *rows, sight.now_day)
     data = {
         "severity": episode.severity,
         "kind": episode.kind,
@@ -95,7 +102,7 @@ def event_data(
         "height_difference_km": round(story.above_km, 2),
         "match_delta_v_m_per_s": round(story.match_m_per_s, 2),
         "closest_past": episode.closest_past,
-        "closest_forecast": range_at(tracks, *rows, story.closest_day),
+        "closest_forecast": range_at(tracks, pairings, *rows, story.closest_day),
         "relationships": [*(["stack"] if sight.guest is not None else []), *sight.relation.names()],
     }
     if episode.mover is None:

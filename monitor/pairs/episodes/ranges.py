@@ -2,7 +2,7 @@
 
 import math
 
-from monitor.arrays import Record, kernel
+from monitor.arrays import Record, Records, kernel
 from monitor.output import Json
 from monitor.pairs.motion.closest import range_and_speed
 from monitor.pairs.motion.relative import relative_at
@@ -16,26 +16,32 @@ GROWTH_POWER = 1.5  # between a wrong height, whose error grows with time, and w
 FLOOR_DAYS = 0.5  # a set is no better at its own epoch than half a day on
 # An object's noise leaves out its rare large errors. These widen it to cover nine later ranges in ten.
 LOW_TAIL_FACTOR, HIGH_TAIL_FACTOR = 1.4, 2.2
+UNSEEN_THRUST_FACTOR = 2.5  # a constellation's members keep station by burns too small to show
 # What mean elements leave out of a range: SGP4's periodic terms, and in a high orbit those of the Sun and Moon.
 PERIODIC_SHARE, LUNISOLAR_KM = 0.002, 3.0
 
 
 @kernel
-def _variances(track: Record, orbit: Record, day: float) -> tuple[float, float]:
+def _variances(track: Record, orbit: Record, pairing: Record, day: float) -> tuple[float, float]:
     """Along the track and across it, in square kilometers."""
     noise_km = track.noise_km
     along_km = noise_km[ALONG_TRACK] * max(abs(day - orbit.epoch_day), FLOOR_DAYS) ** GROWTH_POWER
+    along_km *= UNSEEN_THRUST_FACTOR if pairing.in_constellation else 1.0
     across = noise_km[ECC_X] ** 2 + noise_km[ECC_Y] ** 2 + (noise_km[INCLINATION] ** 2 + noise_km[NODE] ** 2) / 2
     return along_km**2, across
 
 
 @kernel
 def range_interval(
-    first_track: Record, first: Record, second_track: Record, second: Record, day: float
+    objects: Records, latest: Records, pairings: Records, row: int, other: int, day: float
 ) -> tuple[float, float, float, float]:
     """The range, the ends of its 90% interval, and the relative speed."""
+    first, second = latest[row], latest[other]
     range_km, speed_m_per_s = range_and_speed(first, second, day)
-    variances = _variances(first_track, first, day), _variances(second_track, second, day)
+    variances = (
+        _variances(objects[row], first, pairings[row], day),
+        _variances(objects[other], second, pairings[other], day),
+    )
     is_high = first.sma_km > HIGH_ORBIT_KM
     sigmas = SIGMAS * (HIGH_TAIL_FACTOR if is_high else LOW_TAIL_FACTOR)
     along_km = sigmas * math.sqrt(variances[0][0] + variances[1][0])
@@ -50,10 +56,8 @@ def range_interval(
     return range_km, low_km, range_km + math.hypot(farther_km, across_km), speed_m_per_s
 
 
-def range_at(tracks: Tracks, row: int, other: int, day: float) -> Json:  # a RangeAt
-    value, low, high, speed = range_interval(
-        tracks.objects[row], tracks.latest[row], tracks.objects[other], tracks.latest[other], day
-    )
+def range_at(tracks: Tracks, pairings: Records, row: int, other: int, day: float) -> Json:  # a RangeAt
+    value, low, high, speed = range_interval(tracks.objects, tracks.latest, pairings, row, other, day)
     return {
         "time": datetime_from_day(day),
         "range_km": {"value": round(value, 2), "low": round(low, 2), "high": round(high, 2)},

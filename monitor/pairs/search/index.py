@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from monitor.arrays import Floats, Ints, Record, Records, kernel
+from monitor.arrays import Bool, Floats, Int, Ints, Record, Records, kernel
 from monitor.orbits.mean import TWO_PI, speed_m_per_s
 from monitor.pairs.motion.relative import mean_direction, pose_at
 from monitor.pairs.search.records import RECENT_BURN_DAYS, ascending, burned_m_per_s, has_position, range_scale
@@ -86,7 +86,7 @@ def replace(places: Records, row: int, entries: Records, slots: Ints, ledger: Re
 
 
 @kernel
-def _may_meet(a: Record, b: Record, days: float, stay_days: float, range_km: float, anywhere: bool) -> bool:
+def _may_meet(a: Record, b: Record, days: float, stay_days: float, range_km: float, anywhere: Bool) -> Bool:
     """The same whichever of the two asks, and free of trigonometry."""
     if b.row < 0 or b.row == a.row or a.low_km > b.high_km or b.low_km > a.high_km:
         return False
@@ -107,8 +107,8 @@ def _may_meet(a: Record, b: Record, days: float, stay_days: float, range_km: flo
 
 @kernel
 def _scan(
-    place: Record, entries: Records, start: int, end: int, gate: Record, anywhere: bool, out: Ints, count: int
-) -> int:
+    place: Record, entries: Records, start: Int, end: Int, gate: Record, anywhere: Bool, out: Ints, count: Int
+) -> Int:
     for slot in range(start, end):
         if _may_meet(place, entries[slot], 1 + gate.horizon_days, gate.stay_days, gate.range_km, anywhere):
             out[count] = entries[slot].row
@@ -118,7 +118,7 @@ def _scan(
 
 @kernel
 def candidates(
-    place: Record, entries: Records, keys: Floats, ledger: Record, gate: Record, anywhere: bool, out: Ints
+    place: Record, entries: Records, keys: Floats, ledger: Record, gate: Record, anywhere: Bool, out: Ints
 ) -> Ints:
     """The rows that may pass the gate with this one, or with `anywhere` all in orbits like its own, in order of row.
 

@@ -93,7 +93,7 @@ def _add_near(
     for kept in nearest:
         unlisted = kept.filled and not (places[row].eager or places[kept.row].eager)
         if unlisted and not _is_traffic(row, kept.row, latest, pairings, now_day):
-            found.append((row, np.int64(kept.row), NEAR))
+            found.append((row, int(kept.row), NEAR))
 
 
 @kernel
