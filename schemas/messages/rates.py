@@ -40,7 +40,9 @@ class RateEventData(EventData):
         ge=0, description="The rise of other objects at similar heights, if there are any."
     )
     chi_square: float = Field(ge=0, description="With Yates' correction, against the baseline times `peer_ratio`.")
-    p_value: float = Field(ge=0, le=1, description="One-sided, allowing for clustered anomalies, and multiplied by `tests`.")
+    p_value: float = Field(
+        ge=0, le=1, description="One-sided, allowing for clustered anomalies, and multiplied by `tests`."
+    )
     tests: int = Field(ge=1, description="Groups, measures and periods tested that day.")
     set_rate: float = Field(ge=0, le=1, description="Share of the recent element sets that were anomalous.")
     baseline_set_rate: float = Field(ge=0, le=1)
