@@ -48,13 +48,15 @@ def replay(deployment: Deployment, arguments: list) -> tuple[float, list[bytes]]
 
 def against_replay(deployment: Deployment, arguments: list) -> None:
     replay_s, events = replay(deployment, arguments)
-    start = time.perf_counter()
+    start = time.time()
     deployment.worker()
     deployment.run("publish", *arguments, "--wait")
-    kafka_s = time.perf_counter() - start
-    assert deployment.values_of("events") == events, "Kafka and replay gave different events"
+    kafka_s, records = time.time() - start, deployment.records("events")
+    events_s = records[-1].timestamp / 1000 - start
+    assert [record.value for record in records] == events, "Kafka and replay gave different events"
     print(f"replay {replay_s:.1f} s; publish and one worker, started together, {kafka_s:.1f} s")
     print(f"  Kafka / replay = {kafka_s / replay_s:.2f}, with the same {len(events):,} event messages")
+    print(f"  up to the last event, before the scores that replay does not work out: {events_s / replay_s:.2f}")
 
 
 def drain_s(deployment: Deployment, arguments: list, worker_count: int) -> float:
