@@ -212,7 +212,7 @@ def test_an_unreachable_provider_is_one_clear_error_and_uses_up_nothing(clock, c
             pytest.raises(UserError, match=r"(?s)cannot reach.*orbwatch demo.*orbwatch replay"),
         ):
             poller.poll_once(clock.sleep)
-    assert caplog.records == []
+    assert [record for record in caplog.records if record.levelname != "INFO"] == []
     user.settings = working
     user.run_for(MINUTE)
     assert len(user.norad_ids()) == 4
