@@ -1,6 +1,7 @@
 """A month of the real catalog through Kafka against `replay`, and two workers against one."""
 
 import os
+import signal
 import tempfile
 import time
 from datetime import datetime, timedelta
@@ -65,8 +66,13 @@ def drain_s(deployment: Deployment, arguments: list, worker_count: int) -> float
     workers = [deployment.worker(launcher=["taskset", "-c", cores[number]]) for number in range(worker_count)]
     for worker in workers:
         worker.says(r"Working for shards \[\d+(, \d+){%d}\]" % (SHARD_COUNT // worker_count - 1))  # noqa: UP031
+    for worker in workers:
+        worker.popen.send_signal(signal.SIGSTOP)  # so that all the input is waiting when the clock starts
+    deployment.run("publish", *arguments)
     start = time.perf_counter()
-    deployment.run("publish", *arguments, "--wait")
+    for worker in workers:
+        worker.popen.send_signal(signal.SIGCONT)
+    deployment.drain(*workers)
     return time.perf_counter() - start
 
 
@@ -113,7 +119,7 @@ def main(data: Path, month: str, days: int | None, only: str | None) -> None:
         if only in (None, "workers"):
             seconds = []
             for worker_count in (1, 2):
-                with Deployment(broker.address, folder, patience_s=3_600) as deployment:
+                with Deployment(broker.address, folder, patience_s=3_600, session_timeout_s=45) as deployment:
                     seconds.append(drain_s(deployment, chosen.arguments, worker_count))
             print(f"one worker on one core {seconds[0]:.1f} s; two on two {seconds[1]:.1f} s")
             print(f"  speed-up = {seconds[0] / seconds[1]:.2f}")
