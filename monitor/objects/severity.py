@@ -21,7 +21,8 @@ HABITS_KNOWN_DAYS = 14.0
 FEWEST_SETS_BEFORE = 3
 FLEET_MATES_FOR_HABIT = 4
 FLEET_MATES_FOR_PLANE_HABIT = 8  # a handful of plane changes is a campaign, and each one is news
-BEYOND_DOUBT = 5.0  # times a threshold
+# Times a threshold. An object that thrusts often finds even a large burn ordinary, so its model judges only small ones.
+BORDERLINE, BEYOND_DOUBT = 2.0, 5.0
 
 
 class Verdict(NamedTuple):
@@ -43,7 +44,7 @@ class BurnJudge:
                 excuse = "new objects are still being told apart and reaching their orbits"
             elif self._fleet_does_it(row, size_m_per_s, is_plane):
                 excuse = "others of its constellation or launch do the same"
-            elif self.settings.use_anchor_ae and not burn["anomalous"]:
+            elif self.settings.use_anchor_ae and not burn["anomalous"] and times_threshold < BORDERLINE:
                 excuse = "its Anchor AE finds these sets ordinary"
             elif not is_seconded and times_threshold < BEYOND_DOUBT:
                 excuse = "unusual, but only one set shows it so far"

@@ -21,4 +21,6 @@ class ObjectSettings(Section):
     )
     first_burn_after_days: float = Field(90.0, gt=0, description="A burn after this long without one is a warning.")
     first_burn_m_per_s: float = Field(0.5, gt=0, description="The smallest such first burn.")
-    use_anchor_ae: bool = Field(True, description="Warn only of burns that the object's Anchor AE finds anomalous.")
+    use_anchor_ae: bool = Field(
+        True, description="Warn of a borderline burn only if the object's Anchor AE finds it anomalous."
+    )
