@@ -33,7 +33,6 @@ class Demo:
     formation_ids: tuple[int, int]
     plane_change: Records  # one IMPULSE
     rendezvous: Rendezvous
-    keeping_burns: Records  # of IMPULSE
 
 
 def _cast() -> Records:
@@ -67,8 +66,7 @@ def demo_catalog(seed: int = 1, object_count: int = 300) -> Demo:
     plane_change = impulses(norad_ids[PLANE_CHANGER], PLANE_CHANGE_DAY, cross_m_per_s=PLANE_CHANGE_M_PER_S)
 
     sky = Sky(np.delete(craft, CHASER), seed, plane_change, bad_set_share=0.0003)
-    days, burns = zip(*((sets, sky.last_burns) for sets in sky.days(DEMO_DAYS)), strict=True)
-    sets, all_burns = np.concatenate(days), np.concatenate(burns)
+    sets = sky.sets(DEMO_DAYS)
 
     target = orbits_from_sets(sets[sets["norad_id"] == norad_ids[TARGET]])
     path, rendezvous = flown(target, APPROACH, norad_ids[CHASER], norad_ids[TARGET], (START_DAY, START_DAY + DEMO_DAYS))
@@ -80,5 +78,4 @@ def demo_catalog(seed: int = 1, object_count: int = 300) -> Demo:
         formation_ids=(norad_ids[LEADER], norad_ids[FOLLOWER]),
         plane_change=plane_change,
         rendezvous=rendezvous,
-        keeping_burns=all_burns[all_burns["norad_id"] != norad_ids[PLANE_CHANGER]],
     )
