@@ -46,7 +46,6 @@ class Sky:
         self.day = int(craft["orbit"]["epoch_day"].min())
         self.storms = storms
         self.bad_set_share = bad_set_share
-        self.last_burns = np.zeros(0, IMPULSE)  # all that were made on the day last flown
         self._orders = np.zeros(0, IMPULSE) if orders is None else orders
         self._rng = np.random.default_rng(seed)
         self._anchors = craft["orbit"].copy()
@@ -82,10 +81,9 @@ class Sky:
         turns = np.arange(len(rows)) - np.searchsorted(rows, rows)
         for turn in range(turns.max(initial=-1) + 1):
             now = np.flatnonzero(turns == turn)
-            burns[now] = self._burn(rows[now], burns[now], is_keeping[now])
+            self._burn(rows[now], burns[now], is_keeping[now])
             stale = self._anchors["epoch_day"][observed] <= fitted_until
             seen[stale] = self._anchors[observed[stale]]
-        self.last_burns = burns
 
         truth = coasted(seen, epochs)
         truth["bstar"] *= fitted_density / self._density
@@ -123,7 +121,7 @@ class Sky:
         order = np.lexsort((burns["day"], burns["norad_id"]))
         return burns[order], order < len(keeping)
 
-    def _burn(self, rows: Ints, burns: Records, is_keeping: Bools) -> Records:
+    def _burn(self, rows: Ints, burns: Records, is_keeping: Bools) -> None:
         before = coasted(self._anchors[rows], burns["day"])
         burns["along_m_per_s"] += is_keeping * self._keeping_m_per_s(rows, before)
         self._anchors[rows] = after = burned(before, burns["along_m_per_s"], burns["cross_m_per_s"])
@@ -131,7 +129,6 @@ class Sky:
         moved_km = after["sma_km"] - before["sma_km"]
         self._kept_sma_km[rows] += np.where(is_keeping, 0, moved_km)
         self._sma_after_burn_km[rows] = np.where(is_keeping, after["sma_km"], self._sma_after_burn_km[rows] + moved_km)
-        return burns
 
     def _keeping_m_per_s(self, rows: Ints, orbits: Records) -> Floats:
         """Aim past the station by half of what was lost since the last burn, so as to be on it on average."""
