@@ -3,7 +3,6 @@
 import csv
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import datetime
 from itertools import product
 from pathlib import Path
 from statistics import median
@@ -19,8 +18,9 @@ from schemas.elsets import ElementSets
 from schemas.messages.objects import OBJECT_EVENT
 from schemas.settings.detection import DetectionSettings
 from schemas.settings.objects import ObjectSettings
-from schemas.times import SECONDS_PER_DAY, US_PER_DAY
+from schemas.times import US_PER_DAY
 from stream.files.history import load_sets
+from stream.reports.wording import day_of
 from stream.weights import load_weights
 
 NEAR_DAYS, LATEST_DAYS = 3, 10
@@ -34,10 +34,6 @@ class Burn(NamedTuple):
 
 
 Burns = dict[int, list[Burn]]  # by catalog number
-
-
-def day_of(text: str) -> float:
-    return datetime.fromisoformat(text).timestamp() / SECONDS_PER_DAY
 
 
 def logged_burns(path: Path) -> Burns:

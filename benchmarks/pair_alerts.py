@@ -8,7 +8,7 @@ from typing import NamedTuple
 import click
 import numpy as np
 
-from benchmarks.pair_support import by_day, day_of, known_between, new_monitor
+from benchmarks.pair_support import by_day, known_between, new_monitor
 from benchmarks.support import data_option
 from monitor.output import Json
 from monitor.shards import pair_subject
@@ -19,6 +19,7 @@ from schemas.messages.pairs import PAIR_EVENT
 from schemas.times import US_PER_DAY
 from stream.files.history import load_sets
 from stream.files.reading import load_satcat
+from stream.reports.wording import day_of
 from stream.simulation.injection import Rendezvous, inject_rendezvous
 
 FIRST_CHASER, FIRST_FLEET_CHASER = 800_001, 810_001

@@ -8,13 +8,14 @@ import click
 import numpy as np
 
 from benchmarks.pair_search import kept_pairs
-from benchmarks.pair_support import by_day, catalog_between, day_of, new_monitor
+from benchmarks.pair_support import by_day, catalog_between, new_monitor
 from benchmarks.support import data_option
 from monitor.engine import Monitor
 from monitor.orbits.mean import LEO
 from monitor.orbits.propagation import satellites, states
 from monitor.pairs.episodes.ranges import range_at
 from schemas.messages.pairs import PAIR_EVENT
+from stream.reports.wording import day_of
 
 WARM_UP_DAYS = 10
 SETTLE_DAYS = 3  # until sets on both sides of a forecast's time have come, and a burn before it would show

@@ -6,11 +6,12 @@ from pathlib import Path
 import click
 import numpy as np
 
-from benchmarks.pair_support import as_one_arrival, catalog_between, day_of, new_monitor
+from benchmarks.pair_support import as_one_arrival, catalog_between, new_monitor
 from benchmarks.support import data_option
 from schemas.elsets import in_arrival_order
 from schemas.messages.pairs import PAIR_SCORE
 from schemas.times import US_PER_DAY
+from stream.reports.wording import day_of
 
 WIDE_OPEN = {"gate_range_km": 100_000, "gate_speed_m_per_s": 100_000, "gate_stay_h": 0, "horizon_h": 0}
 WINDOW_DAYS = 14

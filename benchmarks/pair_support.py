@@ -1,7 +1,6 @@
 """What the benchmarks of pairs share."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,14 +10,10 @@ from monitor.engine import Monitor
 from schemas.catalog import SatcatRows
 from schemas.elsets import ElementSets, in_arrival_order
 from schemas.settings.detection import DetectionSettings
-from schemas.times import SECONDS_PER_DAY, US_PER_DAY
+from schemas.times import US_PER_DAY
 from stream.files.history import load_sets
 from stream.files.selection import Selection
 from stream.weights import load_weights
-
-
-def day_of(text: str) -> float:
-    return datetime.fromisoformat(text).replace(tzinfo=UTC).timestamp() / SECONDS_PER_DAY
 
 
 def catalog_between(data: Path, first_day: float, last_day: float) -> ElementSets:

@@ -9,7 +9,6 @@ import click
 import numpy as np
 
 from benchmarks import pair_baselines
-from benchmarks.maneuvers import day_of
 from benchmarks.pair_baselines import Detector
 from benchmarks.support import data_option
 from monitor.arrays import Floats, Ints, State
@@ -17,6 +16,7 @@ from monitor.models.pair_channels import RANGE_KM
 from monitor.models.pair_scorer import PairScorer
 from schemas.settings.training import TrainingSettings
 from stream.files.history import load_sets
+from stream.reports.wording import day_of
 from stream.training.approaches import approach_samples
 from stream.training.encounters import Sample, natural_samples
 from stream.training.left_out import read_left_out
