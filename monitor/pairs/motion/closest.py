@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from monitor.arrays import Record, kernel
-from monitor.orbits.mean import TWO_PI, wrapped_rad
+from monitor.orbits.mean import TWO_PI, speed_m_per_s, wrapped_rad
 from monitor.pairs.motion.relative import Pose, Relative, Vector, dot, mixed, pose_at
 from schemas.times import SECONDS_PER_DAY
 
@@ -12,6 +12,7 @@ SAMPLES_PER_REVOLUTION = 8  # the squared range has at most two minima in one
 ROUND_ECCENTRICITY = 0.1
 NEWTON_STEPS = 6
 CLOSE_ENOUGH_KM = 0.02
+APSE_TURN_RAD = 0.1  # how far the perigees of two like orbits may turn against each other in a week
 
 
 class Approach(NamedTuple):
@@ -133,6 +134,18 @@ def least_possible_km(motion: Relative, span_days: float) -> float:
     # Where the planes differ, the two are nearer at the top of their paths than where the paths cross.
     along_km = 2 * motion.sma_km * math.sin(along_rad / 2) * math.cos(motion.plane_rad / 2)
     return 0.97 * along_km
+
+
+@kernel
+def least_possible_m_per_s(motion: Relative, range_km: float) -> float:
+    """A cheap bound from below on the speed of any pass within this range: orbits of unlike shape cannot meet slowly.
+
+    From e = v x (r x v) / mu - r / |r|, two states differ in e by at most 2 dv / sqrt(mu / a) + 3 dr / r.
+    """
+    smallest_sma_km = motion.sma_km - abs(motion.above_km) / 2
+    slack = (motion.plane_rad + APSE_TURN_RAD) * motion.eccentricity
+    slack += 3 * range_km / (smallest_sma_km * (1 - motion.eccentricity))
+    return (motion.swing_km / motion.sma_km - slack) * speed_m_per_s(smallest_sma_km + abs(motion.above_km)) / 2
 
 
 @kernel

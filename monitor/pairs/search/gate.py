@@ -3,7 +3,7 @@
 import math
 
 from monitor.arrays import Record, Records, kernel
-from monitor.pairs.motion.closest import closest_approach, least_possible_km
+from monitor.pairs.motion.closest import closest_approach, least_possible_km, least_possible_m_per_s
 from monitor.pairs.motion.relative import Relative
 from monitor.pairs.search.records import range_scale
 
@@ -16,6 +16,8 @@ def gated_closest_km(
     gate_km = gate.range_km * range_scale(motion.sma_km)
     limit_km = min(gate_km, nearer_than_km)
     if least_possible_km(motion, gate.horizon_days) > limit_km:
+        return math.inf
+    if least_possible_m_per_s(motion, limit_km) > gate.speed_m_per_s:
         return math.inf
     drift = motion.drift_km_per_day, motion.drift_km_per_day + motion.drift_km_per_day2 * gate.horizon_days
     slowest = 0.0 if drift[0] * drift[1] < 0 else min(abs(drift[0]), abs(drift[1]))
