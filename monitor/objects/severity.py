@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from monitor.arrays import Records, kernel
 from monitor.orbits.mean import GEO
 from monitor.output import Json
 from monitor.tracking.directory import Directory
@@ -82,16 +83,34 @@ class BurnJudge:
         return burn["start_day"] - since_day < HABITS_KNOWN_DAYS or burn["sets_before"] < FEWEST_SETS_BEFORE
 
     def _fleet_does_it(self, row: int, size_m_per_s: float, is_plane: bool) -> bool:
-        objects, entries = self._tracks.objects, self._directory.entries[: self._tracks.row_count]
-        related = np.zeros(len(entries), bool)
-        for bond in ("family", "launch"):
-            if entries[bond][row]:
-                related |= entries[bond] == entries[bond][row]
-        related[row] = False
-        mates = np.flatnonzero(related)
-        mates = mates[objects["regime"][mates] == objects["regime"][row]]
-        habit, size = ("plane_habit_m_per_s", "plane_m_per_s") if is_plane else ("habit_m_per_s", "delta_v_m_per_s")
-        newest = mates, (objects["burns"][mates] - 1) % KEPT_BURNS
-        under_way = self._tracks.burns[size][newest] * (self._tracks.burns["status"][newest] == BurnStatus.TENTATIVE)
-        alike = np.maximum(objects[habit][mates], under_way) * self.settings.habit_factor >= size_m_per_s
-        return bool(alike.sum() >= (FLEET_MATES_FOR_PLANE_HABIT if is_plane else FLEET_MATES_FOR_HABIT))
+        tracks, entries = self._tracks, self._directory.entries[: self._tracks.row_count]
+        mates = FLEET_MATES_FOR_PLANE_HABIT if is_plane else FLEET_MATES_FOR_HABIT
+        factor, size = np.float32(self.settings.habit_factor), np.float32(size_m_per_s)
+        return _have_habit(mates, row, size, is_plane, factor, entries, tracks.objects, tracks.burns)
+
+
+@kernel
+def _have_habit(
+    mates: int,
+    row: int,
+    size_m_per_s: np.float32,
+    is_plane: bool,
+    habit_factor: np.float32,
+    entries: Records,
+    objects: Records,
+    burns: Records,
+) -> bool:
+    """Whether so many others of its family or launch, in its regime, make such burns or are making one."""
+    family, launch = entries[row].family, entries[row].launch
+    for other in range(len(entries)):
+        is_related = (family and entries[other].family == family) or (launch and entries[other].launch == launch)
+        if not is_related or other == row or objects[other].regime != objects[row].regime:
+            continue
+        track, newest = objects[other], burns[other, (objects[other].burns - 1) % KEPT_BURNS]
+        habit_m_per_s = track.plane_habit_m_per_s if is_plane else track.habit_m_per_s
+        if newest.status == BurnStatus.TENTATIVE.value:
+            habit_m_per_s = max(habit_m_per_s, newest.plane_m_per_s if is_plane else newest.delta_v_m_per_s)
+        mates -= habit_m_per_s * habit_factor >= size_m_per_s
+        if mates == 0:
+            return True
+    return False
