@@ -32,7 +32,8 @@ def grown(array: NDArray[Any], rows: int) -> NDArray[Any]:
     """The array with room for at least this many rows; new rows are zero."""
     if rows <= len(array):
         return array
-    larger = np.zeros((max(rows, len(array) * 3 // 2), *array.shape[1:]), array.dtype)
+    # Spare rows take no memory until they are written, and a catalog that has just been loaded soon grows a little.
+    larger = np.zeros((rows * 3 // 2, *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
     return larger
 

@@ -1,9 +1,8 @@
 """An Anchor AE for each object: scores each set's scaled residual by element, and learns from the normal ones."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from monitor.arrays import Record, Records, State, grown, kernel
+from monitor.arrays import Ints, Record, Records, State, grown, kernel
 from monitor.models.anchor_network import (
     BATCH,
     FEATURES,
@@ -45,14 +44,12 @@ class AnchorAEs:
         self._row_count = 0
         self._workspace = np.zeros(1, WORKSPACE)
 
-    def start(self, rows: ArrayLike, regimes: ArrayLike) -> None:
+    def start(self, rows: Ints, regimes: Ints) -> None:
         """Give these rows the shipped weights of their regimes."""
         self._row_count = max(self._row_count, int(np.max(rows, initial=-1)) + 1)
         self._models = grown(self._models, self._row_count)
-        self._models[np.asarray(rows, np.intp)] = self._shipped[np.asarray(regimes, np.intp)]
-
-    def forget(self, rows: ArrayLike) -> None:
-        self._models[np.asarray(rows, np.intp)] = 0
+        for regime, shipped in enumerate(self._shipped):
+            self._models[rows[regimes == regime]] = shipped
 
     def score_and_learn(self, outcomes: Records) -> None:  # (sets,) of OUTCOME, in order of arrival
         _score_and_learn(self._models, outcomes, self._workspace)

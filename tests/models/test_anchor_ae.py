@@ -107,8 +107,7 @@ def test_an_object_gets_the_same_bits_alone_in_a_crowd_and_across_a_restart():
 def test_a_reused_row_keeps_nothing_of_its_last_object():
     models = started()
     scored(models, noise(40))
-    models.forget([0])
-    models.start([0], [LEO])
+    models.start(np.array([0]), np.array([LEO]))
     assert models.snapshot()["models"].tobytes() == started().snapshot()["models"].tobytes()
 
 
@@ -118,7 +117,7 @@ def test_a_burn_is_blamed_on_its_own_element_and_does_no_harm(regime, size):
     scaled = noise(60).clip(-1, 1)
     scaled[20, INCLINATION] = size
     models = started()
-    models.start([0], [regime])
+    models.start(np.array([0]), np.array([regime]))
     outcomes = scored(models, scaled)
     assert outcomes["anomalous"][20] == 1 << INCLINATION
     assert np.count_nonzero(outcomes["anomalous"]) == 1
