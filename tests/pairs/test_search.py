@@ -4,13 +4,13 @@ import pytest
 from benchmarks.pair_search import brute_force, missed
 from benchmarks.pair_support import as_one_arrival
 from monitor.orbits.propagation import satellites, states
-from monitor.pairs.motion.closest import closest_approach, least_possible_km
+from monitor.pairs.motion.closest import closest_approach, least_possible_km, least_possible_m_per_s
 from monitor.pairs.motion.relative import relative_at
 from schemas.elsets import in_arrival_order
 from schemas.messages.pairs import PAIR_SCORE, PairScore
 from schemas.settings.pairs import PairSettings
 from stream.simulation.craft import START_DAY, new_craft
-from stream.simulation.motion import new_orbits
+from stream.simulation.motion import burned, new_orbits
 from tests.pairs.scenes import CHASER, TARGET, days_of, fly, hop, in_line, loud, pair_messages
 from tests.scenes import ORBITS, new_monitor
 
@@ -39,6 +39,23 @@ def test_the_closest_approach_is_that_of_sgp4_sampled_finely(regime):
 
         assert found.range_km == pytest.approx(true_km, rel=0.1, abs=1 if regime == "LEO" else 4)
         assert least_possible_km(motion, 3.0) <= found.range_km
+
+
+@pytest.mark.parametrize(("altitude_km", "eccentricity"), [(3000, 0.1), (20_180, 0.6), (35_786, 0.3)])
+def test_no_pass_is_slower_than_its_bound(altitude_km, eccentricity):
+    rng, count = np.random.default_rng(4), 1000
+    angles = {name: rng.uniform(0, 2 * np.pi, count) for name in ("arg_perigee_rad", "mean_anomaly_rad")}
+    angles["inclination_rad"] = rng.uniform(0, np.pi, count)
+    before = new_orbits(count, NOW, altitude_km, eccentricity=eccentricity * rng.uniform(size=count), **angles)
+    along_m_per_s, cross_m_per_s = rng.uniform(-300, 300, (2, count))
+    after = burned(before, along_m_per_s, cross_m_per_s)  # so each two meet, at the speed of the burn
+
+    bounds = [
+        [least_possible_m_per_s(relative_at(*pair, NOW - days_ahead), 0.0) for pair in zip(before, after, strict=True)]
+        for days_ahead in (0, 3, 7)
+    ]
+
+    assert 0.7 < (bounds / np.hypot(along_m_per_s, cross_m_per_s)).max() <= 1
 
 
 @pytest.mark.parametrize(
