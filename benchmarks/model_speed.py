@@ -38,10 +38,11 @@ def show(what: str, unit: str, fast: float, plain: float, against: str) -> None:
 def time_pairwatch() -> None:
     parameters = PairWatch(channels=3).state_dict()
     compiled = CompiledPairWatch({name: tensor.numpy() for name, tensor in parameters.items()})
-    windows, known = torch.randn(PAPERS_BATCH, WINDOW_HOURS, 3).cumsum(1) / 10, np.ones(WINDOW_HOURS, bool)
+    windows = torch.randn(PAPERS_BATCH, WINDOW_HOURS, 3).cumsum(1) / 10
+    known = np.ones((PAPERS_BATCH, WINDOW_HOURS), bool)
 
-    def fast() -> list[float]:
-        return [compiled.score(window, known) for window in windows.numpy()]
+    def fast() -> np.ndarray:
+        return compiled(windows.numpy(), known)
 
     with torch.inference_mode():
         np.testing.assert_allclose(fast(), plain_pairwatch_score(parameters, windows), rtol=1e-4)

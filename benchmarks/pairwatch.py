@@ -64,7 +64,7 @@ def labeled_sources(past: Past, data: Path) -> Sources:
 
 def pairwatch(weights: State) -> Detector:
     scorer = PairScorer(weights)
-    return lambda samples: np.array([scorer.raw_score(sample.window) for sample in samples])
+    return lambda samples: scorer.raw_scores(sample.window for sample in samples)
 
 
 def detectors(

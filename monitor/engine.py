@@ -8,6 +8,7 @@ import numpy as np
 from monitor.alerts.lifecycle import EventBook
 from monitor.arrays import Ints, Records, State, packed_json, unpacked_json
 from monitor.models.anchor_ae import AnchorAEs
+from monitor.models.pair_scorer import Device, on_this_thread
 from monitor.objects.maneuvers import ManeuverEvents
 from monitor.objects.scores import ObjectScores
 from monitor.objects.severity import BurnJudge
@@ -104,12 +105,12 @@ class Monitor:
     def unmatched_fleet_entries(self) -> list[str]:
         return self.directory.unmatched_fleet_entries()
 
-    def process(self, sets: ElementSets, mode: Mode) -> Output:
-        """Take whole arrivals, as `in_arrival_order` sorts them."""
+    def process(self, sets: ElementSets, mode: Mode, secular_rates: Records | None = None) -> Output:
+        """Take whole arrivals, as `in_arrival_order` sorts them. Instances may share the sets' `secular_rates`."""
         if self.is_live and mode != "live":
             raise HistoryAfterLive
         output = Output(np.zeros(len(sets), OUTCOME))
-        norad_ids, orbits = sets["norad_id"].astype(np.int64), orbits_from_sets(sets)
+        norad_ids, orbits = sets["norad_id"].astype(np.int64), orbits_from_sets(sets, secular_rates)
         bounds = arrival_bounds(sets)
         for known_us, (start, end) in zip(
             sets["known_us"][bounds[:-1]].tolist(), pairwise(bounds.tolist()), strict=True
@@ -118,9 +119,13 @@ class Monitor:
             self._arrive(known_us, sets[span], norad_ids[span], orbits[span], output.outcomes[span], mode, output)
         return output
 
-    def take_scores(self) -> list[Score]:
+    def take_scores(self, device: Device = on_this_thread) -> list[Score]:
         """The newest score of each owned subject that changed since the last call."""
-        return self._scores.take(self._book.mode, self.pairs.neighbors) + self.pairs.take_scores()
+        return self.take_object_scores() + self.pairs.take_scores(device)
+
+    def take_object_scores(self) -> list[Score]:
+        """The part of those that is ready at once."""
+        return self._scores.take(self._book.mode, self.pairs.neighbors)
 
     def open_alerts(self) -> list[Json]:
         return self._book.open_alerts()

@@ -1,20 +1,37 @@
-"""Trained PairWatch weights as a function from two objects' sets to a score in [0, 1]."""
+"""Trained PairWatch weights as a function from windows to scores in [0, 1]."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice, starmap
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from monitor.arrays import Records, State
-from monitor.models.pair_channels import Channels, PairWindow, pair_window
+from monitor.arrays import Bools, Floats, State
+from monitor.models.lanes import Float32s
+from monitor.models.pair_channels import Channels, PairWindow
 from monitor.models.pairwatch_compiled import CompiledPairWatch
 
 NETWORK_PREFIX = "pairwatch.network."
+BATCH_WINDOWS = 32
+
+Batch = tuple[Float32s, Bools]  # the channels and known hours of up to BATCH_WINDOWS windows
+# Gives each batch's raw scores in order, from the network's parameters. A driver may bring threads or a GPU.
+Device = Callable[[State, Iterable[Batch]], Iterable[Floats]]
+
+
+def on_this_thread(parameters: State, batches: Iterable[Batch]) -> Iterable[Floats]:
+    return starmap(CompiledPairWatch(parameters), batches)
 
 
 class PairScorer:
-    """One window a call on one thread, so that a score never depends on what else is scored."""
+    """A score is the share of natural close encounters that score lower, and 0 where there is no window to judge."""
 
     def __init__(self, weights: State) -> None:
         self._weights = weights
-        self._network = CompiledPairWatch({name.removeprefix(NETWORK_PREFIX): array for name, array in weights.items()})
+        self._parameters = {
+            name.removeprefix(NETWORK_PREFIX): weights[name] for name in weights if name.startswith(NETWORK_PREFIX)
+        }
+        self._network = CompiledPairWatch(self._parameters)
         self._channels = Channels(
             tuple(weights["pairwatch.columns"].tolist()),
             bool(weights["pairwatch.compressed"]),
@@ -22,14 +39,33 @@ class PairScorer:
             weights["pairwatch.deviation"],
         )
 
-    def score(self, first: Records, second: Records, end_day: float) -> float:  # (sets,) of ORBIT each
-        """The share of natural close encounters that score lower than these 336 hours; 0 with nothing to judge."""
-        window = pair_window(first, second, end_day)
-        return 0.0 if window is None else self.calibrated(self.raw_score(window))
+    def score(self, window: PairWindow | None) -> float:
+        """Always on this thread, so that no event depends on the device."""
+        return float(self.calibrated(self._network(*self._batch([window])))[0]) if window else 0.0
 
-    def raw_score(self, window: PairWindow) -> float:
-        return self._network.score(self._channels(window.kinematics), window.known)
+    def scores(self, windows: Iterable[PairWindow | None], device: Device) -> Floats:
+        is_judged: list[bool] = []
 
-    def calibrated(self, raw_score: float) -> float:
+        def judged() -> Iterator[PairWindow]:
+            for window in windows:
+                is_judged.append(window is not None)
+                if window:
+                    yield window
+
+        raw_scores = self.raw_scores(judged(), device)
+        scores = np.zeros(len(is_judged))
+        scores[np.flatnonzero(is_judged)] = self.calibrated(raw_scores)
+        return scores
+
+    def raw_scores(self, windows: Iterable[PairWindow], device: Device = on_this_thread) -> Floats:
+        """Windows are drawn as the device is ready for them, so that only a few are ever held."""
+        remaining = iter(windows)
+        batches = map(self._batch, iter(lambda: list(islice(remaining, BATCH_WINDOWS)), []))
+        return np.fromiter(chain.from_iterable(device(self._parameters, batches)), float)
+
+    def calibrated(self, raw_scores: ArrayLike) -> Floats:
         quantiles = self._weights["pairwatch.quantiles"]
-        return float(np.interp(raw_score, quantiles, np.linspace(0, 1, len(quantiles))))
+        return np.interp(np.asarray(raw_scores, float), quantiles, np.linspace(0, 1, len(quantiles)))
+
+    def _batch(self, windows: list[PairWindow]) -> Batch:
+        return np.array([self._channels(one.kinematics) for one in windows]), np.array([one.known for one in windows])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.arrays import Bools, Records, State, kernel
+from monitor.arrays import Bools, Floats, Record, Records, State, kernel
 from monitor.models.association import HEADS, LAYERS, MODEL_SIZE, NARROWEST_BANDWIDTH, WORKSPACE, attend
 from monitor.models.lane_math import gelu, multiply
 from monitor.models.lanes import WIDTH, Float32s, load, multiply_add, spread, store, total
@@ -49,16 +49,36 @@ class CompiledPairWatch:
     def __init__(self, parameters: State) -> None:  # named as in the trainable model
         self._embed, self._reconstruct = _in_panels(parameters, "embed"), _in_panels(parameters, "reconstruct")
         self._positions = np.array(parameters["positions"], np.float32)
-        self._layers = [_layer(parameters, f"layers.{index}.") for index in range(LAYERS)]
-        self._workspace = np.zeros(1, WORKSPACE)
+        self._layers = tuple(_layer(parameters, f"layers.{index}.") for index in range(LAYERS))
 
-    def score(self, window: Float32s, known: Bools) -> float:  # (WINDOW_HOURS, channels), (WINDOW_HOURS,)
-        geometry = np.hstack([window, np.abs(window)])
-        hidden = _linear(window, self._embed) + self._positions
-        discrepancy = np.empty((LAYERS, HEADS, WINDOW_HOURS), np.float32)
-        for index, layer in enumerate(self._layers):
-            _encode(hidden, geometry, discrepancy[index], self._workspace, *layer)
-        return _softmin_error(window, _linear(hidden, self._reconstruct), discrepancy, known)
+    def __call__(self, windows: Float32s, known: Bools) -> Floats:  # (n, WINDOW_HOURS, channels), (n, WINDOW_HOURS)
+        """The raw scores. Threads may call this at once, and do not hold one another up."""
+        geometry, workspace = np.concatenate([windows, np.abs(windows)], axis=-1), np.empty(1, WORKSPACE)
+        return _scores(
+            windows, geometry, known, workspace, self._embed, self._positions, self._layers, self._reconstruct
+        )
+
+
+@kernel
+def _scores(
+    windows: Float32s,
+    geometry: Float32s,
+    known: Bools,
+    workspace: Records,
+    embed: Float32s,
+    positions: Float32s,
+    layers: tuple[_Layer, ...],
+    reconstruct: Float32s,
+) -> Floats:
+    scores, discrepancy = np.empty(len(windows)), np.empty((LAYERS, HEADS, WINDOW_HOURS), np.float32)
+    for place in range(len(windows)):
+        hidden = _linear(windows[place], embed)
+        for row in range(hidden.size // WIDTH):
+            store(hidden, row, load(hidden, row) + load(positions, row))
+        for index in range(LAYERS):
+            _encode(hidden, geometry[place], discrepancy[index], workspace[0], layers[index])
+        scores[place] = _softmin_error(windows[place], _linear(hidden, reconstruct), discrepancy, known[place])
+    return scores
 
 
 @kernel
@@ -92,21 +112,9 @@ def _bandwidth(value: float) -> float:
 
 
 @kernel
-def _encode(
-    hidden: Float32s,  # updated
-    geometry: Float32s,
-    discrepancy: Float32s,  # written
-    workspace: Records,
-    project: Float32s,
-    merge: Float32s,
-    sigma: Float32s,
-    beta: Float32s,
-    widen: Float32s,
-    narrow: Float32s,
-    first_norm: Float32s,
-    second_norm: Float32s,
-    alpha: Float32s,
-) -> None:
+def _encode(hidden: Float32s, geometry: Float32s, discrepancy: Float32s, work: Record, layer: _Layer) -> None:
+    """Updates `hidden`, and writes `discrepancy`."""
+    project, merge, sigma, beta, widen, narrow, first_norm, second_norm, alpha = layer
     sigmas, betas = _linear(hidden, sigma), _linear(geometry, beta)
     sharpness, features = np.empty((2, HEADS, WINDOW_HOURS), np.float32), np.empty(geometry.shape[::-1], np.float32)
     for head in range(HEADS):
@@ -118,7 +126,7 @@ def _encode(
         for hour in range(WINDOW_HOURS):
             features[feature, hour] = geometry[hour, feature]
     mixed = np.empty((WINDOW_HOURS, MODEL_SIZE), np.float32)
-    attend(workspace[0], _linear(hidden, project), features, sharpness, mixed, discrepancy)
+    attend(work, _linear(hidden, project), features, sharpness, mixed, discrepancy)
 
     for start in range(0, WINDOW_HOURS, HOURS_IN_CACHE):
         hours = hidden[start : start + HOURS_IN_CACHE]

@@ -18,6 +18,8 @@ PLACEHOLDER_NUMBER = 1  # sgp4 takes no catalog number over 339999, and never us
 
 _COPIED = ("mean_motion_rev_per_day", "eccentricity", "bstar", "provider")
 _ANGLES = ("inclination", "raan", "arg_perigee", "mean_anomaly")
+_MEASURED = ["sma_km", "sma_km_per_day", "eccentricity_per_day", *(f"{name}_rad_per_day" for name in _ANGLES)]
+RATES = np.dtype([(name, ORBIT[name]) for name in _MEASURED])
 
 
 def _init_arguments(orbits: Records) -> Iterator[tuple[object, ...]]:
@@ -42,11 +44,7 @@ def satellites(orbits: Records) -> list[Satrec]:
     return result
 
 
-def orbits_from_sets(sets: ElementSets) -> Records:  # (sets,) of ORBIT
-    """Measure SGP4's secular rates over one revolution, where its periodic drag terms cancel.
-
-    `sma_km` is NaN for a set that SGP4 cannot propagate.
-    """
+def _without_rates(sets: ElementSets) -> Records:  # (sets,) of ORBIT
     orbits = np.zeros(len(sets), ORBIT)
     orbits["epoch_day"] = sets["epoch_us"] / US_PER_DAY
     orbits["known_day"] = sets["known_us"] / US_PER_DAY
@@ -54,7 +52,15 @@ def orbits_from_sets(sets: ElementSets) -> Records:  # (sets,) of ORBIT
         orbits[name] = sets[name]
     for name in _ANGLES:
         orbits[f"{name}_rad"] = np.radians(sets[f"{name}_deg"])
+    return orbits
 
+
+def secular_rates(sets: ElementSets) -> Records:  # (sets,) of RATES
+    """Measured over one revolution, where SGP4's periodic drag terms cancel.
+
+    `sma_km` is NaN for a set that SGP4 cannot propagate.
+    """
+    orbits, rates = _without_rates(sets), np.empty(len(sets), RATES)
     period_days = 1 / orbits["mean_motion_rev_per_day"]
     s = Satrec()
     init, propagate = s.sgp4init, s.sgp4_tsince
@@ -65,12 +71,19 @@ def orbits_from_sets(sets: ElementSets) -> Records:  # (sets,) of ORBIT
         flat += (error or propagate(minutes)[0], s.a, s.am, s.em, s.im, s.Om, s.om, s.mm)
     error, sma, next_sma, eccentricity, *angles = np.array(flat).reshape(-1, 8).T
 
-    orbits["sma_km"] = np.where(error == 0, sma * EARTH_RADIUS_KM, np.nan)
-    orbits["sma_km_per_day"] = (next_sma - sma) * EARTH_RADIUS_KM / period_days
-    orbits["eccentricity_per_day"] = (eccentricity - np.maximum(orbits["eccentricity"], 1e-6)) / period_days
+    rates["sma_km"] = np.where(error == 0, sma * EARTH_RADIUS_KM, np.nan)
+    rates["sma_km_per_day"] = (next_sma - sma) * EARTH_RADIUS_KM / period_days
+    rates["eccentricity_per_day"] = (eccentricity - np.maximum(orbits["eccentricity"], 1e-6)) / period_days
     for name, angle_rad in zip(_ANGLES, angles, strict=True):
         turned_rad = (angle_rad - orbits[f"{name}_rad"] + np.pi) % TWO_PI - np.pi
-        orbits[f"{name}_rad_per_day"] = (turned_rad + (TWO_PI if name == "mean_anomaly" else 0)) / period_days
+        rates[f"{name}_rad_per_day"] = (turned_rad + (TWO_PI if name == "mean_anomaly" else 0)) / period_days
+    return rates
+
+
+def orbits_from_sets(sets: ElementSets, rates: Records | None = None) -> Records:  # (sets,) of ORBIT
+    """`rates` are the sets' `secular_rates`, if those are at hand."""
+    orbits = _without_rates(sets)
+    orbits[_MEASURED] = secular_rates(sets) if rates is None else rates
     return orbits
 
 

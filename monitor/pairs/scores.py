@@ -1,9 +1,12 @@
 """PairWatch scores. A kept pair's is worked out when a driver takes it, as it changes no event."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from monitor.arrays import Ints, State
-from monitor.models.pair_scorer import PairScorer
+from monitor.models.pair_channels import pair_window, path_of, window_between
+from monitor.models.pair_scorer import Device, PairScorer
 from monitor.output import Json, Score
 from monitor.pairs.motion.closest import closest_approach
 from monitor.pairs.motion.relative import relative_at
@@ -15,6 +18,7 @@ from schemas.messages.pairs import PAIR_SCORE
 from schemas.times import datetime_from_day
 
 CODE_BASE = 10**9  # over every catalog number
+KEPT_PATHS = 8192  # of 19 kB each. An object is in up to twice top_k pairs, and its path costs a third of a score
 
 
 def pair_codes(norad_ids: Ints) -> Ints:  # (pairs, 2) -> (pairs,)
@@ -37,9 +41,9 @@ class PairScores:
     def score(self, row: int, other: int, now_day: float) -> float | None:
         if not self.enabled:
             return None
-        return round(self._scorer.score(self._tracks.window(row), self._tracks.window(other), now_day), 4)
+        return round(self._scorer.score(pair_window(self._tracks.window(row), self._tracks.window(other), now_day)), 4)
 
-    def take(self, open_pairs: Ints, now_day: float, mode: Mode) -> list[Score]:
+    def take(self, open_pairs: Ints, now_day: float, mode: Mode, device: Device) -> list[Score]:
         """Score the pairs that are newly kept or have burned, and bury those no longer kept."""
         nearest, objects = self._near.nearest, self._tracks.objects
         rows, places = np.nonzero(nearest["filled"])
@@ -53,12 +57,11 @@ class PairScores:
         gone = sorted(self._messages.keys() - marks.keys())
         for code in gone:
             del self._messages[code]
-        for code, _ in marks.items() - self._marks.items():
-            if self._shards.own(subject_of(code)):
-                row, other = pairs[np.searchsorted(codes, code)].tolist()
-                self._messages[code] = self._message(code, row, other, now_day, mode)
-                self._unsent.add(code)
-        due = sorted(self._unsent & self._messages.keys())
+        changed = sorted(code for code, _ in marks.items() - self._marks.items() if self._shards.own(subject_of(code)))
+        changed_pairs = pairs[np.searchsorted(codes, changed)].tolist()
+        for code, pair, score in zip(changed, changed_pairs, self._scores(changed_pairs, now_day, device), strict=True):
+            self._messages[code] = self._message(code, pair, score, now_day, mode)
+        due = sorted(self._unsent.union(changed) & self._messages.keys())
         self._marks, self._unsent = marks, set()
         return [Score(subject_of(code), self._messages.get(code)) for code in gone + due]
 
@@ -74,8 +77,15 @@ class PairScores:
         self._marks = {score["code"]: score["mark"] for score in saved}
         self._unsent = set(self._messages)
 
-    def _message(self, code: int, row: int, other: int, now_day: float, mode: Mode) -> Json:
-        first, second = self._tracks.latest[row], self._tracks.latest[other]
+    def _scores(self, pairs: list[list[int]], now_day: float, device: Device) -> list[float | None]:
+        if not self.enabled or not pairs:
+            return [None] * len(pairs)
+        path = lru_cache(KEPT_PATHS)(lambda row: path_of(self._tracks.window(row), now_day))
+        scores = self._scorer.scores((window_between(path(row), path(other)) for row, other in pairs), device)
+        return [round(score, 4) for score in scores.tolist()]
+
+    def _message(self, code: int, pair: list[int], score: float | None, now_day: float, mode: Mode) -> Json:
+        first, second = (self._tracks.latest[row] for row in pair)
         end_day = now_day + float(self._near.gate["horizon_days"][0])
         closest = closest_approach(first, second, relative_at(first, second, now_day), now_day, end_day)
         return {
@@ -84,7 +94,7 @@ class PairScores:
             "time": datetime_from_day(now_day),
             "mode": mode,
             "norad_ids": list(divmod(code, CODE_BASE)),
-            "pairwatch_score": self.score(row, other, now_day),
+            "pairwatch_score": score,
             "closest_km": round(closest.range_km, 2),
             "closest_time": datetime_from_day(closest.day),
             "relative_speed_m_per_s": round(closest.speed_m_per_s, 2),

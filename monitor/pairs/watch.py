@@ -6,6 +6,7 @@ import numpy as np
 
 from monitor.alerts.lifecycle import EventBook
 from monitor.arrays import Ints, Records, State, packed_json, unpacked_json
+from monitor.models.pair_scorer import Device
 from monitor.output import Json, Score
 from monitor.pairs.episodes.following import Following
 from monitor.pairs.scores import PairScores
@@ -48,8 +49,8 @@ class Pairs:
         self._following.forget(rows)
         self.near.forget(rows)
 
-    def take_scores(self) -> list[Score]:
-        return self._scores.take(self._following.open_pairs, self.near.now_day, self._book.mode)
+    def take_scores(self, device: Device) -> list[Score]:
+        return self._scores.take(self._following.open_pairs, self.near.now_day, self._book.mode, device)
 
     def neighbors(self, rows: Ints) -> list[list[int]]:
         """The catalog numbers of each object's top k, nearest first."""

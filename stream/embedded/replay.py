@@ -47,7 +47,7 @@ def replay(
         if settings.state:
             runner: Runner = StoredRunner(stack.enter_context(open_store(settings.state)), settings, weights, metrics)
         else:
-            runner = Runner(Monitor(settings.detection, weights), metrics)
+            runner = Runner(Monitor(settings.detection, weights), metrics, settings.device)
         if runner.has_taken_live_data:
             raise HistoryAfterLive
         satcat, missions = load_descriptions(settings)

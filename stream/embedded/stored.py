@@ -41,7 +41,7 @@ class StoredRunner(Runner):
         parts = store.load_checkpoint()
         self._setup = parts.pop(SETUP, self._wanted_setup)
         monitor = Monitor.restore(parts, *_read_setup(self._setup)) if parts else Monitor(settings.detection, weights)
-        super().__init__(monitor, metrics)
+        super().__init__(monitor, metrics, settings.device)
         with store.transaction():
             self._archive = ArchiveWriter(store.connection, settings.archive)
             self._note_versions()
@@ -152,7 +152,7 @@ class StoredRunner(Runner):
 
     def _store_scores(self) -> None:
         self._is_between_entries = False  # a checkpoint must not record scores as taken unless they are stored
-        if scores := self.monitor.take_scores():
+        if scores := self.monitor.take_scores(self._device):
             self.outputs.send_scores(scores)
             with self._store.transaction():
                 self._archive.add_scores(scores)

@@ -19,8 +19,12 @@ def orbit(day=START_DAY, altitude_km=700, inclination_deg=60, **fields):
     return new_orbits(1, day, altitude_km, inclination_rad=np.radians(inclination_deg), eccentricity=1e-3, **fields)
 
 
+def score(first, second, day):
+    return SCORER.score(pair_window(first, second, day))
+
+
 def score_on(past, day, first_id, second_id):
-    return SCORER.score(past.orbits(first_id, day), past.orbits(second_id, day), day)
+    return score(past.orbits(first_id, day), past.orbits(second_id, day), day)
 
 
 def test_the_channels_are_what_their_names_say():
@@ -63,17 +67,17 @@ def test_a_decay_within_the_window_ends_the_evidence():
     window = pair_window(orbit(altitude_km=250), falling, END_DAY)
     assert window.known[0] and not window.known[-1]
     assert np.ptp(window.kinematics[-24:, PLANE_ANGLE_DEG]) == 0
-    assert 0 <= SCORER.score(orbit(altitude_km=250), falling, END_DAY) <= 1
+    assert 0 <= score(orbit(altitude_km=250), falling, END_DAY) <= 1
 
 
 def test_nothing_to_judge_scores_zero():
-    assert SCORER.score(orbit(), orbit()[:0], END_DAY) == 0
-    assert SCORER.score(orbit(), orbit(altitude_km=200, bstar=0.002), END_DAY + 60) == 0
+    assert score(orbit(), orbit()[:0], END_DAY) == 0
+    assert score(orbit(), orbit(altitude_km=200, bstar=0.002), END_DAY + 60) == 0
 
 
 @pytest.mark.parametrize("other", [orbit(), orbit(altitude_km=35_786, inclination_deg=0), orbit(inclination_deg=179)])
 def test_any_pair_has_one_score_in_either_order(other):
-    assert 0 <= SCORER.score(orbit(), other, END_DAY) == SCORER.score(other, orbit(), END_DAY) <= 1
+    assert 0 <= score(orbit(), other, END_DAY) == score(other, orbit(), END_DAY) <= 1
 
 
 def test_a_simulated_rendezvous_scores_high_and_a_formation_does_not():

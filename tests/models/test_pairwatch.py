@@ -3,12 +3,12 @@ import pytest
 import torch
 
 from monitor.models.pair_scorer import NETWORK_PREFIX
-from monitor.models.pairwatch import PairWatch, window_scores
+from monitor.models.pairwatch import PairWatch, dense_association, window_scores
 from monitor.models.pairwatch_compiled import CompiledPairWatch
 from stream.weights import load_weights
 from tests.models.plain import plain_pairwatch, plain_pairwatch_score
 
-ALL_HOURS = np.ones(336, bool)
+ALL_HOURS = np.ones((2, 336), bool)
 
 
 def papers_model(sigma_hours=100.0):
@@ -33,7 +33,7 @@ def windows_of(channels, scale=1.0):
 def assert_compiled_equals_plain(parameters, windows, tolerance):
     compiled = CompiledPairWatch({name: tensor.numpy() for name, tensor in parameters.items()})
     expected = plain_pairwatch_score({name: tensor.double() for name, tensor in parameters.items()}, windows.double())
-    np.testing.assert_allclose([compiled.score(w, ALL_HOURS) for w in windows.numpy()], expected, rtol=tolerance)
+    np.testing.assert_allclose(compiled(windows.numpy(), ALL_HOURS), expected, rtol=tolerance)
 
 
 def test_the_papers_configuration_has_its_parameter_count():
@@ -55,7 +55,10 @@ def test_the_shipped_model_equals_them_too():
 
 
 @pytest.mark.parametrize("sigma_hours", [100, 2])
-def test_the_trainable_form_has_the_dense_equations_values_and_gradients(sigma_hours):
+@pytest.mark.parametrize("as_on_a_gpu", [False, True])
+def test_the_trainable_form_has_the_dense_equations_values_and_gradients(sigma_hours, as_on_a_gpu, monkeypatch):
+    if as_on_a_gpu:
+        monkeypatch.setattr("monitor.models.pairwatch._Association.apply", dense_association)
     model, windows = papers_model(sigma_hours), windows_of(3)
     parameters = {name: value.detach().double().requires_grad_() for name, value in model.named_parameters()}
     for found, expected in zip(model(windows), plain_pairwatch(parameters, windows.double()), strict=True):
@@ -77,4 +80,4 @@ def test_only_known_hours_count():
         error, discrepancy = plain_pairwatch(model.state_dict(), windows)
         expected = ((-discrepancy[:, 200:]).softmax(-1) * error[:, 200:]).sum(-1)
         np.testing.assert_allclose(window_scores(*model(windows), torch.tensor(known)), expected, rtol=1e-4)
-    np.testing.assert_allclose([compiled.score(window, known) for window in windows.numpy()], expected, rtol=1e-4)
+    np.testing.assert_allclose(compiled(windows.numpy(), ALL_HOURS & known), expected, rtol=1e-4)

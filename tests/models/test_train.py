@@ -94,7 +94,7 @@ def test_the_papers_recipe_gives_its_model_and_a_calibrated_score(past):
     weights = train_pairwatch(natural, approaches, settings)
     assert sum(array.size for name, array in weights.items() if name.startswith(NETWORK_PREFIX)) == 122_507
     scorer = PairScorer(weights)
-    scores = sorted(scorer.calibrated(scorer.raw_score(s.window)) for s in split_by_pair(natural, 0.25)[1])
+    scores = sorted(scorer.calibrated(scorer.raw_scores(s.window for s in split_by_pair(natural, 0.25)[1])))
     np.testing.assert_allclose(scores, np.linspace(0, 1, len(scores)), atol=0.01)
 
 

@@ -56,6 +56,7 @@ class Reader:
     async def __aenter__(self) -> Self:
         try:
             await self._consumer.start()
+            self._consumer.pause(*self._consumer.assignment())  # until the first read, so that no question waits
             await self._consumer.seek_to_beginning()
         except BaseException as error:
             await self._consumer.stop()
@@ -68,6 +69,7 @@ class Reader:
         await self._consumer.stop()
 
     async def read(self, wait_s: float = 0, limit: int | None = None) -> list[ConsumerRecord]:
+        self._consumer.resume(*self._consumer.paused())
         try:
             batches = await self._consumer.getmany(timeout_ms=int(wait_s * 1000), max_records=limit)
         except TopicAuthorizationFailedError as error:

@@ -3,8 +3,8 @@
 Packed rows cost about 1 µs a set to write and check, where OMM JSON costs 20.
 """
 
-import re
 from collections.abc import Iterator
+from string import ascii_uppercase, digits
 from typing import Literal
 
 import numpy as np
@@ -29,7 +29,8 @@ PART_BYTES = 800_000
 MAX_BATCH_PARTS = 128  # so that a batch always fits one entry of the log
 LAST_LAUNCH_DAY = 3_000_000  # beyond the year 9999
 
-_DESIGNATOR = re.compile(rb"([0-9]{4}-[0-9]{3}[A-Z]{0,3})?")
+_AS_SHAPE = bytes.maketrans(f"{digits}{ascii_uppercase}".encode(), b"9" * 10 + b"A" * 26)
+_DESIGNATOR_SHAPES = (b"", b"9999-999", b"9999-999A", b"9999-999AA", b"9999-999AAA")
 
 
 def replay_time_us(record: ConsumerRecord) -> int | None:
@@ -77,7 +78,9 @@ def _invalid_fields(rows: Records) -> Iterator[str]:
         elif field == "launch_day":
             is_valid = not (np.abs(values) > LAST_LAUNCH_DAY).any()  # NaN stands for unknown
         elif field == "designator":
-            is_valid = all(map(_DESIGNATOR.fullmatch, set(values.tolist())))
+            is_valid = np.isin(
+                np.frombuffer(values.tobytes().translate(_AS_SHAPE), values.dtype), _DESIGNATOR_SHAPES
+            ).all()
         elif field.endswith("_us"):
             is_valid = not np.isnat(values.view("datetime64[us]")).any()
         elif values.dtype.kind == "S":

@@ -7,6 +7,7 @@ import numpy as np
 from aiokafka import ConsumerRecord
 
 from monitor.arrays import Records, State
+from monitor.orbits.propagation import secular_rates
 from schemas.elsets import ELSET, in_arrival_order
 from schemas.messages.dead_letters import MAX_TEXT_CHARACTERS
 from schemas.readers.elsets import concatenate, read_message
@@ -76,7 +77,9 @@ class Step:
         if self.kind == "live":
             tagged.view(_WITH_OFFSET)["known_us"] = self.received_us
         tagged = in_arrival_order(tagged.view(_WITH_OFFSET)).view(_SET_AND_OFFSET)
-        return {"sets": tagged["set"].copy().view(ELSET), "input_offsets": tagged["input_offset"]}
+        sets = tagged["set"].copy().view(ELSET)
+        # SGP4 runs here once, rather than in every worker.
+        return {"sets": sets, "input_offsets": tagged["input_offset"], "secular_rates": secular_rates(sets)}
 
 
 class Intake:

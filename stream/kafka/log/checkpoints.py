@@ -11,20 +11,18 @@ from stream.kafka.cluster.parcels import VERSIONED
 from stream.kafka.cluster.topics import CHECKPOINTS, LOG, PROGRESS
 from stream.kafka.log.entries import Position
 from stream.kafka.log.progress import KEPT_CHECKPOINTS, Manifest, Progress, position_of, report
-from stream.storage.snapshots import DamagedSnapshot, decode_chunks, encode_chunks
+from stream.storage.snapshots import DamagedSnapshot, decode_chunks
 
 
-async def write_part(sender: Sender, position: Position, part: str, state: State) -> None:
-    """The state must not change meanwhile. Everything sent before is delivered first."""
-    await sender.flush()
-    hashes = []
-    chunks = ((chunk, sha256(chunk).hexdigest()) for chunk in encode_chunks(state))
-    while hashed := await asyncio.to_thread(next, chunks, None):
-        await sender.send(Outgoing(CHECKPOINTS, hashed[0], headers=VERSIONED))
-        hashes.append(hashed[1])
-    offsets = await sender.flush()
-    manifest = Manifest(position=position, part=part, chunks=dict(zip(offsets, hashes, strict=True)))
-    await sender.deliver([report(manifest)])
+async def write_parts(sender: Sender, position: Position, parts: dict[str, list[bytes]]) -> None:
+    """Each part's chunks, and once those are delivered its manifest."""
+    for part, chunks in parts.items():
+        hashes, offsets = await asyncio.gather(
+            asyncio.to_thread(list, (sha256(chunk).hexdigest() for chunk in chunks)),
+            sender.deliver(Outgoing(CHECKPOINTS, chunk, headers=VERSIONED) for chunk in chunks),
+        )
+        manifest = Manifest(position=position, part=part, chunks=dict(zip(offsets, hashes, strict=True)))
+        await sender.deliver([report(manifest)])
 
 
 async def load_parts(reader: Reader, manifests: list[Manifest]) -> dict[str, State]:

@@ -15,6 +15,7 @@ from faust.types.auth import CredentialsT
 from monitor.shards import Shards
 from schemas.settings.kafka import KafkaSettings
 from schemas.settings.root import Settings
+from stream.devices.pool import open_device
 from stream.embedded.progress import explain_compiling
 from stream.kafka.cluster.admin import open_admin, prepare_topics
 from stream.kafka.cluster.clients import Reader
@@ -22,6 +23,7 @@ from stream.kafka.cluster.connection import Unreachable, tls_context
 from stream.kafka.cluster.topics import TICKS, group_of, topics_of
 from stream.kafka.log.configuration import Configuration
 from stream.kafka.worker.duties import PASSING_FAULTS, RETRY_S, Duties
+from stream.kafka.worker.warming import warm_up
 from stream.metrics.registry import Metrics
 from stream.metrics.server import serve
 from stream.weights import load_weights
@@ -102,7 +104,8 @@ async def run_worker(settings: Settings) -> None:
     loop, metrics = asyncio.get_running_loop(), Metrics("worker", settings.public_url)
     explain_compiling()
     configuration = Configuration(settings.detection, load_weights(settings.weights))
-    work = asyncio.create_task(_work_once_connected(settings.kafka, Duties(settings.kafka, configuration, metrics)))
+    duties = Duties(settings.kafka, configuration, metrics, open_device(settings.device))
+    work = asyncio.create_task(_work_once_connected(settings.kafka, duties))
     for number in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(number, work.cancel)
     async with serve(metrics, settings.host, settings.port):
@@ -128,26 +131,25 @@ async def _work_once_connected(settings: KafkaSettings, duties: Duties) -> None:
 
 async def _work(settings: KafkaSettings, duties: Duties) -> None:
     """Ends only with an error, or by being canceled."""
-    await _check_cluster(settings)
+    await prepare_topics(settings, topics_of("worker"))
+    async with open_admin(settings) as admin:
+        await admin.check_group()
     ended: asyncio.Future[None] = asyncio.Future()
     app = build_app(settings, duties, ended)
     app.finalize()
     running = asyncio.create_task(_run(app))
+    warming = asyncio.create_task(asyncio.to_thread(warm_up))
     try:
+        # Faust would fail on a missing ACL without naming it, and it waits a second before it reads.
+        async with Reader(settings, TICKS) as ticks:
+            await ticks.read(wait_s=0.5)
+        await warming
         done, _ = await asyncio.wait([running, ended], return_when=asyncio.FIRST_COMPLETED)
         done.pop().result()
     finally:
         # Leaving the group hands the shards over at once. All state is in Kafka already.
         await asyncio.wait([asyncio.create_task(_stop(app, duties))], timeout=LEAVE_TIMEOUT_S)
         running.cancel()
-
-
-async def _check_cluster(settings: KafkaSettings) -> None:
-    """What Faust would fail on without naming the cause."""
-    await prepare_topics(settings, topics_of("worker"))
-    async with open_admin(settings) as admin, Reader(settings, TICKS) as ticks:
-        await admin.check_group()
-        await ticks.read(wait_s=0.5)
 
 
 async def _run(app: faust.App) -> None:

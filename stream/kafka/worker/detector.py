@@ -6,15 +6,17 @@ import time
 from contextlib import AsyncExitStack
 
 from monitor.engine import Monitor
+from monitor.models.pair_scorer import Device
 from monitor.shards import Shards
 from schemas.settings.kafka import KafkaSettings
 from schemas.times import US_PER_SECOND
 from stream.kafka.cluster.clients import Reader, Sender
 from stream.kafka.cluster.topics import ELSETS, LOG, PROGRESS
-from stream.kafka.log.checkpoints import write_part
+from stream.kafka.log.checkpoints import write_parts
 from stream.kafka.log.configuration import Configuration
 from stream.kafka.log.entries import Entry, LogReader, Position
 from stream.kafka.log.progress import Progress, Receipt, report
+from stream.kafka.worker.outputs import score_messages
 from stream.kafka.worker.recovery import recover
 from stream.kafka.worker.replica import KEEPER_SHARD, Replica
 from stream.metrics.registry import Metrics
@@ -23,20 +25,23 @@ log = logging.getLogger(__name__)
 
 RECEIPT_DIGESTS = 20_000
 BROKER_SILENCE_S = 30
+BACKLOG_GAUGES_EVERY_S = 5  # more often than Prometheus asks
 
 
 class Detector:
     """After any error, close it and start another."""
 
-    def __init__(self, settings: KafkaSettings, own: Configuration, metrics: Metrics) -> None:
+    def __init__(self, settings: KafkaSettings, own: Configuration, metrics: Metrics, device: Device) -> None:
         self._settings = settings
         self._own = own
         self._own_hash = own.hash
         self._metrics = metrics
+        self._device = device
         self._clients = AsyncExitStack()
         self._noticed: set[str] = set()
-        self._is_shown = False
+        self._is_shown, self._show_after_s = False, 0.0
         self._are_scores_due = False
+        self._checkpointing: asyncio.Task[None] | None = None
 
     async def start(self, shards: Shards) -> None:
         self._metrics.not_ready = "loading a checkpoint"
@@ -59,6 +64,9 @@ class Detector:
 
     async def close(self) -> None:
         self._metrics.hide_state()
+        if self._checkpointing:
+            self._checkpointing.cancel()
+            await asyncio.gather(self._checkpointing, return_exceptions=True)
         await self._clients.aclose()
 
     @property
@@ -73,6 +81,8 @@ class Detector:
 
     async def read_next(self, log_offset: int) -> bool:
         """Work through one entry. False if there is none, and the log is read up to this offset."""
+        if self._checkpointing and self._checkpointing.done():
+            self._checkpointing.result()  # raises its failure
         entry = await self._log.next_before(max(log_offset, self._backlog_end))
         await self._progress.read_on()
         if entry:
@@ -100,10 +110,16 @@ class Detector:
         if result.digests or not is_repeat:
             await self._sign(position, result.digests)
         if head.is_mark:
-            await self._write_checkpoint(position)
+            await self._start_checkpoint(position)
 
     async def _send_scores(self) -> None:
-        await self._sender.deliver(await asyncio.to_thread(self._replica.scores))
+        """The objects' go out while PairWatch works on the pairs'."""
+        monitor = self._replica.monitor
+        of_objects = await asyncio.to_thread(monitor.take_object_scores)
+        _, of_pairs = await asyncio.gather(
+            self._sender.deliver(score_messages(of_objects)), asyncio.to_thread(monitor.take_scores, self._device)
+        )
+        await self._sender.deliver(score_messages(of_pairs))
         self._are_scores_due = False
 
     async def _sign(self, position: Position, digests: list[str]) -> None:
@@ -117,21 +133,27 @@ class Detector:
             )
             await self._sender.deliver([report(receipt)])
 
-    async def _write_checkpoint(self, position: Position) -> None:
+    async def _start_checkpoint(self, position: Position) -> None:
+        """Work waits only while the state is compressed."""
         if position.offset <= self._progress.checkpointed.offset:
             return
+        if self._checkpointing:
+            await self._checkpointing
         with self._metrics.stage("checkpoint"):
-            written = self._progress.written_parts(position)
-            for part, state in (await asyncio.to_thread(self._replica.checkpoint_parts)).items():
-                if part not in written:
-                    await write_part(self._sender, position, part, state)
+            parts = await asyncio.to_thread(self._replica.checkpoint_parts, self._progress.written_parts(position))
+        self._checkpointing = asyncio.create_task(self._write_checkpoint(position, parts))
+
+    async def _write_checkpoint(self, position: Position, parts: dict[str, list[bytes]]) -> None:
+        object_count = self._replica.monitor.object_count
+        async with Sender(self._settings) as sender:  # of its own, so that no alert waits behind the chunks
+            await write_parts(sender, position, parts)
         self._metrics.note_checkpoint()
-        log.info("Wrote checkpoint %d", position.head.marks, extra={"objects": self._replica.monitor.object_count})
+        log.info("Wrote checkpoint %d", position.head.marks, extra={"objects": object_count})
 
     async def _show_state(self, is_idle: bool) -> None:
-        if not self._is_shown:
+        if not self._is_shown and (not self._log.is_behind or is_idle or time.monotonic() > self._show_after_s):
             await asyncio.to_thread(self._metrics.show_state, self._replica.monitor)
-            self._is_shown = True
+            self._is_shown, self._show_after_s = True, time.monotonic() + BACKLOG_GAUGES_EVERY_S
         self._metrics.not_ready = None
         if is_idle:
             self._metrics.lag_seconds.set(0)

@@ -18,6 +18,7 @@ from stream.kafka.log.configuration import Configuration
 from stream.kafka.log.entries import Entry
 from stream.kafka.worker import outputs
 from stream.metrics.registry import Metrics
+from stream.storage.snapshots import encode_chunks
 from stream.weights import weights_hash
 
 log = logging.getLogger(__name__)
@@ -51,11 +52,13 @@ class Replica:
     def is_keeper(self) -> bool:
         return KEEPER_SHARD in self.monitor.shards.owned
 
-    def checkpoint_parts(self) -> dict[str, State]:
-        """Those that this worker writes. They are valid until the next call."""
+    def checkpoint_parts(self, written: set[str]) -> dict[str, list[bytes]]:
+        """The chunks of each part that this worker has to write."""
         parts = self.monitor.snapshot()
         common = parts.pop("common")
-        return parts | ({"configuration": self.configuration.arrays(), "common": common} if self.is_keeper else {})
+        if self.is_keeper:
+            parts |= {"configuration": self.configuration.arrays(), "common": common}
+        return {name: list(encode_chunks(state)) for name, state in parts.items() if name not in written}
 
     def keep_only(self, shards: Shards) -> None:
         settings, weights = self.configuration.settings, self.configuration.weights
@@ -74,9 +77,6 @@ class Replica:
         elif kind == "replay" or kind == "live":
             result = self._process(entry, arrays, kind, delivered, is_repeat)
         return result if self.is_keeper else replace(result, records=[])
-
-    def scores(self) -> list[Outgoing]:
-        return list(outputs.score_messages(self.monitor.take_scores()))
 
     def _configure(self, configuration: Configuration, entry: Entry) -> Outgoing:
         old, time_us = self.configuration, self.monitor.stream_time_us
@@ -99,7 +99,7 @@ class Replica:
     def _process(self, entry: Entry, arrays: State, mode: Mode, delivered: set[str], is_repeat: bool) -> Result:
         sets, result = arrays["sets"], Result()
         with self._metrics.stage("process"):
-            output = self.monitor.process(sets, mode)
+            output = self.monitor.process(sets, mode, arrays.get("secular_rates"))
         unsent = []
         for event in output.events:
             body = encode(event.message)

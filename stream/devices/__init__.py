@@ -1,0 +1,1 @@
+"""Where PairWatch scores the kept pairs: on the processor's cores, or on a GPU."""
