@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from schemas.text import printable
+
 KEPT_TEXT_CHARS = 1_000
 SHOWN_TEXT_CHARS = 200
 QUOTED_CHARS = 60
@@ -45,7 +47,7 @@ class Rejection:
         lines = [", ".join(filter(None, [printable(source), self.place])) + f": {self.reason}"]
         lines += [f"  {printable(line[:SHOWN_TEXT_CHARS])}" for line in self.text.strip("\n").split("\n")[:3] if line]
         if self.column is not None:
-            lines.append(" " * (2 + self.column) + "^")
+            lines.append(" " * (2 + len(printable(self.text[: self.column]))) + "^")
         return "\n".join(lines)
 
 
@@ -55,10 +57,6 @@ class Refused(Exception):
     def __init__(self, cause: Cause, reason: str, text: str = "", position: int = 0, unit: str = "line") -> None:
         super().__init__(reason)
         self.rejection = Rejection(cause, reason, text, position, unit)
-
-
-def printable(text: str) -> str:
-    return text if text.isprintable() else "".join(char if char.isprintable() else "?" for char in text)
 
 
 def quoted(text: str) -> str:

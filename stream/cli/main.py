@@ -10,8 +10,8 @@ from typing import Any
 import click
 
 from schemas.errors import UserError
+from schemas.text import printable
 from stream import __version__
-from stream.process.terminal import printable
 
 NOT_COMMANDS = {"main", "options"}
 EXIT_INTERRUPTED = 130

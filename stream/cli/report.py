@@ -59,8 +59,8 @@ def command(
     if not subject and (days or until):
         raise click.UsageError("--days and --until need a pair or an object. For a group, use --baseline and --recent.")
 
+    from schemas.text import printable
     from stream.archive.reader import open_archive
-    from stream.process.terminal import printable
     from stream.reports.writing import group_report, subject_report
     from stream.storage.folder import state_file
 

@@ -15,7 +15,8 @@ from schemas.elsets import ELSET
 from schemas.errors import UserError
 from schemas.readers.elsets import joined, read_stream
 from schemas.readers.omm import Reading
-from schemas.readers.rejections import Rejection, printable
+from schemas.readers.rejections import Rejection
+from schemas.text import printable
 from schemas.times import US_PER_SECOND
 from stream.feeds import ledger as stored
 from stream.feeds.feed import FOLDER, HOUR_US, Delivery, Feed, PollFailed, Response

@@ -3,10 +3,10 @@
 from datetime import datetime
 
 from schemas.messages.encoding import encode
+from schemas.text import printable
 from schemas.times import US_PER_SECOND, datetime_from_us
 from stream.feeds.status import FeedStatus
 from stream.process.clock import now_us
-from stream.process.terminal import printable
 
 HEADINGS = ("FEED", "STATE", "LAST REQUEST (UTC)", "LAST SUCCESS (UTC)", "LAST ERROR")
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from schemas.readers.writer import omm_json_lines
+from schemas.text import printable
 from stream.files.reading import RejectionPrinter, load_missions, load_satcat, read_sets, without_sets
 from stream.files.selection import Selection
-from stream.process.terminal import printable
 
 SHOWN_KINDS = 3
 

@@ -15,7 +15,8 @@ from typing import IO, Any, TypeVar
 
 from schemas.errors import UserError
 from schemas.readers.formats.detect import PARQUET_MAGIC
-from schemas.readers.rejections import Cause, Refused, Rejection, printable
+from schemas.readers.rejections import Cause, Refused, Rejection
+from schemas.text import printable
 
 STANDARD_INPUT = "-"
 MAX_ARCHIVE_DEPTH = 3

@@ -11,7 +11,7 @@ import orjson
 from pydantic import BaseModel, SecretStr
 
 from schemas.settings.root import Settings
-from stream.process.terminal import printable
+from schemas.text import printable
 
 MASK = "********"
 STANDARD_ATTRIBUTES = {*vars(logging.makeLogRecord({})), "message", "asctime"}

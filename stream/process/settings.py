@@ -13,7 +13,7 @@ from pydantic.fields import FieldInfo
 
 from schemas.errors import UserError
 from schemas.settings.root import Settings
-from stream.process.terminal import printable
+from schemas.text import printable
 
 PREFIX = "ORBWATCH_"
 FILE_VARIABLE = "ORBWATCH_CONFIG"

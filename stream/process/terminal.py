@@ -1,8 +1,5 @@
 """Other people's text, made safe to show."""
 
+from schemas.text import printable
 
-def printable(text: str) -> str:
-    """Spell out control characters, so that a name can neither drive a terminal nor forge a log line."""
-    if text.isprintable():
-        return text
-    return "".join(letter if letter.isprintable() else letter.encode("unicode_escape").decode() for letter in text)
+__all__ = ["printable"]

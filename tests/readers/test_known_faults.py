@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from schemas.readers.elsets import read_bytes
+from schemas.readers.rejections import Cause, Rejection
 from schemas.times import us_from_datetime
 from tests.readers.samples import BASE_OMM, BASE_TLE, OMM_WRITERS, as_csv, as_json, as_kvn, as_xml, tle, with_checksum
 
@@ -140,6 +141,11 @@ def test_a_rejection_shows_the_line_and_points_at_the_fault():
         "  " + rejection.text,
         " " * 30 + "^",
     ]
+
+
+def test_the_pointer_allows_for_characters_that_are_spelled_out():
+    _, shown, pointer = Rejection(Cause.MALFORMED, "why", "a\x1b\tO9", column=3).describe("a.tle").splitlines()
+    assert (shown, shown[pointer.index("^")]) == (r"  a\x1b\tO9", "O")
 
 
 def test_lines_without_a_partner_are_refused_and_lend_no_name():

@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from schemas.readers.rejections import Cause, Refused, printable
+from schemas.readers.rejections import Cause, Refused
 from schemas.readers.table import Cells, Coded, Table, match_headings
+from schemas.text import printable
 
 BATCH_ROWS = 16_384
 LARGEST_EXACT_POWER_OF_TEN = 22
