@@ -37,13 +37,14 @@ class Layout:
     def __init__(self, line_number: int, fields: dict[str, Field]) -> None:
         self.line_number, self.fields = line_number, fields
         template = list(str(line_number).ljust(LINE_CHARS))
-        # Each field's digits times these weights give its value, with the point left out.
-        self.weights = np.zeros((LINE_CHARS, len(fields)))
+        # A field's digits times their weights give its value, with the point left out.
+        # Whole numbers keep the product out of BLAS, whose waiting threads would double the CPU time.
+        self.weights = np.zeros(LINE_CHARS, np.int64)
         self.may_lead = np.zeros(LINE_CHARS, bool)
-        for index, field in enumerate(fields.values()):
+        for field in fields.values():
             template[field.start : field.stop] = field.template
             places = [field.start + at for at, kind in enumerate(field.template) if kind in "9_A"]
-            self.weights[places, index] = 10.0 ** np.arange(len(places))[::-1]
+            self.weights[places] = 10 ** np.arange(len(places))[::-1]
             self.may_lead[[place for place in places[1:] if template[place - 1] in "_A"]] = True
         self.allowed = np.zeros((LINE_CHARS, 256), bool)
         for column, kind in enumerate(template):
@@ -108,8 +109,11 @@ class Lines:
         text = "".join(lines if is_exact else [line[:LINE_CHARS].ljust(LINE_CHARS) for line in lines])
         self._bytes = text.encode("ascii", "replace")
         self._chars = self._matrix(None)
-        values = self._matrix(_VALUES).astype(np.float64) @ layout.weights
-        self._values = dict(zip(layout.fields, np.ascontiguousarray(values.T, np.int64), strict=True))
+        digits = self._matrix(_VALUES)
+        self._values = {
+            name: digits[:, field.start : field.stop] @ layout.weights[field.start : field.stop]
+            for name, field in layout.fields.items()
+        }
         self._has_wrong_length = False if is_exact else np.array([not _has_right_length(line) for line in lines])
 
     def digits(self, name: str) -> NDArray[np.int64]:
