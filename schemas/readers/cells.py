@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import orjson
 from numpy.typing import DTypeLike, NDArray
 
 from schemas.readers.dates import day_order, parse_time_us
@@ -99,15 +100,29 @@ def _plain_numbers(cells: Cells | None, forbidden: str) -> NDArray[np.float64] |
     else:
         try:
             if isinstance(cells[0], str):
-                joined = "".join(cells)
+                joined = ",".join(cells)
                 if any(char in joined for char in forbidden):
                     return None
-            elif not set(map(type, cells)) <= {int, float}:
+                cells = _json_numbers(joined, len(cells)) or cells
+            elif not _are_numbers(cells):
                 return None
             values = np.fromiter(map(float, cells), np.float64, len(cells))
         except (TypeError, ValueError, OverflowError):
             return None
     return values if np.isfinite(values).all() else None
+
+
+def _json_numbers(joined: str, count: int) -> list[float] | None:
+    """orjson rounds as `float` does in half the time, but takes fewer spellings: not `.5` or `+5`."""
+    try:
+        values = orjson.loads(f"[{joined}]")
+    except orjson.JSONDecodeError:
+        return None
+    return values if len(values) == count and _are_numbers(values) else None  # a decimal comma makes two
+
+
+def _are_numbers(values: Sequence[Any]) -> bool:
+    return set(map(type, values)) <= {int, float}
 
 
 def _parse_number(text: str) -> float:

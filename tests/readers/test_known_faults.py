@@ -181,6 +181,8 @@ def test_ephemeris_type_4_is_refused_by_name_in_a_tle():
         ("MEAN_ANOMALY", 1e300, "impossible_orbit", "MEAN_ANOMALY"),
         ("BSTAR", "", "missing_field", "BSTAR"),
         ("BSTAR", "inf", "bad_value", "BSTAR"),
+        ("BSTAR", "true", "bad_value", "BSTAR"),
+        ("BSTAR", "1,2,3", "bad_value", "BSTAR"),
         ("INCLINATION", "5_3", "bad_value", "INCLINATION"),
         ("NORAD_CAT_ID", "", "missing_field", "NORAD_CAT_ID"),
         ("NORAD_CAT_ID", 2**32 + 7, "bad_value", "NORAD_CAT_ID"),

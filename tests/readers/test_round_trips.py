@@ -80,6 +80,12 @@ def test_what_is_written_reads_back_exactly(name, motion, bstar, times, provider
     assert read_message(b"".join(omm_json_lines(sets))).sets.tobytes() == sets.tobytes()
 
 
+@given(st.lists(st.from_regex(r"-?[0-9]{0,2}\.[0-9]{1,30}(e-[0-9]{1,3})?", fullmatch=True), min_size=1, max_size=3))
+def test_a_column_of_text_rounds_as_float_does(texts):
+    sets = read_bytes(as_csv([BASE_OMM | {"BSTAR": text} for text in texts])).sets
+    assert sets["bstar"].tolist() == list(map(float, texts))
+
+
 @given(decimals(0.1, 15, 8), st.sampled_from([pa.decimal128(12, 8), pa.decimal128(38, 20), pa.decimal256(50, 8)]))
 def test_parquet_decimals_round_as_their_text_does(motion, kind):
     columns = {key.lower(): [value] for key, value in BASE_OMM.items()}
