@@ -72,6 +72,8 @@ def _time_of_day_us(time: re.Match[str]) -> int:
     hour, minute, second = int(time["hour"]), int(time["minute"]), int(time["second"] or 0)
     if hour > (12 if time["half"] else 23) or minute > 59 or second > 60:  # 60 is a leap second
         raise ValueError("is not a time of day")
+    if int(time["zone_hours"] or 0) > 14 or int(time["zone_minutes"] or 0) > 59:
+        raise ValueError("has an offset from UTC that no time zone has")
     if time["half"]:
         hour = hour % 12 + 12 * (time["half"] == "PM")
     zone_minutes = 60 * int(time["zone_hours"] or 0) + int(time["zone_minutes"] or 0)

@@ -49,6 +49,8 @@ def test_the_same_result_as_a_clean_file(data):
         ("EPOCH", "04/05/2026 12:00:00", "day or the month first"),
         ("EPOCH", "4/20/2026 12:00", "lost its seconds"),
         ("EPOCH", "2026-04-20", "lost its seconds"),
+        ("EPOCH", "2026-04-20T12:00:00-25:00", "no time zone has"),
+        ("EPOCH", "2026-04-20T12:00:00+01:60", "no time zone has"),
         ("EPOCH", "46132.5", "must be a date and time"),
         ("NORAD_CAT_ID", "25.000", "decimal or a thousands mark"),
         ("NORAD_CAT_ID", "7.995E+08", "lost digits"),
