@@ -75,7 +75,11 @@ class _Values:
         for name in key[:-1]:
             branch = branch.setdefault(name, {})
         if not (_is_section(kind) or get_origin(kind) is dict):
-            branch[key[-1]] = _converted(value, kind, folder)
+            try:
+                branch[key[-1]] = _converted(value, kind, folder)
+            except RuntimeError:  # from expanduser
+                problem = "starts with ~ but names no home folder; for your own, start with ~/"
+                raise SettingsError(printable(f"{source}: `{'.'.join(key)}` {problem}")) from None
             return
         if not isinstance(value, dict):
             raise SettingsError(printable(f"{source}: `{'.'.join(key)}` is a section: set the keys inside it"))
@@ -137,7 +141,7 @@ def _converted(value: Any, kind: Any, folder: Path) -> Any:
     if isinstance(value, str):
         try:
             value = json.loads(value) if value.lstrip().startswith("[") else value
-        except ValueError:
+        except (ValueError, RecursionError):
             return value
     if isinstance(value, str):
         value = [item.strip() for item in value.split(",") if item.strip()]

@@ -41,6 +41,7 @@ def test_a_file_as_people_type_it(toml):
         ("port = 70000", {}, "orbwatch.toml: `port`: Input should be less"),
         ("port 1", {}, "not valid TOML"),
         ("port =\xa01", {}, "no-break space"),
+        ('state = "~hunter2"', {}, "orbwatch.toml: `state` starts with ~ but names no home folder"),
         ("fleets = 3", {}, "`fleets` is a section"),
         ("", {"ORBWATCH_LOGLEVEL": "info"}, "Did you mean ORBWATCH_LOG_LEVEL?"),
         ("port = 1", {"ORBWATCH_PORT": "hunter2"}, "variable ORBWATCH_PORT: `port`"),
