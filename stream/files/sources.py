@@ -37,7 +37,10 @@ Items = Iterator[tuple[str, T | Rejection]]
 def expand(paths: Iterable[PathLike]) -> list[Path]:
     """Every file named, or under a folder named, once."""
     files: dict[Path, Path] = {}
-    for path in map(Path, paths):
+    for given in paths:
+        if not os.fspath(given):  # Path would make it the current folder
+            raise UserError("A FILE is an empty string. Is a shell variable not set?")
+        path = Path(given)
         if str(path) != STANDARD_INPUT and not os.path.exists(path):  # noqa: PTH110 (Path.exists can raise)
             raise UserError(f"{printable(str(path))}: no such file or folder")
         for file in files_under(path) if path.is_dir() else [path]:

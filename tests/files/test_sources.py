@@ -79,6 +79,13 @@ def test_a_missing_path_is_an_error_before_anything_is_read(saved, tmp_path):
         next(read_sets([saved(tle()), tmp_path / "typo"], print))
 
 
+def test_an_empty_path_is_not_the_current_folder(saved, tmp_path, monkeypatch):
+    saved(tle())
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(UserError, match="empty string"):
+        read("")
+
+
 def test_satcat_and_missions_may_be_packed_and_must_have_a_row(saved):
     assert load_satcat(saved(gzip.compress(b"NORAD_CAT_ID,OWNER\n5,FR\n")))["owner"].tolist() == [b"FR"]
     with pytest.raises(UserError, match="not a missions file"):
