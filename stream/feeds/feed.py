@@ -25,7 +25,7 @@ class Delivery:
     source: str  # the feed, or the file
     sets: ElementSets = field(default_factory=lambda: np.zeros(0, ELSET))  # known at the time of receipt, unsorted
     satcat: SatcatRows | None = None
-    rejections: list[Rejection] = field(default_factory=list)  # of sets; they have been logged
+    rejections: list[Rejection] = field(default_factory=list)  # of sets; the poller logs them
 
 
 class Response(Enum):

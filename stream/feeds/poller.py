@@ -186,14 +186,13 @@ class Poller:
 
     def _trouble(self, status: FeedStatus) -> str:
         record, state = status.record, status.state(self._clock())
-        since = f" (no data since {_clock_time(record.succeeded_us or record.watched_since_us)})"
-        said = f"Feed {status.name} is {state}{since * (state == 'stale')}" + (
-            f": {record.error}." if record.error else "."
-        )
+        said = f"Feed {status.name} is {state}"
+        if state == "stale":
+            said += f" (no data since {_clock_time(record.succeeded_us or record.watched_since_us)})"
+        said += f": {record.error}." if record.error else "."
         if state == "stopped":
-            is_alone = (
-                sum(other.record.stopped_us == record.stopped_us for other in self.metrics.statuses.values()) == 1
-            )
+            stops_us = [other.record.stopped_us for other in self.metrics.statuses.values()]
+            is_alone = stops_us.count(record.stopped_us) == 1
             return f"{said} When that is put right, run `orbwatch feeds --resume {status.name if is_alone else 'all'}`."
         feed = next(feed for feed in self._feeds if feed.name == status.name)
         if feed.provider == FOLDER or feed.provider in self._retry_us:

@@ -1,1 +1,1 @@
-"""What every orbwatch process needs: its settings and its log."""
+"""What every orbwatch process needs: its settings, its log, the clock and the stop signals."""
