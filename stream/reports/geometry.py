@@ -75,7 +75,8 @@ def relative_motion(orbits: Records, reference_orbits: Records, days: Floats) ->
     ahead = np.cross(normal, up)
 
     half_step_s = np.diff(days).max() * SECONDS_PER_DAY / 2
-    to_closest_s = np.clip(-_dot(offset, drift) / np.maximum(_dot(drift, drift), 1e-18), -half_step_s, half_step_s)
+    to_closest_s = -np.vecdot(offset, drift) / np.maximum(np.vecdot(drift, drift), 1e-18)
+    to_closest_s = np.clip(to_closest_s, -half_step_s, half_step_s)
     pole_offset = _mean_pole(orbits, days) - _mean_pole(reference_orbits, days)
     pole_offset[np.isnan(offset)] = np.nan
     return RelativeMotion(
@@ -85,8 +86,8 @@ def relative_motion(orbits: Records, reference_orbits: Records, days: Floats) ->
         speed_m_per_s=1000 * _length(drift),
         plane_angle_deg=np.degrees(2 * np.arcsin(np.minimum(_length(pole_offset) / 2, 1))),
         radial_km=radius_km - reference_radius_km,
-        along_track_km=reference_radius_km * np.arctan2(_dot(position, ahead), _dot(position, up)),
-        cross_track_km=reference_radius_km * np.arcsin(np.clip(_dot(position, normal) / radius_km, -1, 1)),
+        along_track_km=reference_radius_km * np.arctan2(np.vecdot(position, ahead), np.vecdot(position, up)),
+        cross_track_km=reference_radius_km * np.arcsin(np.clip(np.vecdot(position, normal) / radius_km, -1, 1)),
     )
 
 
@@ -111,12 +112,8 @@ def _mean_pole(orbits: Records, days: Floats) -> Floats:  # (times, 3)
     return np.column_stack((tilt * np.sin(node), -tilt * np.cos(node), np.cos(inclination)))
 
 
-def _dot(first: Floats, second: Floats) -> Floats:
-    return np.einsum("ij,ij->i", first, second)
-
-
 def _length(vectors: Floats) -> Floats:
-    return np.sqrt(_dot(vectors, vectors))
+    return np.sqrt(np.vecdot(vectors, vectors))
 
 
 def _unit(vectors: Floats) -> Floats:

@@ -21,10 +21,6 @@ def wrapped(angle_rad: Values) -> Floats:
     return (np.asarray(angle_rad) + np.pi) % TWO_PI - np.pi
 
 
-def dot(first: Floats, second: Floats) -> Floats:  # (n, 3), (n, 3) -> (n,)
-    return np.einsum("ij,ij->i", first, second)
-
-
 def speed_m_per_s(orbits: Records) -> Floats:
     return 1000 * np.sqrt(MU_KM3_PER_S2 / orbits["sma_km"])
 
@@ -102,7 +98,7 @@ def directions(orbits: Records, past_perigee_rad: Values) -> Floats:  # (n, 3)
 
 
 def angle_past_perigee_rad(orbits: Records, vectors: Floats) -> Floats:
-    return np.arctan2(dot(vectors, directions(orbits, np.pi / 2)), dot(vectors, directions(orbits, 0.0)))
+    return np.arctan2(np.vecdot(vectors, directions(orbits, np.pi / 2)), np.vecdot(vectors, directions(orbits, 0.0)))
 
 
 def _kepler_states(orbits: Records) -> tuple[Floats, Floats]:  # (n, 3) each, km and km/s
@@ -123,8 +119,8 @@ def burned(orbits: Records, along_m_per_s: Values, cross_m_per_s: Values = 0.0) 
     velocity = velocity + (forward.T * along_m_per_s + normals(orbits).T * cross_m_per_s).T / 1000
 
     radius_km, momentum = np.linalg.norm(position_km, axis=1), np.cross(position_km, velocity)
-    sma_km = 1 / (2 / radius_km - dot(velocity, velocity) / MU_KM3_PER_S2)
-    e_cos, e_sin = 1 - radius_km / sma_km, dot(position_km, velocity) / np.sqrt(MU_KM3_PER_S2 * sma_km)
+    sma_km = 1 / (2 / radius_km - np.vecdot(velocity, velocity) / MU_KM3_PER_S2)
+    e_cos, e_sin = 1 - radius_km / sma_km, np.vecdot(position_km, velocity) / np.sqrt(MU_KM3_PER_S2 * sma_km)
     eccentricity, anomaly = np.hypot(e_cos, e_sin), np.arctan2(e_sin, e_cos)
     true_anomaly = np.arctan2(np.sqrt(1 - eccentricity**2) * np.sin(anomaly), np.cos(anomaly) - eccentricity)
     turned = changed(
