@@ -12,7 +12,6 @@ import numpy as np
 from monitor.arrays import Floats, Records
 from monitor.orbits.mean import TWO_PI
 from monitor.orbits.propagation import window_states
-from stream.simulation.craft import IMPULSE, impulses
 from stream.simulation.motion import (
     anchored,
     angle_past_perigee_rad,
@@ -54,16 +53,15 @@ def _lead_km(chaser: Records, target: Records) -> float:
 
 
 class Chaser:
-    """Flies an approach when made. `anchors` is its true path and `burns` what it took."""
+    """Flies an approach when made. `anchors` is its true path."""
 
     def __init__(self, target: Records, approach: Approach, first_day: float, last_day: float) -> None:
         """`target` holds the target's orbits in order of epoch."""
         self._target = target
         self._path = [self._parked(approach, first_day)]
-        self._burns = [np.zeros(0, IMPULSE)]
         self._fly(approach, last_day)
         self._coast_to(last_day)
-        self.anchors, self.burns = np.concatenate(self._path), np.concatenate(self._burns)
+        self.anchors = np.concatenate(self._path)
 
     def ranges_km(self, start_day: float, end_day: float) -> tuple[Floats, Floats]:
         """Times, and the true distance then to where the target's own sets put it."""
@@ -132,7 +130,6 @@ class Chaser:
         if np.hypot(along_m_per_s, cross_m_per_s) >= SMALLEST_BURN_M_PER_S:
             self._coast_to(day)
             self._path[-1] = burned(self._now, along_m_per_s, cross_m_per_s)
-            self._burns.append(impulses(0, self._day, along_m_per_s, cross_m_per_s))
 
     def _match_plane(self, across_km: float, tolerance_km: float = 0.0) -> None:
         """Burn where the two planes cross, leaving a swing of `across_km` to either side of the target's."""

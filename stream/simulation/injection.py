@@ -39,7 +39,6 @@ class Rendezvous:
     first_close_day: float  # first within CLOSE_KM
     closest_km: float
     end_day: float  # the chaser has no sets after this
-    burns: Records  # of IMPULSE
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,11 +65,10 @@ def flown(
     chaser = Chaser(target, approach, *days)
     times, ranges_km = chaser.ranges_km(*days)
     close_days = times[ranges_km < CLOSE_KM]
-    chaser.burns["norad_id"] = chaser_id
     regime = REGIMES[regime_of(target["sma_km"][0], target["eccentricity"][0])]
     first_close_day = float(close_days[0]) if len(close_days) else np.nan
     return chaser.anchors, Rendezvous(
-        chaser_id, target_id, regime, approach, first_close_day, float(np.nanmin(ranges_km)), days[1], chaser.burns
+        chaser_id, target_id, regime, approach, first_close_day, float(np.nanmin(ranges_km)), days[1]
     )
 
 
