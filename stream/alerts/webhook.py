@@ -47,7 +47,6 @@ class Webhook:
         self._place = self._load_place()
         self._save_place()
         self._to_offer_again = list(self._place.refused)
-        self.delivered = self.failed_attempts = 0
         self.is_failing = False
 
     async def run(self) -> None:
@@ -94,7 +93,6 @@ class Webhook:
             self.is_failing = not 200 <= status < 300
             if not self.is_failing or status in ABOUT_THE_MESSAGE:
                 break
-            self.failed_attempts += 1
             if attempts is not None and (attempts := attempts - 1) == 0:
                 return False
             pause_s = wait_s if attempts else max(wait_s, retry_after_s)
@@ -104,15 +102,12 @@ class Webhook:
 
         refused = set(self._place.refused) - {entry.position}
         if self.is_failing:
-            self.failed_attempts += 1
             refused.add(entry.position)
             log.error(
                 "The webhook refused an alert: %s. Check `webhook.format`; the next start offers it again.",
                 reason,
                 extra={"id": message_id},
             )
-        else:
-            self.delivered += 1
         self._place.refused = sorted(refused)
         self._place.position = max(self._place.position, entry.position)
         try:

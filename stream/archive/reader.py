@@ -30,7 +30,7 @@ _LATEST = "SELECT body FROM ({}) AS chosen JOIN archive_messages USING (event_id
 _OBJECTS = """
 SELECT norad_id, coalesce(seen.name, nullif(satcat.name, ''), '') AS known_name,
     coalesce(seen.designator, satcat.designator, '') AS known_designator, coalesce(owner, ''), coalesce(mission, ''),
-    coalesce(object_type, 0), launch_day
+    coalesce(object_type, 0)
 FROM archive_objects AS seen LEFT JOIN archive_satcat AS satcat USING (norad_id)
     LEFT JOIN archive_missions USING (norad_id)
 """
@@ -48,7 +48,6 @@ class CatalogObject:
     owner: str = ""
     mission: str = ""
     object_type: str = OBJECT_TYPES[0]
-    launch_day: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -202,7 +201,7 @@ class Archive:
 
     def _objects(self, clause: str, *values: object) -> list[CatalogObject]:
         rows = self._db.execute(_OBJECTS + clause, values)
-        return [CatalogObject(*row[:5], OBJECT_TYPES[row[5]], row[6]) for row in rows]  # type: ignore[call-arg]
+        return [CatalogObject(*row[:5], OBJECT_TYPES[row[5]]) for row in rows]  # type: ignore[call-arg]
 
     def _bodies(self, query: str, *values: object) -> list[Json]:
         return [orjson.loads(body) for (body,) in self._db.execute(query, values)]

@@ -93,13 +93,13 @@ def test_failures_are_retried_in_order_and_the_log_keeps_the_url_secret(store, r
     async def until_all_arrive():
         running = asyncio.create_task(hook.run())
         store.add(message(1), message(2), message(3))
-        while hook.delivered < 3 and not running.done():
+        while len(receiver.taken) < 3 and not running.done():
             await asyncio.sleep(0.01)
         running.cancel()
 
     asyncio.run(asyncio.wait_for(until_all_arrive(), 30))
     assert receiver.ids() == ["1.1", "2.1", "3.1"]
-    assert hook.failed_attempts == 6
+    assert caplog.text.count("The webhook failed") == 6
     assert "status 302" in caplog.text
     assert "secret-path" not in caplog.text
 
