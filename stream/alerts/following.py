@@ -42,7 +42,7 @@ def read_on(archive_path: Path, position: int, wanted: AlertFilter) -> Batch:
 def follow_state(archive_path: Path, wanted: AlertFilter, only_new: bool, once: bool) -> Iterator[Json]:
     with open_archive(archive_path) as archive:
         position = archive.last_position() if only_new else 0
-        fleets = {name.casefold() for versions in archive.versions() for name in versions.settings["fleets"]}
+        fleets = {name.casefold() for name in archive.fleets()}
     for name in wanted.fleets:
         if name.casefold() not in fleets:
             log.warning("The monitor has no fleet named %s.", name)

@@ -17,6 +17,7 @@ import orjson
 
 from schemas.catalog import OBJECT_TYPES
 from schemas.errors import UserError
+from schemas.settings.fleets import Fleet
 from schemas.times import US_PER_SECOND
 from stream.alerts.filters import SEVERITY_RANK, AlertFilter
 from stream.archive import tables
@@ -102,6 +103,10 @@ class Archive:
             (first_us, last_us),
         )
         return [Versions(code, weights, orjson.loads(settings)) for code, weights, settings in rows]
+
+    def fleets(self) -> dict[str, Fleet]:
+        """Those that the monitor last ran with."""
+        return {name: Fleet(**fleet) for now in self.versions() for name, fleet in now.settings["fleets"].items()}
 
     def entries_after(self, position: int, lowest_peak: int = 0, limit: int = 1000) -> list[Entry]:
         rows = self._db.execute(

@@ -116,11 +116,10 @@ def _event_list(visit: Visit, wanted: AlertFilter, *, only_open: bool, **values:
     page = visit.whole_number("page", 1_000_000) or 1
     offset = (page - 1) * EVENTS_A_PAGE
     latest = visit.archive.events(wanted, only_open=only_open, limit=EVENTS_A_PAGE + 1, offset=offset)
-    versions = visit.archive.versions()
     return visit.page(
         "open_alerts.html" if only_open else "history.html",
         wanted=wanted,
-        fleets=sorted({*(versions[-1].settings["fleets"] if versions else ()), *wanted.fleets}),
+        fleets=sorted({*visit.archive.fleets(), *wanted.fleets}),
         stories=_stories(visit, latest[:EVENTS_A_PAGE]),
         page=page,
         has_more=len(latest) > EVENTS_A_PAGE,

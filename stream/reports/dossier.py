@@ -14,7 +14,6 @@ from monitor.rates.wording import title
 from monitor.shards import pair_subject
 from monitor.tracking.directory import fleet_matches
 from schemas.elsets import PROVIDER_NAMES, Provider
-from schemas.settings.fleets import Fleet
 from schemas.times import US_PER_DAY
 from stream.archive.reader import END_OF_TIME_US, Archive, CatalogObject, NotInArchive, Versions
 from stream.reports.geometry import MAX_SET_AGE_DAYS, RelativeMotion, relative_motion, sample_days, usable_orbits
@@ -208,9 +207,10 @@ def _gather(
 
 def _fleets_of(archive: Archive, about: CatalogObject) -> list[str]:
     identity = np.array([about.norad_id]), [about.designator.encode()], [about.name.encode()]
-    fleets = {name: fleet for versions in archive.versions() for name, fleet in versions.settings["fleets"].items()}
     return [
-        name for name, fleet in fleets.items() if any(found[0] for _, found in fleet_matches(Fleet(**fleet), *identity))
+        name
+        for name, fleet in archive.fleets().items()
+        if any(found[0] for _, found in fleet_matches(fleet, *identity))
     ]
 
 

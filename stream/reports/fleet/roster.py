@@ -29,8 +29,7 @@ class Roster:
         # The last place stands for any object that the archive no longer names.
         self.objects = [*known, CatalogObject(0, "objects no longer named")]
         self.norad_ids = np.array([about.norad_id for about in self.objects], np.int64)
-        stored = {name: Fleet(**fleet) for v in archive.versions() for name, fleet in v.settings["fleets"].items()}
-        self._fleets = stored | (fleets or {})
+        self._fleets = archive.fleets() | (fleets or {})
         self._in_fleet: dict[str, Bools] = {}
 
     @cached_property
