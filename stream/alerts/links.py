@@ -1,12 +1,10 @@
 """The page's addresses, below `public_url`. Alert rules and webhooks link to them, so they are stable."""
 
-from typing import Any
-
 EVENT_PATH = "/events/{event_id}"
 OBJECT_PATH = "/objects/{norad_id}"
 PAIR_PATH = "/pairs/{subject}"
 RATES_PATH = "/rates"
 
 
-def event_link(public_url: str, message: dict[str, Any]) -> str:
-    return public_url.rstrip("/") + EVENT_PATH.format(event_id=message["data"]["event_id"])
+def event_link(public_url: str, event_id: str) -> str:
+    return public_url.rstrip("/") + EVENT_PATH.format(event_id=event_id)

@@ -133,7 +133,7 @@ class Webhook:
 
     def _body(self, entry: Entry) -> tuple[bytes, str]:
         message = orjson.loads(entry.body)
-        link = event_link(self._public_url, message) if self._public_url else None
+        link = event_link(self._public_url, message["data"]["event_id"]) if self._public_url else None
         if self._settings.format == "slack":
             text = html.escape(alert_line(message), quote=False) + (f"\n<{link}>" if link else "")
             return orjson.dumps({"text": text}), "application/json"

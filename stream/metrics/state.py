@@ -10,7 +10,7 @@ from prometheus_client.registry import Collector
 from monitor.shards import SHARD_COUNT
 from schemas.messages.common import Mode
 from schemas.times import US_PER_SECOND
-from stream.alerts.links import EVENT_PATH, RATES_PATH
+from stream.alerts.links import RATES_PATH, event_link
 from stream.metrics.families import gauge
 
 if TYPE_CHECKING:
@@ -70,9 +70,7 @@ def _rate_gauges(verdicts: list["Verdict"], mode: Mode, public_url: str) -> Iter
         return gauge(name, text, ("dimension", "group", "measure"), samples)
 
     def link(verdict: "Verdict") -> str:
-        return public_url.rstrip("/") + (
-            EVENT_PATH.format(event_id=verdict.event_id) if verdict.event_id else RATES_PATH
-        )
+        return event_link(public_url, verdict.event_id) if verdict.event_id else public_url.rstrip("/") + RATES_PATH
 
     yield gauge(
         "rate_warning",

@@ -87,6 +87,6 @@ def _warning_labels(message: Json, public_url: str) -> tuple[str, ...]:
         "subject": message["subject"],
         "objects": " and ".join(f"{named['name']} ({named['norad_id']})" for named in data["objects"]),
         "fleets": ",".join(data["fleets"]),
-        "link": event_link(public_url, message),
+        "link": event_link(public_url, data["event_id"]),
     }
     return tuple(labels[name] for name in WARNING_LABELS)

@@ -53,7 +53,8 @@ def search(visit: Visit) -> Reply:
 
 def dossier(visit: Visit) -> Reply:
     found = _dossier(visit)
-    return visit.page("subject.html", mode=found.mode, endings=list(report_files(found)), **sections(found))
+    days = None if found.focus else visit.whole_number("days", MAX_DAYS)
+    return visit.page("subject.html", mode=found.mode, days=days, endings=list(report_files(found)), **sections(found))
 
 
 def download(visit: Visit) -> Reply:

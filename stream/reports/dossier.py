@@ -1,6 +1,6 @@
 """All that the archive holds on an object or a pair over a span of time. The page and the report both show this."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from operator import itemgetter
@@ -65,7 +65,7 @@ class Dossier:
     def subject(self) -> str:
         if self.focus:
             return self.focus.latest["subject"]
-        return "-".join(map(str, sorted(member.about.norad_id for member in self.members)))
+        return _subject(member.about.norad_id for member in self.members)
 
     @property
     def title(self) -> str:
@@ -156,8 +156,7 @@ def subject_dossier(
 
     members, stories = _gather(archive, objects, first_day, last_day, known_by_us)
     versions = archive.versions(round(first_day * US_PER_DAY), round(last_day * US_PER_DAY))
-    subject = pair_subject(*norad_ids) if len(norad_ids) == 2 else str(norad_ids[0])
-    score = archive.score(subject) if last_day == now_day else None
+    score = archive.score(_subject(norad_ids)) if last_day == now_day else None
     neighbors = [
         Neighbor(archive.catalog_object(other) or CatalogObject(other), pair, archive.score(pair))
         for other in (score or {}).get("neighbors", [])
@@ -166,6 +165,11 @@ def subject_dossier(
     return Dossier(
         members, first_day, last_day, archive.mode, versions, stories, None, last_day == now_day, score, neighbors
     )
+
+
+def _subject(norad_ids: Iterable[int]) -> str:
+    """Of one object or of a pair, as messages spell it."""
+    return "-".join(map(str, sorted(norad_ids)))
 
 
 def _now_day(archive: Archive) -> float:
@@ -182,7 +186,7 @@ def _gather(
     archive: Archive, objects: list[CatalogObject], first_day: float, last_day: float, known_by_us: int
 ) -> tuple[list[Member], list[Story]]:
     members, latest_by_id = [], {}
-    subject = "-".join(map(str, sorted(about.norad_id for about in objects)))
+    subject = _subject(about.norad_id for about in objects)
     for about in objects:
         sets = archive.sets(about.norad_id, known_by_us)
         first = np.searchsorted(sets["epoch_us"], first_day * US_PER_DAY, side="right") - 1
