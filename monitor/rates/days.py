@@ -109,7 +109,11 @@ def count_sets(outcomes: Records, objects: Records, burns: Records, tallies: Rec
 
 @kernel
 def is_storm(latest: Records, tallies: Records) -> bool:
-    """Whether most low objects sank below their forecasts today, or were fitted with far more drag than usual."""
+    """Whether most low objects sank below their forecasts today, or were fitted with far more drag than usual.
+
+    Call it once a day, as it also learns each object's usual B*. The tracker's `drag_factor` cannot stand in: that
+    compares falls with forecasts that learn a storm's drag, and forgets within hours. This judges a whole day.
+    """
     witnesses = sinking = 0
     for row in range(len(tallies)):
         tally, orbit = tallies[row], latest[row]
