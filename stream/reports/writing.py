@@ -14,6 +14,7 @@ from stream.archive.reader import Archive
 from stream.process.terminal import printable
 from stream.reports.documents import file_name, measures, report_files
 from stream.reports.dossier import event_dossier, subject_dossier
+from stream.reports.fleet.report import FleetReport
 from stream.reports.lookup import event_id_in, find_object, pair_in
 
 
@@ -42,8 +43,6 @@ def subject_report(archive: Archive, subject: Sequence[str], days: int | None, u
 def group_report(
     archive: Archive, group: str | None, baseline: str | None, recent: str | None, fleets: dict[str, Fleet]
 ) -> Report:
-    from stream.reports.fleet.report import FleetReport  # its statistics library is slow to import
-
     report = FleetReport(archive, None if group == "all" else group, baseline, recent, fleets)
     stem = "orbwatch-" + re.sub(r"\W+", "-", report.group.subject if report.group else "catalog")[:60].strip("-")
     return Report(report.summary(), {f"{stem}-report.html": report.html().encode(), f"{stem}-report.csv": report.csv()})

@@ -5,14 +5,16 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from scipy.stats import chi2_contingency
+from scipy.stats import chi2_contingency, spearmanr
 
 from benchmarks.rate_scenarios import GROUP_SIZE, Scenario, burns_tripled, settings_with, started
+from monitor.orbits.mean import LEO
 from monitor.rates.days import ANY
 from schemas.errors import UserError
 from schemas.settings.fleets import Fleet
 from stream.archive.reader import open_archive
 from stream.archive.writer import ArchiveWriter
+from stream.reports.fleet.findings import correlation_matrices
 from stream.reports.fleet.report import FleetReport
 from stream.simulation.craft import START_DAY
 
@@ -70,6 +72,15 @@ def test_it_shows_what_the_simulation_did(state):
     # A raised orbit falls behind, and burns of 0.1 m/s raise it by 180 m.
     assert found["Correlations by regime", "semi major axis and along track", "LEO"] < -0.5
     assert found["Set-to-set differences", "semi major axis", "Recent median km"] == pytest.approx(0.18, rel=0.2)
+
+
+def test_correlations_agree_with_scipy_where_values_tie(state):
+    totals = report(state, **PERIODS).totals
+    days = totals.anomalies[1]
+    days["residual_km"] = days["residual_km"].round(2)
+    residuals_km = days["residual_km"][days["regime"] == LEO]
+    assert len(np.unique(residuals_km[:, 0])) < len(residuals_km)
+    assert correlation_matrices(totals)["LEO"][1] == pytest.approx(spearmanr(residuals_km).statistic)
 
 
 def test_names_stay_text(state):

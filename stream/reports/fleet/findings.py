@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from scipy.stats import rankdata
 
 from monitor.arrays import Floats
 from monitor.orbits.mean import REGIMES
@@ -200,8 +199,14 @@ def correlation_matrices(totals: Totals) -> dict[str, tuple[int, Floats]]:
         residuals_km = days["residual_km"][days["regime"] == code]
         if len(residuals_km) >= LEAST_CORRELATED_DAYS:
             with np.errstate(invalid="ignore", divide="ignore"):  # NaN for an element that never varied
-                matrices[regime] = len(residuals_km), np.corrcoef(rankdata(residuals_km, axis=0), rowvar=False)
+                matrices[regime] = len(residuals_km), np.corrcoef([_ranks(column) for column in residuals_km.T])
     return matrices
+
+
+def _ranks(values: Floats) -> Floats:
+    """Ties share their mean rank. SciPy has this, but takes a second to import."""
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (counts.cumsum() - (counts - 1) / 2)[places]
 
 
 def correlations(matrices: dict[str, tuple[int, Floats]]) -> Table:

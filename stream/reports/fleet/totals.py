@@ -24,19 +24,19 @@ def trials_column(measure: int) -> int:
     return COVERED_DAYS if measure == MANEUVER else SEEN_DAYS
 
 
-def _columns(days: Records) -> Floats:  # (object-days, COLUMNS)
+def _columns(days: Records) -> Floats:  # (COLUMNS, object-days), since each column is summed by itself
     counted = days["counted"]
-    return np.column_stack(
+    return np.vstack(
         [
-            np.unpackbits((days["anomalous"] * counted)[:, None], axis=1, bitorder="little"),
+            np.unpackbits((days["anomalous"] * counted)[None], axis=0, bitorder="little"),
             *(counted, days["covered_days"] * counted, np.ones(len(days))),
-            *(days[name] for name in ("sets", "anomalous_sets", "delta_v_m_per_s", *ORBIT_FIELDS, "element_sets")),
+            *(days[name].T for name in ("sets", "anomalous_sets", "delta_v_m_per_s", *ORBIT_FIELDS, "element_sets")),
         ]
     )
 
 
 def _summed(codes: Ints, columns: Floats, count: int) -> Floats:  # (count, COLUMNS)
-    return np.column_stack([np.bincount(codes, column, count) for column in columns.T])
+    return np.column_stack([np.bincount(codes, column, count) for column in columns])
 
 
 class Totals:
@@ -54,19 +54,20 @@ class Totals:
         for days in archive.days(min(span.first for span in periods), max(span.last for span in periods)):
             day, places, columns = int(days["day"][0]), roster.places(days), _columns(days)
             inside = roster.within(group, days, places)
-            by_mission = _summed(mission_codes[places[inside]], columns[inside], len(mission_names))
+            own_places, own_columns = places[inside], columns.compress(inside, axis=1)
+            by_mission = _summed(mission_codes[own_places], own_columns, len(mission_names))
             self.daily[day] = by_mission.sum(axis=0)
             self.monthly[str(np.datetime64(day, "D"))[:7]] += by_mission
             for period in (BASELINE, RECENT):
                 if periods[period].holds(day):
-                    np.add.at(self.by_object[period], places[inside], columns[inside])
+                    self.by_object[period] += _summed(own_places, own_columns, len(roster.objects))
                     cells = inside * SHELLS + shells_of(days["regime"], days["altitude_km"])
-                    weighted = columns * np.where(inside, 1, roster.peer_weights[places])[:, None]
+                    weighted = columns * np.where(inside, 1, roster.peer_weights[places])
                     by_shell[period] += _summed(cells, weighted, 2 * SHELLS).reshape(2, SHELLS, COLUMNS)
                     anomalies[period].append(days[inside & (days["anomalous_sets"] > 0)])
 
         self.whole = self.by_object.sum(axis=1)
-        self.by_mission = np.array([_summed(mission_codes, sums, len(mission_names)) for sums in self.by_object])
+        self.by_mission = np.array([_summed(mission_codes, sums.T, len(mission_names)) for sums in self.by_object])
         presence = by_shell[:, 1, :, ALL_DAYS].sum(axis=0)
         self.peers = by_shell[:, 0, presence >= LEAST_SHELL_SHARE * presence.sum()].sum(axis=1)
         # The object-days that had an anomalous set.
