@@ -89,6 +89,13 @@ def test_every_page_fits_a_phone_and_opens_with_the_notices(page, site, pair_eve
         expect(notice).to_contain_text(re.compile("Simulated data.*not collision screening", re.DOTALL))
 
 
+def test_a_groups_name_is_not_broken_within_a_word_on_a_phone(page, site):
+    page.set_viewport_size(PHONE)
+    page.goto(f"{site}/rates")
+    name = page.get_by_role("link", name="communications", exact=True)
+    assert name.evaluate("link => link.getClientRects().length") == 1
+
+
 def test_a_report_opens_from_a_file_and_prints(browser, site, pair_event_id, tmp_path):
     report = tmp_path / "report.html"
     report.write_text(fetch(site, f"/events/{pair_event_id}/report.html").text)
