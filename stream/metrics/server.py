@@ -19,6 +19,7 @@ from stream.metrics.registry import Metrics
 log = logging.getLogger(__name__)
 
 Mount = Callable[[web.Application], None]
+METRICS = web.AppKey("metrics", Metrics)
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ async def serve(metrics: Metrics, host: str, port: int, mount: Mount | None = No
         return web.Response(status=503, text=f"{reason}\n") if reason else web.Response(text="ready\n")
 
     app = web.Application()
+    app[METRICS] = metrics
     app.router.add_get("/metrics", make_aiohttp_handler(metrics.registry))
     app.router.add_get("/healthz", health)
     app.router.add_get("/readyz", readiness)

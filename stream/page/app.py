@@ -15,10 +15,11 @@ from schemas.errors import UserError
 from schemas.settings.root import Settings
 from stream.alerts import links
 from stream.archive.reader import NotInArchive, open_archive
+from stream.metrics.server import METRICS
 from stream.page.visit import BadRequest, Reply, Visit
 from stream.reports.html import compile_templates
 
-WARM_UP_AFTER_S = 10  # Matplotlib is slow to load, and a restarting monitor comes first
+READY_POLL_S = 0.1
 
 _NUMBER = "[0-9]{1,9}"
 _DOSSIER_PATHS = (
@@ -67,8 +68,14 @@ def add_page(app: web.Application, archive_path: Path, settings: Settings) -> No
 
         return handle
 
+    async def warm_up_once_ready() -> None:
+        """Matplotlib is slow to load, and a restarting monitor comes first."""
+        while app[METRICS].not_ready:
+            await asyncio.sleep(READY_POLL_S)
+        drawing_thread.submit(warm_up)
+
     async def lifetime(_: web.Application) -> AsyncIterator[None]:
-        warming = asyncio.get_running_loop().call_later(WARM_UP_AFTER_S, drawing_thread.submit, warm_up)
+        warming = asyncio.create_task(warm_up_once_ready())
         yield
         warming.cancel()
         drawing_thread.shutdown(cancel_futures=True)

@@ -1,4 +1,5 @@
 import re
+import threading
 import time
 from urllib.parse import urljoin, urlsplit
 
@@ -6,7 +7,11 @@ import numpy as np
 import pytest
 
 from monitor.rates.days import MANEUVER
+from schemas.settings.root import Settings
 from stream.archive.reader import open_archive
+from stream.metrics.registry import Metrics
+from stream.metrics.server import serve_in_thread
+from stream.page import app
 from stream.page.views import EVENTS_A_PAGE
 from stream.reports import plots
 from stream.reports.group_rates import GroupRates
@@ -118,6 +123,15 @@ def test_the_page_is_read_only_and_answers_to_its_own_names_only(demo_store):
         assert fetch(url, "/", "POST").status == 405
         for host, status in [("localhost:1", 200), ("[::1]:80", 200), ("OPS.example", 200), ("other.example", 421)]:
             assert fetch(url, "/search", Host=host).status == status
+
+
+def test_the_page_warms_up_as_soon_as_the_monitor_is_ready_and_no_sooner(tmp_path, monkeypatch):
+    path, metrics, warmed = Store(tmp_path).path, Metrics("run"), threading.Event()
+    monkeypatch.setattr(app, "warm_up", warmed.set)
+    with serve_in_thread(metrics, "127.0.0.1", 0, lambda server: app.add_page(server, path, Settings())):
+        assert not warmed.wait(3 * app.READY_POLL_S)
+        metrics.not_ready = None
+        assert warmed.wait(5)
 
 
 def test_group_rates_equal_a_plain_count_of_the_archived_days(surge_store):
