@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from schemas.text import printable
 from stream.alerts.filters import type_of
-from stream.process.terminal import printable
 
 
 def alert_line(message: dict[str, Any]) -> str:

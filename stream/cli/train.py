@@ -48,9 +48,9 @@ def command(
     PairWatch needs a few weeks of the whole catalog. Give the result to the other commands with --weights.
     """
     from schemas.errors import UserError
+    from schemas.text import printable
     from stream.devices.pool import open_device
     from stream.files.history import load_sets
-    from stream.process.terminal import printable
     from stream.training.left_out import read_left_out
     from stream.training.past import Past
     from stream.training.recipe import new_anchor_ae, new_pairwatch

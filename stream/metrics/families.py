@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from prometheus_client.core import GaugeMetricFamily
 
-from stream.process.terminal import printable
+from schemas.text import printable
 
 
 def gauge(

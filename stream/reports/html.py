@@ -2,7 +2,7 @@
 
 import jinja2
 
-from stream.process.terminal import printable
+from schemas.text import printable
 from stream.reports import wording
 
 _environment = jinja2.Environment(

@@ -8,10 +8,10 @@ import click
 
 from schemas.readers.dates import parse_time_us
 from schemas.settings.fleets import Fleet
+from schemas.text import printable
 from schemas.times import US_PER_DAY
 from stream.alerts.lines import alert_line
 from stream.archive.reader import Archive
-from stream.process.terminal import printable
 from stream.reports.documents import file_name, measures, report_files
 from stream.reports.dossier import event_dossier, subject_dossier
 from stream.reports.fleet.report import FleetReport

@@ -6,8 +6,8 @@ from monitor.rates.days import ANY, MANEUVER
 from monitor.rates.wording import title
 from schemas.errors import UserError
 from schemas.settings.fleets import Fleet
+from schemas.text import printable
 from stream.archive.reader import Archive
-from stream.process.terminal import printable
 from stream.reports.fleet import figures, findings
 from stream.reports.fleet.findings import Cell, Table
 from stream.reports.fleet.periods import Span, choose_periods
