@@ -1,6 +1,7 @@
 """Array types, and the one way that kernels are compiled."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -21,11 +22,17 @@ Record = Any  # one row of a structured array, which a kernel reads and writes b
 State = dict[str, NDArray[Any]]  # what a component saves: named arrays that hold no Python objects
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_compiled = partial(numba.njit, cache=True, error_model="numpy")
 
 
 def kernel(function: Function) -> Function:
     """Compile a loop over objects or pairs. One item at a time, its numbers cannot depend on what shares the call."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return cast(Function, _compiled(function, nogil=True))
+
+
+def brief_kernel(function: Function) -> Function:
+    """For one pair or burn a call. It keeps the GIL, which a busy thread would take 5 ms to give back."""
+    return cast(Function, _compiled(function))
 
 
 def grown(array: NDArray[Any], rows: int) -> NDArray[Any]:

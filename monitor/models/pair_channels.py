@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.arrays import Bools, Floats, Records, kernel
+from monitor.arrays import Bools, Floats, Records, brief_kernel, kernel
 from monitor.models.lanes import Float32s
 from monitor.orbits.mean import MU_KM3_PER_S2
 from monitor.orbits.propagation import window_states
@@ -36,7 +36,7 @@ def window_days(end_day: float) -> Floats:
     return end_day + np.arange(1 - WINDOW_HOURS, 1) / 24
 
 
-@kernel
+@brief_kernel
 def _sma_km(orbits: Records, days: Floats) -> Floats:
     """From the sets that `window_states` uses."""
     result = np.empty(len(days))
@@ -65,7 +65,7 @@ def _normal(position: Floats, velocity: Floats, hour: int) -> tuple[float, float
     return y * w - z * v, z * u - x * w, x * v - y * u
 
 
-@kernel
+@brief_kernel
 def _kinematics(
     position: Floats,
     velocity: Floats,

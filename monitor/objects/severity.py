@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.arrays import Records, kernel
+from monitor.arrays import Records, brief_kernel
 from monitor.orbits.mean import GEO
 from monitor.output import Json
 from monitor.tracking.directory import Directory
@@ -89,7 +89,7 @@ class BurnJudge:
         return _have_habit(mates, row, size, is_plane, factor, entries, tracks.objects, tracks.burns)
 
 
-@kernel
+@brief_kernel
 def _have_habit(
     mates: int,
     row: int,

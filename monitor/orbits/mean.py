@@ -5,7 +5,7 @@ from typing import get_args
 
 import numpy as np
 
-from monitor.arrays import Record, kernel
+from monitor.arrays import Record, brief_kernel, kernel
 from schemas.messages.common import Regime
 
 MU_KM3_PER_S2 = 398_600.8  # WGS 72, to match SGP4
@@ -51,7 +51,7 @@ def speed_m_per_s(sma_km: float) -> float:
     return 1000 * math.sqrt(MU_KM3_PER_S2 / sma_km)
 
 
-@kernel
+@brief_kernel
 def regime_of(sma_km: float, eccentricity: float) -> int:
     if sma_km * (1 + eccentricity) < EARTH_RADIUS_KM + 2000:
         return LEO

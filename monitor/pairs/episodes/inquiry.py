@@ -3,7 +3,7 @@
 import math
 from functools import cached_property
 
-from monitor.arrays import Ints, Record, Records, kernel
+from monitor.arrays import Ints, Record, Records, brief_kernel, kernel
 from monitor.pairs.episodes.ranges import range_at
 from monitor.pairs.motion.relative import Relative, match_m_per_s, pose_at, relative, relative_at
 from monitor.pairs.scores import PairScores
@@ -15,7 +15,7 @@ FIT_LAG_DAYS = 2.0  # a set can go on showing the old orbit for this long after 
 RIVAL_HEIGHT_KM = 30.0
 
 
-@kernel
+@brief_kernel
 def _largest_leap(track: Record, window: Records, since_day: float) -> tuple[float, float]:
     """The farthest that a set lay along the track from anywhere that one burn since the set before could have put it.
 
@@ -43,7 +43,7 @@ def _misfit_km(motion: Relative) -> float:
     return math.hypot(motion.plane_rad * motion.sma_km, motion.swing_km)
 
 
-@kernel
+@brief_kernel
 def _rivals(row: int, other: int, candidates: Ints, latest: Records, now_day: float) -> tuple[int, int]:
     pose = pose_at(latest[row], now_day)
     pair = relative(pose, pose_at(latest[other], now_day))

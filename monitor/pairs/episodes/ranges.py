@@ -2,7 +2,7 @@
 
 import math
 
-from monitor.arrays import Record, Records, kernel
+from monitor.arrays import Record, Records, brief_kernel, kernel
 from monitor.output import Json
 from monitor.pairs.motion.closest import range_and_speed
 from monitor.pairs.motion.relative import relative_at
@@ -31,7 +31,7 @@ def _variances(track: Record, orbit: Record, pairing: Record, day: float) -> tup
     return along_km**2, across
 
 
-@kernel
+@brief_kernel
 def range_interval(
     objects: Records, latest: Records, pairings: Records, row: int, other: int, day: float
 ) -> tuple[float, float, float, float]:

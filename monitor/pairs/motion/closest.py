@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from monitor.arrays import Record, kernel
+from monitor.arrays import Record, brief_kernel, kernel
 from monitor.orbits.mean import TWO_PI, speed_m_per_s, wrapped_rad
 from monitor.pairs.motion.relative import Pose, Relative, Vector, dot, mixed, pose_at
 from schemas.times import SECONDS_PER_DAY
@@ -148,7 +148,7 @@ def least_possible_m_per_s(motion: Relative, range_km: float) -> float:
     return (motion.swing_km / motion.sma_km - slack) * speed_m_per_s(smallest_sma_km + abs(motion.above_km)) / 2
 
 
-@kernel
+@brief_kernel
 def closest_approach(first: Record, second: Record, motion: Relative, start_day: float, end_day: float) -> Approach:
     """`motion` is that at `start_day`. In round orbits, only the revolutions where they draw level are searched."""
     span_days = end_day - start_day

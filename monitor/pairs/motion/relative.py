@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.arrays import Record, kernel
+from monitor.arrays import Record, brief_kernel, kernel
 from monitor.orbits.mean import EARTH_RADIUS_KM, elements_at, speed_m_per_s, wrapped_rad
 
 Vector = tuple[float, float, float]
@@ -107,7 +107,7 @@ def relative(first: Pose, second: Pose) -> Relative:
     )
 
 
-@kernel
+@brief_kernel
 def relative_at(first: Record, second: Record, day: float) -> Relative:
     return relative(pose_at(first, day), pose_at(second, day))
 

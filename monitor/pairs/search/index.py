@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from monitor.arrays import Bool, Floats, Int, Ints, Record, Records, kernel
+from monitor.arrays import Bool, Floats, Int, Ints, Record, Records, brief_kernel, kernel
 from monitor.orbits.mean import TWO_PI, speed_m_per_s
 from monitor.pairs.motion.relative import mean_direction, pose_at
 from monitor.pairs.search.records import RECENT_BURN_DAYS, ascending, burned_m_per_s, has_position, range_scale
@@ -116,7 +116,7 @@ def _scan(
     return count
 
 
-@kernel
+@brief_kernel
 def candidates(
     place: Record, entries: Records, keys: Floats, ledger: Record, gate: Record, anywhere: Bool, out: Ints
 ) -> Ints:

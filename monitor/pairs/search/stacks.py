@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from monitor.arrays import Ints, Record, Records, kernel
+from monitor.arrays import Ints, Record, Records, brief_kernel, kernel
 from monitor.pairs.motion.relative import relative_at, standoff_km
 from monitor.pairs.search.records import range_scale
 from monitor.tracking.admission import SAME_EPOCH_DAYS
@@ -25,7 +25,7 @@ def _is_copy(a: Record, b: Record) -> bool:
     return alike and standoff_km(motion) < SAME_PLACE_KM
 
 
-@kernel
+@brief_kernel
 def shared_epoch(row: int, other: int, objects: Records, windows: Records) -> float:
     """The epoch of the newest set of either that the other was given too, or minus infinity."""
     epoch_day = -np.inf
