@@ -16,6 +16,7 @@ from monitor.orbits.propagation import satellites, states
 from monitor.pairs.episodes.ranges import range_at
 from schemas.messages.pairs import PAIR_EVENT
 from stream.reports.wording import day_of
+from tests.scenes import row_of, standing_burns
 
 WARM_UP_DAYS = 10
 SETTLE_DAYS = 3  # until sets on both sides of a forecast's time have come, and a burn before it would show
@@ -34,7 +35,7 @@ def found_km(monitor: Monitor, forecast: Forecast) -> float | None:
     """By SGP4, from the sets nearest in time. None if one burned, or has no set within a day."""
     positions = []
     for row in forecast.rows:
-        burns, window = monitor.tracks.recent_burns(row), monitor.tracks.window(row)
+        burns, window = standing_burns(monitor, row), monitor.tracks.window(row)
         nearest = window[[np.abs(window["epoch_day"] - forecast.day).argmin()]]
         burned = (burns["end_day"] > forecast.since_day - 1) & (burns["start_day"] < forecast.day + 1)
         if (
@@ -70,7 +71,7 @@ def main(data: Path, start: str, days: int) -> None:
                 covered[forecast.group].append(forecast.low_km <= range_km <= forecast.high_km)
         waiting = [forecast for forecast in waiting if forecast.day >= now_day - SETTLE_DAYS]
         for data_ in (event.message["data"] for event in events if event.message["type"] == PAIR_EVENT):
-            a, b = (monitor.tracks.row_of(named["norad_id"]) or 0 for named in data_["objects"])
+            a, b = (row_of(monitor, named["norad_id"]) for named in data_["objects"])
             closest = data_["closest_forecast"]
             if "stack" not in data_["relationships"]:
                 waiting.append(

@@ -11,8 +11,9 @@ from benchmarks.pair_support import as_one_arrival, catalog_between, new_monitor
 from benchmarks.support import data_option
 from monitor.arrays import Floats, Records
 from monitor.engine import Monitor
+from monitor.orbits.mean import HIGH_ORBIT_KM
 from monitor.orbits.propagation import satellites, states
-from monitor.pairs.search.records import HIGH_ORBIT_KM, HIGH_ORBIT_SCALE
+from monitor.pairs.search.records import HIGH_ORBIT_SCALE
 from schemas.settings.pairs import PairSettings
 from stream.reports.wording import day_of
 

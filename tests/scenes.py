@@ -4,6 +4,7 @@ import numpy as np
 
 from monitor.engine import Monitor
 from monitor.shards import Shards
+from monitor.tracking.records import BurnStatus
 from schemas.messages.objects import OBJECT_EVENT
 from schemas.settings.detection import DetectionSettings
 from stream.simulation.craft import START_DAY, new_craft
@@ -30,6 +31,15 @@ def scattered(count=1, regime="LEO", **fields):
 
 def new_monitor(shards=None, **settings):
     return Monitor(DetectionSettings(**settings), WEIGHTS, Shards(frozenset(shards)) if shards else Shards())
+
+
+def row_of(monitor, norad_id):
+    return np.flatnonzero(monitor.tracks.objects["norad_id"] == norad_id).item()
+
+
+def standing_burns(monitor, row):
+    burns = monitor.tracks.burns[row]
+    return np.sort(burns[np.isin(burns["status"], (BurnStatus.TENTATIVE, BurnStatus.CONFIRMED))], order="start_day")
 
 
 def messages(monitor, sets, mode="simulated"):

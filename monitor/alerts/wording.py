@@ -4,6 +4,7 @@ import math
 
 from schemas.times import datetime_from_day
 
+SIGMAS_FOR_90_PERCENT = 1.645  # of every interval in a message
 # Not the locale's, because every worker must write the same message.
 MONTHS = (
     *("January", "February", "March", "April", "May", "June"),

@@ -7,8 +7,8 @@ import numpy as np
 
 from monitor.arrays import Bools, Floats, Records, brief_kernel, kernel
 from monitor.models.lanes import Float32s
-from monitor.orbits.mean import MU_KM3_PER_S2
 from monitor.orbits.propagation import window_states
+from schemas.earth import MU_KM3_PER_S2
 from schemas.times import SECONDS_PER_DAY
 
 WINDOW_HOURS = 336

@@ -2,12 +2,10 @@
 
 import math
 
-from monitor.alerts.wording import period_text, rounded
+from monitor.alerts.wording import SIGMAS_FOR_90_PERCENT, period_text, rounded
 from monitor.output import Json
-from monitor.tracking.records import LOW_THRUST_MOVES, Doubt
+from monitor.tracking.records import LOW_THRUST_MOVES, MOSTLY_PLANE, Doubt
 from schemas.times import datetime_from_day
-
-SIGMAS_FOR_90_PERCENT = 1.645
 
 # What a retracted burn turned out to be: the event's last kind, and the reason.
 RETRACTIONS = {
@@ -30,7 +28,7 @@ def burn_fields(name: str, burn: Json, sma_km: float, is_confirmed: bool) -> Jso
     shape_km, plane_deg = math.hypot(ecc_x_km, ecc_y_km), math.degrees(math.hypot(tilt_km, swing_km) / sma_km)
     low_thrust = burn["moves"] >= LOW_THRUST_MOVES and burn["end_day"] - burn["start_day"] > 4
 
-    if plane > 0.7 * delta_v:
+    if plane > MOSTLY_PLANE * delta_v:
         direction, effect = "plane", f"turning its plane by {rounded(plane_deg, plane_deg / 10)}°"
     elif burn["reshaped"] and shape_km > 2 * abs(height_km):
         direction, effect = "shape", f"moving its apogee and perigee by {rounded(shape_km, shape_km / 10)} km"

@@ -10,11 +10,11 @@ from monitor.arrays import Ints, Records, kernel
 from monitor.objects.evidence import RETRACTIONS, burn_fields
 from monitor.objects.scores import ELEMENTS_OF_MASK
 from monitor.objects.severity import BurnJudge
-from monitor.orbits.mean import EARTH_RADIUS_KM
 from monitor.output import Json
 from monitor.tracking.directory import Directory
 from monitor.tracking.records import BURN, KEPT_BURNS, BurnStatus, Doubt, Finding
 from monitor.tracking.tracks import Tracks
+from schemas.earth import EARTH_RADIUS_KM
 from schemas.messages.objects import OBJECT_EVENT
 from schemas.times import datetime_from_day
 

@@ -10,7 +10,7 @@ from monitor.arrays import Records, brief_kernel
 from monitor.orbits.mean import GEO
 from monitor.output import Json
 from monitor.tracking.directory import Directory
-from monitor.tracking.records import KEPT_BURNS, LOW_THRUST_MOVES, BurnStatus
+from monitor.tracking.records import KEPT_BURNS, LOW_THRUST_MOVES, MOSTLY_PLANE, BurnStatus
 from monitor.tracking.tracks import Tracks
 from schemas.settings.objects import ObjectSettings
 
@@ -62,7 +62,7 @@ class BurnJudge:
         keeps_station = is_geo and (is_equatorial or burn["inclination_change_rad"] < 0)
         if keeps_station and plane < NORTH_SOUTH_KEEPING_M_PER_S:
             delta_v, plane = math.sqrt(max(delta_v**2 - plane**2, 0)), 0.0
-        is_part_of_a_climb = burn["moves"] >= LOW_THRUST_MOVES and plane < 0.7 * delta_v
+        is_part_of_a_climb = burn["moves"] >= LOW_THRUST_MOVES and plane < MOSTLY_PLANE * delta_v
         if plane >= max(settings.plane_change_m_per_s, 2 * burn["plane_habit_m_per_s"]) and not is_part_of_a_climb:
             yield "a plane change", plane, plane / settings.plane_change_m_per_s, True
         large = settings.large_burn_m_per_s * (GEO_SHARE if is_geo else 1)

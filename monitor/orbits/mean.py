@@ -6,10 +6,10 @@ from typing import get_args
 import numpy as np
 
 from monitor.arrays import Record, brief_kernel, kernel
+from schemas.earth import EARTH_RADIUS_KM, MU_KM3_PER_S2
 from schemas.messages.common import Regime
 
-MU_KM3_PER_S2 = 398_600.8  # WGS 72, to match SGP4
-EARTH_RADIUS_KM = 6378.135
+HIGH_ORBIT_KM = 20_000.0
 GEO_RADIUS_KM = 42_164.0
 TWO_PI = 2 * math.pi
 

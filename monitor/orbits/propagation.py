@@ -7,7 +7,8 @@ import numpy as np
 from sgp4.api import WGS72, Satrec
 
 from monitor.arrays import Floats, Records
-from monitor.orbits.mean import EARTH_RADIUS_KM, ORBIT, TWO_PI
+from monitor.orbits.mean import ORBIT, TWO_PI
+from schemas.earth import EARTH_RADIUS_KM
 from schemas.elsets import ELSET, ElementSets
 from schemas.times import US_PER_DAY
 

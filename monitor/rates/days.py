@@ -9,9 +9,10 @@ from typing import get_args
 import numpy as np
 
 from monitor.arrays import Record, Records, kernel
-from monitor.orbits.mean import EARTH_RADIUS_KM, LEO
+from monitor.orbits.mean import LEO
 from monitor.tracking.records import KEPT_BURNS, SMA, BurnStatus, Finding
 from monitor.tracking.tracks import LONGEST_GAP_DAYS
+from schemas.earth import EARTH_RADIUS_KM
 from schemas.messages.rates import Measure
 
 MEASURES: tuple[Measure, ...] = get_args(Measure)

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.arrays import Floats, Ints, grown
-from monitor.orbits.mean import EARTH_RADIUS_KM, LEO, REGIMES
+from monitor.orbits.mean import LEO, REGIMES
 from monitor.tracking.directory import Directory
 from monitor.tracking.tracks import Tracks
 from schemas.catalog import UNIDENTIFIED
+from schemas.earth import EARTH_RADIUS_KM
 from schemas.messages.rates import Dimension
 
 LOW_SHELL_EDGES_KM = (400, 500, 600, 800, 1100)

@@ -13,6 +13,7 @@ SMA, ECC_X, ECC_Y, INCLINATION, NODE, ALONG_TRACK = range(6)  # residuals are le
 WINDOW_SETS = 64
 KEPT_BURNS = 16
 LOW_THRUST_MOVES = 4
+MOSTLY_PLANE = 0.7  # of the delta-v of a burn that counts as a turn of the plane
 
 
 class Admission(IntEnum):

@@ -8,7 +8,7 @@ from monitor.tracking.admission import admission_of, screen
 from monitor.tracking.episodes import begin, observe
 from monitor.tracking.measuring import EPISODE
 from monitor.tracking.probes import LIMITS
-from monitor.tracking.records import BURN, KEPT_BURNS, TRACK, WINDOW_SETS, Admission, BurnStatus
+from monitor.tracking.records import BURN, KEPT_BURNS, TRACK, WINDOW_SETS, Admission
 from monitor.tracking.residuals import residual_km
 from monitor.tracking.trail import COLUMNS, TRAIL
 from monitor.tracking.weather import WEATHER, drag_factor
@@ -82,10 +82,6 @@ def _unheard_since(objects: Records, feed_day: int) -> Ints:
     return np.array(rows, np.int64)
 
 
-def _oldest_first(ring: Records, count: int) -> Records:
-    return ring.take(np.arange(max(count - len(ring), 0), count), mode="wrap")
-
-
 class Tracks:
     def __init__(self, settings: ObjectSettings) -> None:
         self.configure(settings)
@@ -108,19 +104,11 @@ class Tracks:
     def rows_in_use(self) -> Ints:
         return np.flatnonzero(self.objects["norad_id"])
 
-    def row_of(self, norad_id: int) -> int | None:
-        place = np.searchsorted(self._index["norad_id"], norad_id)
-        found = place < len(self._index) and self._index["norad_id"][place] == norad_id
-        return int(self._index["row"][place]) if found else None
-
     def window(self, row: int, with_disproved: bool = False) -> Records:
-        orbits = _oldest_first(self.windows[row], self.objects["sets"][row])
+        """Oldest first."""
+        count = self.objects["sets"][row]
+        orbits = self.windows[row].take(np.arange(max(count - WINDOW_SETS, 0), count), mode="wrap")
         return orbits if with_disproved else orbits[~orbits["disproved"]]
-
-    def recent_burns(self, row: int) -> Records:
-        """Oldest first, without the retracted."""
-        burns = _oldest_first(self.burns[row], self.objects["burns"][row])
-        return burns[burns["status"] != BurnStatus.RETRACTED]
 
     def screen(self, norad_ids: Ints, orbits: Records, outcomes: Records) -> tuple[int, int]:
         return screen(norad_ids, orbits, self._index, self.objects, self.windows, outcomes)

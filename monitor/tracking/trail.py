@@ -9,9 +9,10 @@ import math
 import numpy as np
 
 from monitor.arrays import Floats, Record, kernel
-from monitor.orbits.mean import EARTH_RADIUS_KM, LEO
+from monitor.orbits.mean import LEO
 from monitor.tracking.records import ALONG_TRACK, NODE, SMA
 from monitor.tracking.residuals import residual_km
+from schemas.earth import EARTH_RADIUS_KM
 
 POINTS = 32
 SWEEP = ALONG_TRACK

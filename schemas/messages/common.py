@@ -1,10 +1,11 @@
 """The parts that every event message is made of."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
 Severity = Literal["info", "warning", "critical"]
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 State = Literal["opened", "updated", "closed", "retracted"]
 Mode = Literal["live", "replay", "simulated"]
 Regime = Literal["LEO", "MEO", "GEO", "HEO"]

@@ -2,14 +2,11 @@
 
 import numpy as np
 
+from schemas.earth import EARTH_RADIUS_KM, MU_KM3_PER_S2
 from schemas.elsets import ElementSets
 from schemas.readers import cells
 from schemas.readers.rejections import Cause, quoted
 from schemas.readers.table import Table
-
-# WGS 72, as in SGP4.
-MU_KM3_PER_S2 = 398_600.8
-EARTH_RADIUS_KM = 6378.135
 
 SGP4_METADATA = {
     "CENTER_NAME": (b"EARTH",),

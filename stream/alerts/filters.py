@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, Self, get_args
+from typing import Any, Self
 
 from pydantic import ValidationError
 
-from schemas.messages.common import Severity
+from schemas.messages.common import SEVERITIES
 from schemas.settings.alerts import FilterSettings
 
-SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 SEVERITY_RANK = {severity: rank for rank, severity in enumerate(SEVERITIES)}
 WARNING = SEVERITY_RANK["warning"]
 

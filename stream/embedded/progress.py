@@ -12,8 +12,8 @@ from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
 from monitor.tracking.records import REJECTIONS, Admission
+from schemas.messages.common import SEVERITIES
 from schemas.times import datetime_from_us
-from stream.alerts.filters import SEVERITIES
 from stream.embedded.runner import Runner
 
 log = logging.getLogger(__name__)

@@ -6,7 +6,8 @@ from typing import Any
 from monitor.output import Json
 from monitor.rates.wording import title
 from schemas.errors import UserError
-from stream.alerts.filters import SEVERITIES, AlertFilter, BadFilter
+from schemas.messages.common import SEVERITIES
+from stream.alerts.filters import AlertFilter, BadFilter
 from stream.archive.reader import NotInArchive
 from stream.page.visit import BadRequest, Reply, Visit
 from stream.reports.documents import file_name, report_files, sections

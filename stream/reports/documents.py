@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from monitor.orbits.mean import EARTH_RADIUS_KM
+from schemas.earth import EARTH_RADIUS_KM
 from schemas.times import US_PER_DAY
 from stream.reports.dossier import FORECAST_DAYS, Dossier
 from stream.reports.exports import range_csv, set_rows, sets_csv, timeline_csv

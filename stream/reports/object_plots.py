@@ -4,8 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from monitor.arrays import Bools, Floats
-from monitor.orbits.mean import EARTH_RADIUS_KM, GEO_RADIUS_KM
+from monitor.orbits.mean import GEO_RADIUS_KM
 from monitor.tracking.records import ECC_X, ECC_Y, ELEMENTS, INCLINATION, NODE, SMA
+from schemas.earth import EARTH_RADIUS_KM
 from schemas.times import US_PER_DAY
 from stream.reports.dossier import Dossier, Member
 from stream.reports.plots import BLUE, GRID, MUTED, ORANGE, Key, Plot, reused_plot, time_axis

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from monitor.arrays import Floats
-from monitor.orbits.mean import EARTH_RADIUS_KM
+from schemas.earth import EARTH_RADIUS_KM
 from stream.reports.dossier import Dossier
 from stream.reports.geometry import RelativeMotion
 from stream.reports.object_plots import shade_burns

@@ -3,7 +3,8 @@
 import numpy as np
 
 from monitor.arrays import Records
-from monitor.orbits.mean import EARTH_RADIUS_KM, GEO_RADIUS_KM, TWO_PI
+from monitor.orbits.mean import GEO_RADIUS_KM, TWO_PI
+from schemas.earth import EARTH_RADIUS_KM
 from stream.simulation.craft import DEBRIS, MISSIONS, OWNERS, PIECE_LETTERS, START_DAY, new_craft
 from stream.simulation.motion import new_orbits
 

@@ -7,9 +7,10 @@ from typing import get_args
 import numpy as np
 
 from monitor.arrays import Records
-from monitor.orbits.mean import EARTH_RADIUS_KM, GEO, LEO, MEO, REGIMES, regime_of
+from monitor.orbits.mean import GEO, LEO, MEO, REGIMES, regime_of
 from monitor.orbits.propagation import orbits_from_sets
 from schemas.catalog import SatcatRows
+from schemas.earth import EARTH_RADIUS_KM
 from schemas.elsets import ElementSets, in_arrival_order
 from schemas.times import US_PER_DAY
 from stream.simulation.craft import OWNERS, PIECE_LETTERS, new_craft, satcat_rows

@@ -6,8 +6,9 @@ An *anchor* is an ORBIT row that holds an object's true orbit from its epoch unt
 import numpy as np
 
 from monitor.arrays import Floats, Records
-from monitor.orbits.mean import EARTH_RADIUS_KM, MU_KM3_PER_S2, ORBIT, TWO_PI
+from monitor.orbits.mean import ORBIT, TWO_PI
 from monitor.orbits.propagation import orbits_from_sets, sets_from_orbits
+from schemas.earth import EARTH_RADIUS_KM, MU_KM3_PER_S2
 from schemas.elsets import Provider
 from schemas.times import SECONDS_PER_DAY
 

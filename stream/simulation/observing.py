@@ -3,8 +3,9 @@
 import numpy as np
 
 from monitor.arrays import Floats, Ints, Records
-from monitor.orbits.mean import EARTH_RADIUS_KM, GEO_RADIUS_KM
+from monitor.orbits.mean import GEO_RADIUS_KM
 from monitor.orbits.propagation import sets_from_orbits
+from schemas.earth import EARTH_RADIUS_KM
 from schemas.elsets import ORBIT_FIELDS, ElementSets
 from schemas.times import US_PER_DAY
 from stream.simulation.motion import changed

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from monitor.arrays import Bools, Floats, Ints, Records
-from monitor.orbits.mean import EARTH_RADIUS_KM
 from schemas.catalog import MissionRows, SatcatRows
+from schemas.earth import EARTH_RADIUS_KM
 from schemas.elsets import ElementSets, in_arrival_order
 from stream.simulation.craft import IMPULSE, impulses, mission_rows, satcat_rows
 from stream.simulation.motion import anchored, burned, coasted, speed_m_per_s

@@ -10,8 +10,8 @@ from scipy.spatial import KDTree
 
 from monitor.arrays import Floats, Ints, Records
 from monitor.models.pair_channels import PairWindow
-from monitor.orbits.mean import EARTH_RADIUS_KM
 from monitor.orbits.propagation import satellites, states
+from schemas.earth import EARTH_RADIUS_KM
 from stream.training.past import Past
 
 SAMPLED_DAYS = 64

@@ -12,7 +12,7 @@ from schemas.settings.pairs import PairSettings
 from stream.simulation.craft import START_DAY, new_craft
 from stream.simulation.motion import burned, new_orbits
 from tests.pairs.scenes import CHASER, TARGET, days_of, fly, hop, in_line, loud, pair_messages
-from tests.scenes import ORBITS, new_monitor
+from tests.scenes import ORBITS, new_monitor, row_of
 
 NOW = START_DAY + 4.0
 
@@ -93,7 +93,7 @@ def test_a_crowd_does_not_push_an_inspector_out():
 
     told = pair_messages(fly(craft, 18, hop(CHASER, 10, 580, 4)), monitor)
 
-    assert CHASER not in monitor.pairs.neighbors(np.array([monitor.tracks.row_of(TARGET)]))[0]
+    assert CHASER not in monitor.pairs.neighbors(np.array([row_of(monitor, TARGET)]))[0]
     assert f"{TARGET}-{CHASER}" in {data["subject"] for data in loud(told)}
     assert f"{TARGET}-{CHASER}" in {score.subject for score in monitor.take_scores()}
 

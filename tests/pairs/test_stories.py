@@ -16,7 +16,7 @@ from tests.pairs.scenes import (
     steps,
     with_sets_of,
 )
-from tests.scenes import new_monitor
+from tests.scenes import new_monitor, row_of
 
 PROTECTED = {"ours": {"norad_ids": [TARGET], "protected": True}}
 
@@ -82,7 +82,7 @@ def test_a_plane_change_into_another_orbit_warns_while_the_two_are_far_apart():
     craft["orbit"]["mean_anomaly_rad"][1] += 1
     drifting = new_monitor()
     drifting.process(fly(craft, 11), "simulated")
-    orbit = drifting.tracks.latest[drifting.tracks.row_of(CHASER)]
+    orbit = drifting.tracks.latest[row_of(drifting, CHASER)]
     past_node_rad = (orbit["arg_perigee_rad"] + orbit["mean_anomaly_rad"]) % (2 * np.pi)
     rate_rad_per_day = orbit["mean_anomaly_rad_per_day"] + orbit["arg_perigee_rad_per_day"]
     at_node = orbit["epoch_day"] + (2 * np.pi - past_node_rad) / rate_rad_per_day

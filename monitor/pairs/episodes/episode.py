@@ -1,14 +1,14 @@
 """What is remembered of a pair while its event is open, and how each new sight of it moves that on."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple
 
 from monitor.output import Json
 from monitor.pairs.episodes.relation import Relation
 from monitor.pairs.episodes.story import Run, Story
 from monitor.pairs.episodes.verdict import CLOSE_KM, News, is_guarded, is_holding, is_wanted
 from monitor.pairs.search.sweep import MATCH_M_PER_S
-from schemas.messages.common import Severity
+from schemas.messages.common import SEVERITIES, Severity
 from schemas.messages.pairs import PairKind
 
 TOGETHER_DAYS = 3  # before a pair with no news is recorded
@@ -23,7 +23,6 @@ SILENT_DAYS = 4.0
 MUCH_CLOSER = 4.0
 NEVER = -1e9
 
-SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 STAGES: dict[PairKind, int] = {"orbit_match": 1, "approach": 2, "hold": 3, "repeated_passes": 3}
 
 Change = Literal["news", "progress", "silent", "settled", "closed", "retracted", "no_data", "stacked"]

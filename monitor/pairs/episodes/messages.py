@@ -2,11 +2,11 @@
 
 import math
 
-from monitor.alerts.wording import date_text, period_text, rounded
+from monitor.alerts.wording import SIGMAS_FOR_90_PERCENT, date_text, period_text, rounded
 from monitor.arrays import Records
 from monitor.output import Json
 from monitor.pairs.episodes.episode import Change, Episode, Sight
-from monitor.pairs.episodes.ranges import SIGMAS, range_at
+from monitor.pairs.episodes.ranges import range_at
 from monitor.pairs.episodes.story import Run
 from monitor.tracking.directory import Directory
 from monitor.tracking.tracks import Tracks
@@ -23,7 +23,7 @@ def _span_km(estimate: Json) -> str:
 
 
 def _burn(run: Run, norad_id: int) -> Json:
-    error = SIGMAS * run.error_m_per_s
+    error = SIGMAS_FOR_90_PERCENT * run.error_m_per_s
     ends = {"value": run.m_per_s, "low": max(run.m_per_s - error, 0), "high": run.m_per_s + error}
     return {
         "norad_id": norad_id,
@@ -42,7 +42,7 @@ def _motion_text(episode: Episode, sight: Sight, data: Json, first: str, second:
         closest = f"perhaps {rounded(forecast['value'], forecast['value'])} km (the sets are poor)"
     who, verb, whom = (first, "is", f" {second}") if run else (f"{first} and {second}", "are", " each other")
     if run and run.effect_km:
-        size = rounded(run.m_per_s, SIGMAS * run.error_m_per_s)
+        size = rounded(run.m_per_s, SIGMAS_FOR_90_PERCENT * run.error_m_per_s)
         who += f" burned about {size} m/s {period_text(run.start_day, run.end_day)} and"
     planes = f"planes {data['plane_angle_deg']:.2f} degrees"
     if episode.kind == "orbit_match":

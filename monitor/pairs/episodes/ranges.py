@@ -2,16 +2,16 @@
 
 import math
 
+from monitor.alerts.wording import SIGMAS_FOR_90_PERCENT
 from monitor.arrays import Record, Records, brief_kernel, kernel
+from monitor.orbits.mean import HIGH_ORBIT_KM
 from monitor.output import Json
 from monitor.pairs.motion.closest import range_and_speed
 from monitor.pairs.motion.relative import relative_at
-from monitor.pairs.search.records import HIGH_ORBIT_KM
 from monitor.tracking.records import ALONG_TRACK, ECC_X, ECC_Y, INCLINATION, NODE
 from monitor.tracking.tracks import Tracks
 from schemas.times import datetime_from_day
 
-SIGMAS = 1.645
 GROWTH_POWER = 1.5  # between a wrong height, whose error grows with time, and wrong drag, with its square
 FLOOR_DAYS = 0.5  # a set is no better at its own epoch than half a day on
 # An object's noise leaves out its rare large errors. These widen it to cover nine later ranges in ten.
@@ -43,7 +43,7 @@ def range_interval(
         _variances(objects[other], second, pairings[other], day),
     )
     is_high = first.sma_km > HIGH_ORBIT_KM
-    sigmas = SIGMAS * (HIGH_TAIL_FACTOR if is_high else LOW_TAIL_FACTOR)
+    sigmas = SIGMAS_FOR_90_PERCENT * (HIGH_TAIL_FACTOR if is_high else LOW_TAIL_FACTOR)
     along_km = sigmas * math.sqrt(variances[0][0] + variances[1][0])
     model_km = math.hypot(PERIODIC_SHARE * range_km, LUNISOLAR_KM if is_high else 0.0)
     across_km = math.hypot(sigmas * math.sqrt(variances[0][1] + variances[1][1]), model_km)

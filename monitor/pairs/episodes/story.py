@@ -28,7 +28,6 @@ class Story(NamedTuple):
     standoff_km: float
     reach_km: float
     above_km: float
-    swing_km: float
     plane_rad: float
     sma_km: float
     closing_km_per_day: float  # negative if drawing apart
@@ -196,7 +195,6 @@ def _story(
         standoff_km(now),
         reach_km(now),
         abs(now.above_km),
-        now.swing_km,
         now.plane_rad,
         now.sma_km,
         _closing(now),

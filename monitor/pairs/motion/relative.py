@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.arrays import Record, brief_kernel, kernel
-from monitor.orbits.mean import EARTH_RADIUS_KM, elements_at, speed_m_per_s, wrapped_rad
+from monitor.orbits.mean import elements_at, speed_m_per_s, wrapped_rad
+from schemas.earth import EARTH_RADIUS_KM
 
 Vector = tuple[float, float, float]
 

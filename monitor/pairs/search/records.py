@@ -3,12 +3,12 @@
 import numpy as np
 
 from monitor.arrays import Floats, Ints, Record, Records, kernel
-from monitor.orbits.mean import EARTH_RADIUS_KM
+from monitor.orbits.mean import HIGH_ORBIT_KM
 from monitor.tracking.records import BurnStatus
+from schemas.earth import EARTH_RADIUS_KM
 from schemas.settings.pairs import PairSettings
 
-HIGH_ORBIT_KM = 20_000.0
-HIGH_ORBIT_SCALE = 3.0  # sets there are kilometers off, and a station-keeping box is about 150 km wide
+HIGH_ORBIT_SCALE = 3.0  # sets of high orbits are kilometers off, and a station-keeping box is about 150 km wide
 OLDEST_SET_DAYS = 10.0  # an older set no longer says where along its orbit an object is
 RECENT_BURN_DAYS = 10.0
 GATE_MARGIN = 1.1  # mean elements differ a little from SGP4, and a pair at the edge is better kept than lost

@@ -1,0 +1,4 @@
+"""WGS 72, to match SGP4."""
+
+MU_KM3_PER_S2 = 398_600.8
+EARTH_RADIUS_KM = 6378.135
