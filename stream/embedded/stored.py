@@ -17,7 +17,6 @@ from monitor.engine import HistoryAfterLive, Monitor
 from schemas.catalog import MissionRows, SatcatRows
 from schemas.elsets import ElementSets
 from schemas.messages.common import Mode
-from schemas.settings.detection import DetectionSettings
 from schemas.settings.root import Settings
 from stream.archive.writer import ArchiveWriter
 from stream.embedded.outputs import Outputs
@@ -26,6 +25,7 @@ from stream.metrics.registry import Metrics
 from stream.storage.folder import StorageError
 from stream.storage.store import JournalEntry, Store
 from stream.weights import weights_hash
+from stream.weights.configuration import Configuration
 
 log = logging.getLogger(__name__)
 
@@ -37,10 +37,10 @@ class StoredRunner(Runner):
     def __init__(self, store: Store, settings: Settings, weights: State, metrics: Metrics) -> None:
         """Rebuilds the monitor as far as its results are committed, and sends nothing. Then call `start`."""
         self._store = store
-        self._wanted_setup = _setup(settings.detection, weights)
+        self._wanted_setup = Configuration(settings.detection, weights)
         parts = store.load_checkpoint()
-        self._setup = parts.pop(SETUP, self._wanted_setup)
-        monitor = Monitor.restore(parts, *_read_setup(self._setup)) if parts else Monitor(settings.detection, weights)
+        self._setup = setup = Configuration.from_arrays(parts.pop(SETUP)) if parts else self._wanted_setup
+        monitor = Monitor.restore(parts, setup.settings, setup.weights) if parts else Monitor(setup.settings, weights)
         super().__init__(monitor, metrics, settings.device)
         with store.transaction():
             self._archive = ArchiveWriter(store.connection, settings.archive)
@@ -69,9 +69,9 @@ class StoredRunner(Runner):
         self.outputs = outputs
         while self._unfinished:
             self._apply(self._unfinished.pop(0))
-        if _digest(self._setup) != _digest(self._wanted_setup):
+        if self._setup.hash != self._wanted_setup.hash:
             log.info("The detection settings or weights have changed. They apply from the next arrival on.")
-            self._apply(self._store.append(self._wanted_setup))
+            self._apply(self._store.append(self._wanted_setup.arrays()))
         # A file counts once, so that a restart does not undo what a feed has said since.
         for name, rows in (("satcat", satcat), ("missions", missions)):
             if rows is not None and self._store.mark(name) != (digest := _digest({name: rows})):
@@ -105,7 +105,7 @@ class StoredRunner(Runner):
 
     def _save(self) -> None:
         with self.metrics.stage("checkpoint"):
-            self._store.save_checkpoint({SETUP: self._setup, **self.monitor.snapshot()})
+            self._store.save_checkpoint({SETUP: self._setup.arrays(), **self.monitor.snapshot()})
         self.metrics.note_checkpoint()
         self._journal_entries, self._journal_work_s = 0, 0.0
 
@@ -142,11 +142,8 @@ class StoredRunner(Runner):
             with self._store.transaction():
                 self._archive.add_events(output.events)
         elif "settings" in arrays:
-            settings, weights = _read_setup(arrays)
-            if weights_hash(weights) != weights_hash(_read_setup(self._setup)[1]):
-                self.monitor = Monitor.restore(self.monitor.snapshot(), self.monitor.settings, weights)
-            self.monitor.configure(settings)
-            self._setup = arrays
+            earlier, self._setup = self._setup, Configuration.from_arrays(arrays)
+            self.monitor = self._setup.applied_to(self.monitor, earlier)
         else:
             self.monitor.describe(arrays.get("satcat"), arrays.get("missions"))
 
@@ -159,18 +156,7 @@ class StoredRunner(Runner):
         self._is_between_entries = True
 
     def _note_versions(self) -> None:
-        settings, weights = _read_setup(self._setup)
-        self._archive.note_versions(settings, weights_hash(weights))
-
-
-def _setup(settings: DetectionSettings, weights: State) -> State:
-    text = np.frombuffer(settings.model_dump_json().encode(), np.uint8)
-    return {"settings": text, **{f"weights/{name}": array for name, array in weights.items()}}
-
-
-def _read_setup(setup: State) -> tuple[DetectionSettings, State]:
-    weights = {name.removeprefix("weights/"): array for name, array in setup.items() if name != "settings"}
-    return DetectionSettings.model_validate_json(setup["settings"].tobytes()), weights
+        self._archive.note_versions(self._setup.settings, weights_hash(self._setup.weights))
 
 
 def _digest(arrays: State) -> str:

@@ -13,12 +13,12 @@ from stream.kafka.cluster.admin import open_admin, prepare_topics
 from stream.kafka.cluster.clients import Reader
 from stream.kafka.cluster.topics import CHECKPOINTS, ELSETS, LOG, PROGRESS, TOPICS
 from stream.kafka.intake.sequencer import Sequencer
-from stream.kafka.log.configuration import Configuration
 from stream.kafka.log.entries import LogReader, Position
 from stream.kafka.log.progress import Progress
 from stream.kafka.worker.recovery import recover
 from stream.metrics.registry import Metrics
 from stream.weights import load_weights, save_weights
+from stream.weights.configuration import Configuration
 from tests.kafka.chaos import run_under_faults
 from tests.kafka.history import batches
 from tests.kafka.rig import Deployment

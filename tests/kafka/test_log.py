@@ -11,13 +11,13 @@ from schemas.settings.detection import DetectionSettings
 from stream.kafka.cluster.parcels import VERSIONED, NewerFormat, parcel
 from stream.kafka.cluster.topics import EVENTS, LOG
 from stream.kafka.intake.steps import Step
-from stream.kafka.log.configuration import Configuration
 from stream.kafka.log.entries import ENTRY_HEADER, Chain, Entry, Head, Position
 from stream.kafka.log.progress import ALL_PARTS, Manifest, Progress, report
 from stream.kafka.worker.replica import Replica
 from stream.metrics.registry import Metrics
 from stream.storage.snapshots import encode_chunks
 from stream.weights import load_weights
+from stream.weights.configuration import Configuration
 
 
 def as_records(messages):

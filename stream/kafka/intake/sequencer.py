@@ -18,12 +18,12 @@ from stream.kafka.intake.dead_letters import dead_letter
 from stream.kafka.intake.input import Input, Unreadable
 from stream.kafka.intake.steps import Intake, Step
 from stream.kafka.log.checkpoints import delete_old
-from stream.kafka.log.configuration import Configuration
 from stream.kafka.log.entries import Head, LogReader, append
 from stream.kafka.log.progress import Progress
 from stream.metrics.registry import Metrics
 from stream.process.clock import now_us
 from stream.storage.snapshots import encode_chunks
+from stream.weights.configuration import Configuration
 
 log = logging.getLogger(__name__)
 

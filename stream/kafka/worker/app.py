@@ -21,12 +21,12 @@ from stream.kafka.cluster.admin import open_admin, prepare_topics
 from stream.kafka.cluster.clients import Reader
 from stream.kafka.cluster.connection import Unreachable, tls_context
 from stream.kafka.cluster.topics import TICKS, group_of, topics_of
-from stream.kafka.log.configuration import Configuration
 from stream.kafka.worker.duties import PASSING_FAULTS, RETRY_S, Duties
 from stream.kafka.worker.warming import warm_up
 from stream.metrics.registry import Metrics
 from stream.metrics.server import serve
 from stream.weights import load_weights
+from stream.weights.configuration import Configuration
 
 log = logging.getLogger(__name__)
 

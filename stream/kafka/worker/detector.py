@@ -13,13 +13,13 @@ from schemas.times import US_PER_SECOND
 from stream.kafka.cluster.clients import Reader, Sender
 from stream.kafka.cluster.topics import ELSETS, LOG, PROGRESS
 from stream.kafka.log.checkpoints import write_parts
-from stream.kafka.log.configuration import Configuration
 from stream.kafka.log.entries import Entry, LogReader, Position
 from stream.kafka.log.progress import Progress, Receipt, report
 from stream.kafka.worker.outputs import score_messages
 from stream.kafka.worker.recovery import recover
 from stream.kafka.worker.replica import KEEPER_SHARD, Replica
 from stream.metrics.registry import Metrics
+from stream.weights.configuration import Configuration
 
 log = logging.getLogger(__name__)
 

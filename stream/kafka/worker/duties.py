@@ -10,10 +10,10 @@ from monitor.models.pair_scorer import Device
 from monitor.shards import Shards
 from schemas.settings.kafka import KafkaSettings
 from stream.kafka.intake.sequencer import Sequencer
-from stream.kafka.log.configuration import Configuration
 from stream.kafka.worker.detector import Detector
 from stream.metrics.registry import Metrics
 from stream.process.clock import now_us
+from stream.weights.configuration import Configuration
 
 log = logging.getLogger(__name__)
 

@@ -14,12 +14,12 @@ from schemas.messages.encoding import encode
 from stream import __version__
 from stream.kafka.cluster.clients import Outgoing
 from stream.kafka.intake.dead_letters import dead_letter
-from stream.kafka.log.configuration import Configuration
 from stream.kafka.log.entries import Entry
 from stream.kafka.worker import outputs
 from stream.metrics.registry import Metrics
 from stream.storage.snapshots import encode_chunks
 from stream.weights import weights_hash
+from stream.weights.configuration import Configuration
 
 log = logging.getLogger(__name__)
 
@@ -84,10 +84,7 @@ class Replica:
         if not entry.head.parent:
             self.monitor = Monitor(configuration.settings, configuration.weights, self.monitor.shards)
         else:
-            if weights_hash(configuration.weights) != weights_hash(old.weights):
-                parts = self.monitor.snapshot()
-                self.monitor = Monitor.restore(parts, old.settings, configuration.weights, self.monitor.shards)
-            self.monitor.configure(configuration.settings)
+            self.monitor = configuration.applied_to(self.monitor, old)
         versions = {
             "since_us": BEFORE_ALL_US if time_us is None else time_us + 1,
             "code": __version__,

@@ -1,4 +1,4 @@
-"""The detection settings and the weights. They travel in the log, so every worker changes at the same arrival."""
+"""The detection settings with the weights. They travel in the log or the journal, and so change at one arrival."""
 
 from dataclasses import dataclass
 from hashlib import sha256
@@ -8,8 +8,8 @@ import numpy as np
 from pydantic import ValidationError
 
 from monitor.arrays import State
+from monitor.engine import Monitor, NewerState
 from schemas.settings.detection import DetectionSettings
-from stream.kafka.cluster.parcels import NewerFormat
 from stream.weights import weights_hash
 
 WEIGHTS = "weights/"
@@ -33,5 +33,15 @@ class Configuration:
         try:
             settings = DetectionSettings.model_validate_json(arrays["settings"].tobytes())
         except ValidationError as error:
-            raise NewerFormat(f"The setting {'.'.join(map(str, error.errors()[0]['loc']))} in the log") from error
+            raise NewerState(
+                f"The stored setting {'.'.join(map(str, error.errors()[0]['loc']))} was written by a newer orbwatch. "
+                "Upgrade this one; it has overwritten nothing."
+            ) from error
         return cls(settings, {name.removeprefix(WEIGHTS): arrays[name] for name in arrays if name.startswith(WEIGHTS)})
+
+    def applied_to(self, monitor: Monitor, earlier: Self) -> Monitor:
+        """Objects keep the models that they have learned."""
+        if weights_hash(self.weights) != weights_hash(earlier.weights):
+            monitor = Monitor.restore(monitor.snapshot(), earlier.settings, self.weights, monitor.shards)
+        monitor.configure(self.settings)
+        return monitor
