@@ -10,9 +10,9 @@ import numpy as np
 from monitor.engine import Monitor
 from schemas.settings.root import Settings
 from schemas.times import US_PER_DAY
+from stream.embedded.history import run_history
 from stream.embedded.outputs import OutputPaths
 from stream.embedded.progress import explain_compiling, summary
-from stream.embedded.replay import run_history
 from stream.embedded.runner import Runner
 from stream.embedded.serving import serve_state, wants_server
 from stream.embedded.stored import StoredRunner
@@ -50,4 +50,5 @@ def demo(settings: Settings, paths: OutputPaths, once: bool) -> None:
             runner.outputs.say(f"\nThe page is at {url} and the metrics at {url}/metrics. Ctrl-C stops the demo.")
             with suppress(KeyboardInterrupt):
                 while True:
-                    time.sleep(3600)
+                    signals.check()
+                    time.sleep(1)

@@ -12,11 +12,11 @@ from schemas.settings.root import Settings
 from schemas.times import datetime_from_us
 from stream.embedded.outputs import OutputPaths
 from stream.embedded.progress import explain_compiling, summary
-from stream.embedded.replay import load_descriptions
 from stream.embedded.serving import serve_state, wants_server
 from stream.embedded.stored import StoredRunner
 from stream.feeds.feed import Delivery
 from stream.feeds.poller import Poller
+from stream.files.reading import load_descriptions
 from stream.metrics.registry import Metrics
 from stream.process.signals import StopSignals
 from stream.storage.ledger import SqliteLedger

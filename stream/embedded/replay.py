@@ -2,23 +2,21 @@
 
 import logging
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 
 from monitor.engine import HistoryAfterLive, Monitor
 from monitor.tracking.records import REJECTIONS, Admission
-from schemas.catalog import MissionRows, SatcatRows
-from schemas.elsets import ElementSets
 from schemas.errors import UserError
-from schemas.messages.common import Mode
 from schemas.settings.root import Settings
 from schemas.times import datetime_from_us
+from stream.embedded.history import run_history
 from stream.embedded.outputs import OutputPaths
 from stream.embedded.progress import explain_compiling, progress, summary
 from stream.embedded.runner import Runner
 from stream.embedded.stored import StoredRunner
 from stream.files.history import History
-from stream.files.reading import load_missions, load_satcat
+from stream.files.reading import load_descriptions
 from stream.files.selection import Selection
 from stream.files.sources import expand
 from stream.metrics.registry import Metrics
@@ -28,8 +26,6 @@ from stream.storage.store import open_store
 from stream.weights import load_weights
 
 log = logging.getLogger(__name__)
-
-CHECKPOINT_AFTER_WORK_S = 120
 
 
 def replay(
@@ -69,29 +65,6 @@ def replay(
         _check_outcome(runner, state_time_us)
         if history.unusable_paths:
             raise UserError(f"No usable element set in: {', '.join(map(str, history.unusable_paths))}")
-
-
-def load_descriptions(settings: Settings) -> tuple[SatcatRows | None, MissionRows | None]:
-    return (
-        load_satcat(settings.satcat) if settings.satcat else None,
-        load_missions(settings.missions) if settings.missions else None,
-    )
-
-
-def run_history(
-    runner: Runner, chunks: Iterable[ElementSets], set_count: int, mode: Mode, signals: StopSignals, show_state: bool
-) -> None:
-    with progress("Replaying", set_count) as advance:
-        for sets in chunks:
-            with signals.deferred():
-                runner.process(sets, mode)
-                runner.save_if_due(CHECKPOINT_AFTER_WORK_S)
-            if show_state:
-                runner.metrics.show_state(runner.monitor, mode)
-            advance(len(sets))
-    with signals.deferred():
-        runner.save_if_due(0)
-    runner.report_unmatched_fleet_entries()
 
 
 def _check_outcome(runner: Runner, state_time_us: int | None) -> None:

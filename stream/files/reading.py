@@ -15,6 +15,7 @@ from schemas.errors import UserError
 from schemas.readers.catalog import CatalogReading, last_of_each_object, read_missions, read_satcat
 from schemas.readers.elsets import read_stream
 from schemas.readers.rejections import Cause, Rejection
+from schemas.settings.root import Settings
 from stream.files.sources import PathLike, expand, read_file
 
 OnRejection = Callable[[str, Rejection], None]  # called with the name of the source
@@ -74,3 +75,10 @@ def _load(path: PathLike, read: Callable[[IO[bytes]], CatalogReading], on_reject
     for source, rejection in rejections:
         on_rejection(source, rejection)
     return last_of_each_object(np.concatenate(parts))
+
+
+def load_descriptions(settings: Settings) -> tuple[SatcatRows | None, MissionRows | None]:
+    return (
+        load_satcat(settings.satcat) if settings.satcat else None,
+        load_missions(settings.missions) if settings.missions else None,
+    )

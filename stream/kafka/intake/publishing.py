@@ -11,7 +11,7 @@ from tqdm import tqdm
 from schemas.errors import UserError
 from schemas.settings.root import Settings
 from stream.files.history import History
-from stream.files.reading import load_missions, load_satcat
+from stream.files.reading import load_descriptions
 from stream.files.selection import Selection
 from stream.kafka.cluster.running import Wait, blocking, entered
 from stream.kafka.intake.publisher import Publisher, open_publisher
@@ -23,8 +23,7 @@ BATCH_SETS = 20_000
 
 
 def publish(settings: Settings, paths: Sequence[str], selection: Selection, poll: bool, await_workers: bool) -> None:
-    satcat = load_satcat(settings.satcat) if settings.satcat else None
-    missions = load_missions(settings.missions) if settings.missions else None
+    satcat, missions = load_descriptions(settings)
     with blocking() as wait, entered(wait, open_publisher(settings.kafka)) as publisher:
         unusable = []
         if paths:

@@ -1,0 +1,27 @@
+"""Takes a runner through history, for `replay` and `demo`."""
+
+from collections.abc import Iterable
+
+from schemas.elsets import ElementSets
+from schemas.messages.common import Mode
+from stream.embedded.progress import progress
+from stream.embedded.runner import Runner
+from stream.process.signals import StopSignals
+
+CHECKPOINT_AFTER_WORK_S = 120
+
+
+def run_history(
+    runner: Runner, chunks: Iterable[ElementSets], set_count: int, mode: Mode, signals: StopSignals, show_state: bool
+) -> None:
+    with progress("Replaying", set_count) as advance:
+        for sets in chunks:
+            with signals.deferred():
+                runner.process(sets, mode)
+                runner.save_if_due(CHECKPOINT_AFTER_WORK_S)
+            if show_state:
+                runner.metrics.show_state(runner.monitor, mode)
+            advance(len(sets))
+    with signals.deferred():
+        runner.save_if_due(0)
+    runner.report_unmatched_fleet_entries()
