@@ -18,10 +18,10 @@ from stream.alerts.following import POLL_S, read_on
 from stream.alerts.lines import alert_line
 from stream.alerts.links import event_link
 from stream.archive.reader import Entry, open_archive
+from stream.storage.folder import webhook_file
 
 log = logging.getLogger(__name__)
 
-PLACE_FILE = "webhook.json"
 PLACE_VERSION = 1
 ABOUT_THE_MESSAGE = {400, 413, 422}  # any other failure would befall the next message too
 MAX_RETRY_AFTER_S = 900
@@ -43,7 +43,7 @@ class Webhook:
         self._url = settings.url.get_secret_value()
         self._settings, self._public_url, self._archive_path = settings, public_url, archive_path
         self._wanted = AlertFilter(**settings.model_dump(include=set(FilterSettings.model_fields)))
-        self._place_path = archive_path.with_name(PLACE_FILE)
+        self._place_path = webhook_file(archive_path.parent)
         self._place = self._load_place()
         self._save_place()
         self._to_offer_again = list(self._place.refused)

@@ -45,7 +45,8 @@ def _ledger(settings: "Settings") -> Iterator["Ledger"]:
         with open_ledger(settings.kafka) as kafka_ledger:
             yield kafka_ledger
     else:
-        from stream.storage.ledger import SqliteLedger, ledger_file
+        from stream.storage.folder import ledger_file
+        from stream.storage.ledger import SqliteLedger
 
         if not ledger_file(settings.state_folder).is_file():
             raise UserError(f"`orbwatch run` has not used {settings.state_folder}. Give its --state, or a --broker.")

@@ -25,7 +25,7 @@ from stream.weights import load_weights
 
 def demo(settings: Settings, paths: OutputPaths, once: bool) -> None:
     start = time.perf_counter()
-    paths.check_against([settings.weights])
+    paths.check_against(settings)
     explain_compiling()
     metrics, weights = Metrics("demo", settings.public_url), load_weights(settings.weights)
     with StopSignals() as signals, ExitStack() as stack:

@@ -43,7 +43,7 @@ To have it all today, load history into a new state first: orbwatch replay FILE.
 
 
 def run(settings: Settings, store: Store, paths: OutputPaths, once: bool) -> None:
-    paths.check_against([settings.satcat, settings.missions, settings.weights])
+    paths.check_against(settings)
     explain_compiling()
     with StopSignals() as signals, ExitStack() as stack:
         try:

@@ -17,7 +17,9 @@ from tqdm import tqdm
 from monitor.output import Event, Json, Score
 from schemas.errors import UserError
 from schemas.messages.encoding import encode
+from schemas.settings.root import Settings
 from stream.alerts.lines import alert_line
+from stream.storage.folder import files_of
 
 STANDARD_OUTPUT = Path("-")
 LONGEST_LINE_BYTES = 1_000_000
@@ -66,13 +68,17 @@ class OutputPaths:
     events: Path | None = None
     scores: Path | None = None
 
-    def check_against(self, inputs: Iterable[Path | None]) -> None:
-        """Refuse to write over an input, or two things into one file."""
-        taken = {path.resolve() for path in inputs if path}
+    def check_against(self, settings: Settings, files: Iterable[Path] = ()) -> None:
+        """Refuse to write over an input or the state, or two things into one file."""
+        config = click.get_current_context().params["config"]
+        inputs = (*files, config, settings.satcat, settings.missions, settings.weights)
+        taken = {path.resolve() for path in (*inputs, *files_of(settings.state_folder)) if path}
         for path in (self.events, self.scores):
             if path and path != STANDARD_OUTPUT and not path.is_char_device():
                 if path.resolve() in taken:
-                    raise click.UsageError(f"{path} is also an input or the other output. Name a file of its own.")
+                    raise click.UsageError(
+                        f"{path} is also an input, a part of the state or the other output. Name a file of its own."
+                    )
                 if not path.parent.is_dir():
                     raise UserError(f"Cannot write {path}: the folder {path.parent} does not exist.")
                 taken.add(path.resolve())

@@ -32,7 +32,7 @@ def replay(
     settings: Settings, files: Sequence[str], selection: Selection, paths: OutputPaths, port: int | None
 ) -> None:
     start = time.perf_counter()
-    paths.check_against([*expand(files), settings.satcat, settings.missions, settings.weights])
+    paths.check_against(settings, expand(files))
     explain_compiling()
     metrics, weights = Metrics("replay", settings.public_url), load_weights(settings.weights)
     with StopSignals() as signals, ExitStack() as stack:

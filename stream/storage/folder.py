@@ -22,6 +22,20 @@ def state_file(folder: Path) -> Path:
     return folder / "state.sqlite"
 
 
+def ledger_file(folder: Path) -> Path:
+    return folder / "feeds.sqlite"
+
+
+def webhook_file(folder: Path) -> Path:
+    return folder / "webhook.json"
+
+
+def files_of(folder: Path) -> list[Path]:
+    """All that hold state, SQLite's own included."""
+    databases = state_file(folder), ledger_file(folder)
+    return [webhook_file(folder), *(Path(f"{path}{end}") for path in databases for end in ("", "-wal", "-shm"))]
+
+
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """The system releases the lock when its process ends, however it ends."""

@@ -5,13 +5,9 @@ from typing import Any
 
 import orjson
 
-from stream.storage.folder import Database
+from stream.storage.folder import Database, ledger_file
 
 FORMAT_VERSION = 1
-
-
-def ledger_file(folder: Path) -> Path:
-    return folder / "feeds.sqlite"
 
 
 class SqliteLedger(Database):

@@ -12,8 +12,9 @@ from benchmarks.crashes import ending_now
 from schemas.errors import UserError
 from schemas.settings.alerts import WebhookSettings
 from schemas.settings.root import Settings
-from stream.alerts.webhook import PLACE_FILE, Webhook
+from stream.alerts.webhook import Webhook
 from stream.simulation.demo import demo_catalog
+from stream.storage.folder import webhook_file
 from tests.archive.support import Store, message, named
 from tests.embedded.driving import orbwatch, write_sets
 
@@ -165,10 +166,10 @@ def test_a_name_cannot_mention_a_slack_channel(store, receiver, start):
     ("content", "cause"), [("{", "damaged"), ('{"version": 99, "archive": "", "position": 0}', "newer release")]
 )
 def test_a_place_that_cannot_be_read_is_left_alone(store, start, content, cause):
-    (store.folder / PLACE_FILE).write_text(content)
+    webhook_file(store.folder).write_text(content)
     with pytest.raises(UserError, match=cause):
         start()
-    assert (store.folder / PLACE_FILE).read_text() == content
+    assert webhook_file(store.folder).read_text() == content
 
 
 @pytest.mark.parametrize(

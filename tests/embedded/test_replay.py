@@ -76,6 +76,8 @@ def test_an_unusable_file_fails_the_call_but_not_the_other_files(small_catalog, 
         ("sets.jsonl --objects 5 --events old.jsonl", 1, "leave none"),
         ("sets.jsonl --events sets.jsonl", 2, "file of its own"),
         ("sets.jsonl --events old.jsonl --scores old.jsonl", 2, "file of its own"),
+        ("sets.jsonl --config own.toml --events own.toml", 2, "file of its own"),
+        ("sets.jsonl --state . --scores state.sqlite", 2, "file of its own"),
         ("sets.jsonl --events nowhere/e.jsonl", 1, "does not exist"),
         ("sets.jsonl --events /dev/full", 1, "/dev/full: No space left"),
         ("sets.jsonl --state old.jsonl", 1, "takes a folder"),
@@ -88,6 +90,7 @@ def test_a_mistake_gets_a_message_and_harms_no_file(small_catalog, tmp_path, mon
     write_sets(tmp_path / "sets.jsonl", small_catalog.sets)
     (tmp_path / "empty.tle").touch()
     (tmp_path / "old.jsonl").write_text("kept")
+    (tmp_path / "own.toml").write_text("port = 0")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     result = orbwatch("replay", *arguments.split())
     assert (result.exit_code, message in result.stderr) == (code, True), result.output
