@@ -1,6 +1,7 @@
 """Every command on a secured broker, with only the ACLs that `topics` prints."""
 
 import json
+import re
 from contextlib import ExitStack
 
 import pytest
@@ -109,3 +110,12 @@ def test_a_missing_acl_is_named(secured, tmp_path, demo, suffix, operation):
         deployment.publish(batches(demo.sets, 2))
         said = deployment.run("worker", "--port", 0, exit_code=1, **secured.login("scram", "worker"))
         assert f"allow {operation} on {'group' if suffix == 'workers' else 'topic'} {deployment.topic(suffix)}" in said
+
+
+def test_a_missing_acl_that_hides_its_topic_is_named_too(secured, tmp_path):
+    with Deployment(secured.address, tmp_path) as deployment:
+        set_up(secured, deployment, without=("events", "Write"))
+        said = deployment.run("worker", "--port", 0, exit_code=1, **secured.login("scram", "worker"))
+        assert re.search(
+            f"{deployment.topic('events')} .* no ACL on it.* needs Write, DescribeConfigs for worker", said
+        )

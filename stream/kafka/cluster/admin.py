@@ -12,7 +12,7 @@ from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from schemas.errors import UserError
 from schemas.settings.kafka import KafkaSettings
 from stream.kafka.cluster.connection import MissingRight, check_connection, client_arguments
-from stream.kafka.cluster.topics import MAX_MESSAGE_BYTES, Topic, group_of
+from stream.kafka.cluster.topics import MAX_MESSAGE_BYTES, ROLES, Topic, group_of
 
 log = logging.getLogger(__name__)
 
@@ -43,8 +43,14 @@ async def check_topics(settings: KafkaSettings, topics: Sequence[Topic]) -> None
     await check_connection(settings)
     async with open_admin(settings) as admin:
         missing = await admin.missing(topics)
-        faults = [f"Topic {topic.name(settings)} does not exist, or this user has no ACL on it." for topic in missing]
+        faults = [_unseen(topic, settings) for topic in missing]
         _refuse(faults + await admin.faults([topic for topic in topics if topic not in missing]))
+
+
+def _unseen(topic: Topic, settings: KafkaSettings, also: str = "") -> str:
+    """Kafka hides a topic from a user with no right on it, so the two causes cannot be told apart."""
+    needs = "; ".join(f"{', '.join(topic.operations(role))} for {ROLES[role]}" for role in topic.rights)
+    return f"Topic {topic.name(settings)} does not exist, or this user has no ACL on it{also}. It needs {needs}."
 
 
 def _refuse(faults: list[str]) -> None:
@@ -84,12 +90,10 @@ class Admin:
                 for topic in missing
             ]
         )
-        failures = []
+        failures, by_name = [], {topic.name(self._settings): topic for topic in missing}
         for name, code, detail in response.topic_errors:
             if code in (errors.TopicAuthorizationFailedError.errno, errors.ClusterAuthorizationFailedError.errno):
-                failures.append(
-                    f"Topic {name} does not exist, or this user has no ACL on it, and this user may not create it."
-                )
+                failures.append(_unseen(by_name[name], self._settings, ", and this user may not create it"))
             elif code not in (errors.NoError.errno, errors.TopicAlreadyExistsError.errno):
                 failures.append(f"Cannot create topic {name}: {detail or errors.for_code(code).__name__}")
         if failures:
