@@ -138,10 +138,11 @@ class Monitor:
         header = [STATE_VERSION, SHARD_COUNT, self.stream_time_us, self._feed_day, self._book.mode]
         common = _joined({name: component.snapshot() for name, component in self._replicated().items()})
         books, pairs = self._book.snapshot(self.shards.owned), self.pairs.snapshot_shards()
-        return {
-            "common": {"header": packed_json(header), **common},
-            **{f"shard-{n}": _joined({"book": books[n], "pairs": pairs[n]}) for n in sorted(self.shards.owned)},
+        shards = {
+            f"shard-{n}": _joined({"book": books[n], "pairs": pairs[n], "scores": self._scores.snapshot_shard(n)})
+            for n in sorted(self.shards.owned)
         }
+        return {"common": {"header": packed_json(header), **common}, **shards}
 
     @classmethod
     def restore(
@@ -160,6 +161,7 @@ class Monitor:
         owned = [parts[f"shard-{shard}"] for shard in sorted(shards.owned)]
         monitor._book.restore([_part_of("book", part) for part in owned])
         monitor.pairs.restore_shards([_part_of("pairs", part) for part in owned])
+        monitor._scores.restore_shards([_part_of("scores", part) for part in owned])
         return monitor
 
     def _replicated(self) -> dict[str, _Saved]:

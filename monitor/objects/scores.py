@@ -6,7 +6,7 @@ import numpy as np
 
 from monitor.arrays import Ints, Records, State, grown, kernel
 from monitor.output import Score
-from monitor.shards import Shards
+from monitor.shards import Shards, shard_of
 from monitor.tracking.directory import Directory
 from monitor.tracking.records import ELEMENTS
 from monitor.tracking.tracks import Tracks
@@ -85,6 +85,14 @@ class ObjectScores:
     def snapshot(self) -> State:
         latest = self._latest[: self._tracks.row_count]
         return {"error_sigmas": latest["error_sigmas"].copy(), "anomalous": latest["anomalous"].copy()}
+
+    def snapshot_shard(self, shard: int) -> State:
+        """The retired objects whose scores are still to be buried."""
+        norad_ids = [int(subject) for subject in sorted(self._gone) if shard_of(subject) == shard]
+        return {"gone": np.array(norad_ids, np.int64)}
+
+    def restore_shards(self, states: Sequence[State]) -> None:
+        self._gone = {str(norad_id) for state in states for norad_id in state.get("gone", ())}
 
     def restore(self, state: State) -> None:
         """Every score is untaken again, as the last owner may not have sent it."""

@@ -34,8 +34,8 @@ class PairScores:
         self._tracks, self._near, self._shards = tracks, near, shards
         self._scorer = PairScorer(weights)
         self.enabled = True
-        self._messages: dict[int, Json] = {}  # of the owned pairs, by code
-        self._marks: dict[int, int] = {}  # of every kept pair: its count of burns when it was scored
+        self._messages: dict[int, Json | None] = {}  # of the owned pairs, by code. None: another may have sent one
+        self._marks: dict[int, int | None] = {}  # of every kept pair: its count of burns when it was scored
         self._unsent: set[int] = set()
 
     def score(self, row: int, other: int, now_day: float) -> float | None:
@@ -45,11 +45,7 @@ class PairScores:
 
     def take(self, open_pairs: Ints, now_day: float, mode: Mode, device: Device) -> list[Score]:
         """Score the pairs that are newly kept or have burned, and bury those no longer kept."""
-        nearest, objects = self._near.nearest, self._tracks.objects
-        rows, places = np.nonzero(nearest["filled"])
-        pairs = np.concatenate([np.column_stack([rows, nearest["row"][rows, places]]), open_pairs])
-        codes, first = np.unique(pair_codes(objects["norad_id"][pairs]), return_index=True)
-        pairs = pairs[first]
+        (codes, pairs), objects = self._kept(open_pairs), self._tracks.objects
         # A constellation's members burn all the time, and that alters no verdict.
         burns = np.where(self._near.pairings["in_constellation"][pairs], 0, objects["burns"][pairs]).sum(axis=1)
         marks = dict(zip(codes.tolist(), burns.tolist(), strict=True))
@@ -65,9 +61,14 @@ class PairScores:
         self._marks, self._unsent = marks, set()
         return [Score(subject_of(code), self._messages.get(code)) for code in gone + due]
 
+    def presume_sent(self, open_pairs: Ints) -> None:
+        for code in self._kept(open_pairs)[0].tolist():
+            if code not in self._messages and self._shards.own(subject_of(code)):
+                self._messages[code] = None
+
     def saved(self) -> list[tuple[str, Json]]:
         return [
-            (message["subject"], {"code": code, "mark": self._marks[code], "message": message})
+            (subject_of(code), {"code": code, "mark": self._marks.get(code), "message": message})
             for code, message in sorted(self._messages.items())
         ]
 
@@ -76,6 +77,14 @@ class PairScores:
         self._messages = {score["code"]: score["message"] for score in saved}
         self._marks = {score["code"]: score["mark"] for score in saved}
         self._unsent = set(self._messages)
+
+    def _kept(self, open_pairs: Ints) -> tuple[Ints, Ints]:
+        """The codes in order, and the rows of each."""
+        nearest = self._near.nearest
+        rows, places = np.nonzero(nearest["filled"])
+        pairs = np.concatenate([np.column_stack([rows, nearest["row"][rows, places]]), open_pairs])
+        codes, first = np.unique(pair_codes(self._tracks.objects["norad_id"][pairs]), return_index=True)
+        return codes, pairs[first]
 
     def _scores(self, pairs: list[list[int]], now_day: float, device: Device) -> list[float | None]:
         if not self.enabled or not pairs:

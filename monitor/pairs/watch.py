@@ -52,6 +52,10 @@ class Pairs:
     def take_scores(self, device: Device) -> list[Score]:
         return self._scores.take(self._following.open_pairs, self.near.now_day, self._book.mode, device)
 
+    def presume_scores_sent(self) -> None:
+        """An earlier owner may have sent a score for each pair that is now kept, so each is buried when it goes."""
+        self._scores.presume_sent(self._following.open_pairs)
+
     def neighbors(self, rows: Ints) -> list[list[int]]:
         """The catalog numbers of each object's top k, nearest first."""
         nearest = self.near.nearest[rows]

@@ -76,9 +76,7 @@ class OutputPaths:
         for path in (self.events, self.scores):
             if path and path != STANDARD_OUTPUT and not path.is_char_device():
                 if path.resolve() in taken:
-                    raise click.UsageError(
-                        f"{path} is also an input, a part of the state or the other output. Name a file of its own."
-                    )
+                    raise click.UsageError(f"{path} is an input, state or the other output. Name a file of its own.")
                 if not path.parent.is_dir():
                     raise UserError(f"Cannot write {path}: the folder {path.parent} does not exist.")
                 taken.add(path.resolve())

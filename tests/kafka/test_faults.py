@@ -22,6 +22,7 @@ from stream.weights.configuration import Configuration
 from tests.kafka.chaos import run_under_faults
 from tests.kafka.history import batches
 from tests.kafka.rig import Deployment
+from tests.pairs.scenes import CHASER, TARGET, days_of, fly, hop, in_line
 from tests.readers.samples import BASE_TLE
 
 
@@ -68,6 +69,32 @@ def test_a_new_worker_goes_on_from_kafka_alone_and_changes_the_configuration_at_
     assert any(event.message["data"]["fleets"] == ["ours"] for event in events)
     # A clean restart reads part of the log again, but repeats no message.
     assert deployment.values_of("events") == [encode(event.message) for event in events]
+
+
+def test_the_score_of_a_pair_that_parted_while_its_worker_was_down_is_buried(deployment):
+    sets, subject = fly(in_line(0, -10), 30, hop(CHASER, 15, -600, 6)), f"{TARGET}-{CHASER}".encode()
+    first = deployment.worker()
+    deployment.publish([sets[days_of(sets) < 10]])
+    deployment.drain(first)
+    first.kill()
+    deployment.publish([sets[days_of(sets) >= 10]])
+
+    async def sequence():
+        """As another worker would, so that the log is ahead when the next one starts."""
+        configuration = Configuration(DetectionSettings(), load_weights())
+        task = asyncio.create_task(Sequencer(deployment.settings, configuration, 0, Metrics("worker")).run())
+        async with Reader(deployment.settings, LOG) as reader, asyncio.timeout(120):
+            log = LogReader(reader, Position())
+            while log.position.head.input_offset < 2:
+                await log.next_before(await reader.position() + 1)
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)
+
+    asyncio.run(sequence())
+    deployment.drain(deployment.worker())
+
+    scores = [record.value for record in deployment.records("scores") if record.key == subject]
+    assert scores[0] is not None and scores[-1] is None
 
 
 def test_a_worker_that_starts_before_its_broker_waits_for_it(broker, deployment):

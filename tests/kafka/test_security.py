@@ -116,6 +116,4 @@ def test_a_missing_acl_that_hides_its_topic_is_named_too(secured, tmp_path):
     with Deployment(secured.address, tmp_path) as deployment:
         set_up(secured, deployment, without=("events", "Write"))
         said = deployment.run("worker", "--port", 0, exit_code=1, **secured.login("scram", "worker"))
-        assert re.search(
-            f"{deployment.topic('events')} .* no ACL on it.* needs Write, DescribeConfigs for worker", said
-        )
+        assert re.search(f"{deployment.topic('events')} .* no ACL .* needs Write, DescribeConfigs for worker", said)

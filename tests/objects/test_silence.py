@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
+from monitor.engine import Monitor
 from schemas.times import US_PER_DAY
 from stream.simulation.craft import START_DAY
 from stream.simulation.sky import Sky
-from tests.scenes import new_monitor, object_stories, scattered, standing_maneuvers
+from tests.scenes import WEIGHTS, new_monitor, object_stories, scattered, standing_maneuvers
 
 FIRST = 90_001
 
@@ -59,4 +60,5 @@ def test_a_long_silent_object_is_retired_and_its_row_reused():
 
     assert (monitor.object_count, monitor.tracks.row_count) == (5, 5)
     assert [e.message["data"]["state"] for e in events if e.message["data"]["kind"] == "stale"] == ["opened", "closed"]
-    assert [score.subject for score in monitor.take_scores() if score.message is None] == [str(FIRST)]
+    for one in (Monitor.restore(monitor.snapshot(), monitor.settings, WEIGHTS), monitor):
+        assert [score.subject for score in one.take_scores() if score.message is None] == [str(FIRST)]

@@ -101,6 +101,8 @@ class Detector:
         done = {shard for shard in self.shards.owned if self._progress.log_offset_of(shard) >= position.offset}
         is_repeat = done == self.shards.owned
         result = await asyncio.to_thread(replica.apply, entry, self._progress.delivered(position), is_repeat)
+        if position.offset <= self._backlog_end:
+            await asyncio.to_thread(replica.monitor.pairs.presume_scores_sent)
         with self._metrics.stage("send"):
             await self._sender.deliver(result.events + ([] if KEEPER_SHARD in done else result.records))
             # In a backlog of history they would be replaced within moments. A restored monitor gives them all again.
