@@ -2,15 +2,18 @@
 
 import os
 import signal
+import subprocess
 import tempfile
 import time
 from datetime import datetime, timedelta
 from pathlib import Path
 
 import click
+import numpy as np
 
 from benchmarks.support import data_option
 from monitor.engine import Monitor
+from monitor.orbits.propagation import secular_rates
 from monitor.shards import SHARD_COUNT, Shards
 from schemas.settings.detection import DetectionSettings
 from schemas.times import us_from_datetime
@@ -18,10 +21,12 @@ from stream.cli.options import together
 from stream.files.history import History
 from stream.files.reading import load_satcat
 from stream.files.selection import EVERYTHING, Selection
+from stream.kafka.worker.duties import SEQUENCER_SHARD
 from stream.weights import load_weights
 from tests.kafka.rig import Broker, Deployment
 
 BURST_S = 5
+CORES = sorted(os.sched_getaffinity(0))
 
 month_options = together(
     data_option,
@@ -47,33 +52,72 @@ def replay(deployment: Deployment, arguments: list) -> tuple[float, list[bytes]]
     return time.perf_counter() - start, events.read_bytes().splitlines()
 
 
-def against_replay(deployment: Deployment, arguments: list) -> None:
+def against_replay(deployment: Deployment, arguments: list) -> tuple[float, float, float]:
+    """The seconds of `replay`, of `publish` and one worker started together, and of those up to the last event."""
     replay_s, events = replay(deployment, arguments)
     start = time.time()
     deployment.worker()
     deployment.run("publish", *arguments, "--wait")
     kafka_s, records = time.time() - start, deployment.records("events")
-    events_s = records[-1].timestamp / 1000 - start
     assert [record.value for record in records] == events, "Kafka and replay gave different events"
-    print(f"replay {replay_s:.1f} s; publish and one worker, started together, {kafka_s:.1f} s")
-    print(f"  Kafka / replay = {kafka_s / replay_s:.2f}, with the same {len(events):,} event messages")
-    print(f"  up to the last event, before the scores that replay does not work out: {events_s / replay_s:.2f}")
+    return replay_s, kafka_s, records[-1].timestamp / 1000 - start
 
 
-def drain_s(deployment: Deployment, arguments: list, worker_count: int) -> float:
-    """Each worker has one core. The broker runs wherever there is room."""
-    cores = sorted(os.sched_getaffinity(0))
-    workers = [deployment.worker(launcher=["taskset", "-c", cores[number]]) for number in range(worker_count)]
-    for worker in workers:
-        worker.says(r"Working for shards \[\d+(, \d+){%d}\]" % (SHARD_COUNT // worker_count - 1))  # noqa: UP031
-    for worker in workers:
-        worker.popen.send_signal(signal.SIGSTOP)  # so that all the input is waiting when the clock starts
-    deployment.run("publish", *arguments)
-    start = time.perf_counter()
-    for worker in workers:
-        worker.popen.send_signal(signal.SIGCONT)
-    deployment.drain(*workers)
-    return time.perf_counter() - start
+def drain_s(broker: Broker, arguments: list, worker_count: int, broker_cores: list[int]) -> float:
+    """Each worker has one core."""
+    with Deployment(broker.address, broker.folder, patience_s=3_600, session_timeout_s=45) as deployment:
+        workers = [deployment.worker(launcher=["taskset", "-c", core]) for core in CORES[:worker_count]]
+        for worker in workers:
+            worker.says(r"Working for shards \[\d+(, \d+){%d}\]" % (SHARD_COUNT // worker_count - 1))  # noqa: UP031
+        for worker in workers:
+            worker.popen.send_signal(signal.SIGSTOP)  # so that all the input is waiting when the clock starts
+        deployment.run("publish", *arguments)
+        confine(broker, broker_cores)
+        start = time.perf_counter()
+        for worker in workers:
+            worker.popen.send_signal(signal.SIGCONT)
+        deployment.drain(*workers)
+        seconds = time.perf_counter() - start
+    confine(broker, CORES)
+    return seconds
+
+
+def confine(broker: Broker, cores: list[int]) -> None:
+    command = [
+        "taskset",
+        "--all-tasks",
+        "--pid",
+        "--cpu-list",
+        ",".join(map(str, cores)),
+        str(broker.process.popen.pid),
+    ]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+
+
+def spread(values: np.ndarray) -> str:
+    return f"{np.median(values):.2f} ({values.min():.2f} to {values.max():.2f})"
+
+
+def show_against_replay(broker: Broker, arguments: list, rounds: int) -> None:
+    seconds = []
+    for _ in range(rounds):
+        with Deployment(broker.address, broker.folder, patience_s=3_600) as deployment:
+            seconds.append(against_replay(deployment, arguments))
+    replay_s, kafka_s, events_s = np.array(seconds).T
+    print(
+        f"replay {np.median(replay_s):.1f} s; publish and one worker {np.median(kafka_s):.1f} s, with the same events"
+    )
+    print(f"  Kafka / replay = {spread(kafka_s / replay_s)}")
+    print(f"  up to the last event, before the scores that replay does not work out: {spread(events_s / replay_s)}")
+
+
+def show_two_workers(broker: Broker, arguments: list, rounds: int) -> None:
+    """The broker needs a core too. Two workers always share theirs with it, and one is timed both ways."""
+    setups = (2, CORES[:2]), (1, CORES[:1]), (1, CORES[:2])
+    two_s, *ones_s = np.array([[drain_s(broker, arguments, *setup) for setup in setups] for _ in range(rounds)]).T
+    print(f"two workers and the broker on two cores {np.median(two_s):.1f} s")
+    for where, one_s in zip(("and the broker on one core", "on one core, the broker on another"), ones_s, strict=True):
+        print(f"  one worker {where} {np.median(one_s):.1f} s: speed-up = {spread(one_s / two_s)}")
 
 
 def core_s(month: Month, selection: Selection, shards: Shards) -> tuple[float, int, int]:
@@ -82,8 +126,9 @@ def core_s(month: Month, selection: Selection, shards: Shards) -> tuple[float, i
     monitor.describe(load_satcat(month.satcat))
     with History([month.path], selection) as history:
         for sets in history.chunks(200_000):
+            rates = None if SEQUENCER_SHARD in shards.owned else secular_rates(sets)
             start = time.process_time()
-            monitor.process(sets, "replay")
+            monitor.process(sets, "replay", rates)
             seconds += time.process_time() - start
         start = time.process_time()
         monitor.take_scores()
@@ -106,23 +151,19 @@ def repeated_share(month: Month) -> None:
 @click.command(help=__doc__)
 @month_options
 @click.option("--only", type=click.Choice(["replay", "workers", "repeated"]))
-def main(data: Path, month: str, days: int | None, only: str | None) -> None:
+@click.option("--rounds", default=3, show_default=True)
+def main(data: Path, month: str, days: int | None, only: str | None, rounds: int) -> None:
     chosen = Month(data, month, days)
     if only in (None, "repeated"):
         repeated_share(chosen)
     if only == "repeated":
         return
-    with tempfile.TemporaryDirectory() as name, Broker(folder := Path(name), heap="512m") as broker:
+    with tempfile.TemporaryDirectory() as name, Broker(Path(name), heap="512m") as broker:
+        print(f"medians of {rounds} rounds, with the range of each ratio")
         if only in (None, "replay"):
-            with Deployment(broker.address, folder, patience_s=3_600) as deployment:
-                against_replay(deployment, chosen.arguments)
+            show_against_replay(broker, chosen.arguments, rounds)
         if only in (None, "workers"):
-            seconds = []
-            for worker_count in (1, 2):
-                with Deployment(broker.address, folder, patience_s=3_600, session_timeout_s=45) as deployment:
-                    seconds.append(drain_s(deployment, chosen.arguments, worker_count))
-            print(f"one worker on one core {seconds[0]:.1f} s; two on two {seconds[1]:.1f} s")
-            print(f"  speed-up = {seconds[0] / seconds[1]:.2f}")
+            show_two_workers(broker, chosen.arguments, rounds)
 
 
 if __name__ == "__main__":
