@@ -9,6 +9,7 @@ from itertools import count
 from typing import Any
 
 import faust
+from faust.tables import TableManager
 from faust.types import TP, StreamT
 from faust.types.auth import CredentialsT
 
@@ -47,6 +48,13 @@ def _credentials(settings: KafkaSettings) -> CredentialsT | None:
     )
 
 
+class _NoTables(TableManager):
+    logger = TableManager.logger
+
+    async def sleep(self, *_: Any, **__: Any) -> None:
+        """Faust would wait a second for tables before it joins the group."""
+
+
 def build_app(settings: KafkaSettings, duties: Duties, ended: asyncio.Future[None]) -> faust.App:
     """An unexpected error is set on `ended`: Faust itself would restart the agent and carry on."""
     app = faust.App(
@@ -64,6 +72,7 @@ def build_app(settings: KafkaSettings, duties: Duties, ended: asyncio.Future[Non
         topic_allow_declare=False,
         topic_disable_leader=True,
         web_enabled=False,
+        TableManager=_NoTables,
     )
     app.boot_strategy.enable_kafka_producer = False  # it can hide a failed delivery, so everything goes by `Sender`
     app._create_directories = lambda: None  # type: ignore[method-assign]  # for tables, of which there are none
@@ -140,7 +149,7 @@ async def _work(settings: KafkaSettings, duties: Duties) -> None:
     running = asyncio.create_task(_run(app))
     warming = asyncio.create_task(asyncio.to_thread(warm_up))
     try:
-        # Faust would fail on a missing ACL without naming it, and it waits a second before it reads.
+        # Faust fails on a missing ACL without naming it.
         async with Reader(settings, TICKS) as ticks:
             await ticks.read(wait_s=0.5)
         await warming

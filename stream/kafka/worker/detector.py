@@ -4,17 +4,19 @@ import asyncio
 import logging
 import time
 from contextlib import AsyncExitStack
+from functools import partial
 
 from monitor.engine import Monitor
 from monitor.models.pair_scorer import Device
 from monitor.shards import Shards
 from schemas.settings.kafka import KafkaSettings
 from schemas.times import US_PER_SECOND
-from stream.kafka.cluster.clients import Reader, Sender
+from stream.kafka.cluster.clients import Outgoing, Reader, Sender
 from stream.kafka.cluster.topics import ELSETS, LOG, PROGRESS
 from stream.kafka.log.checkpoints import write_parts
 from stream.kafka.log.entries import Entry, LogReader, Position
 from stream.kafka.log.progress import Progress, Receipt, report
+from stream.kafka.worker.background import Background
 from stream.kafka.worker.outputs import score_messages
 from stream.kafka.worker.recovery import recover
 from stream.kafka.worker.replica import KEEPER_SHARD, Replica
@@ -41,7 +43,7 @@ class Detector:
         self._noticed: set[str] = set()
         self._is_shown, self._show_after_s = False, 0.0
         self._are_scores_due = False
-        self._checkpointing: asyncio.Task[None] | None = None
+        self._delivering, self._checkpointing = Background(), Background()
 
     async def start(self, shards: Shards) -> None:
         self._metrics.not_ready = "loading a checkpoint"
@@ -64,9 +66,8 @@ class Detector:
 
     async def close(self) -> None:
         self._metrics.hide_state()
-        if self._checkpointing:
-            self._checkpointing.cancel()
-            await asyncio.gather(self._checkpointing, return_exceptions=True)
+        await self._delivering.cancel()
+        await self._checkpointing.cancel()
         await self._clients.aclose()
 
     @property
@@ -81,16 +82,17 @@ class Detector:
 
     async def read_next(self, log_offset: int) -> bool:
         """Work through one entry. False if there is none, and the log is read up to this offset."""
-        if self._checkpointing and self._checkpointing.done():
-            self._checkpointing.result()  # raises its failure
+        self._checkpointing.check()
         entry = await self._log.next_before(max(log_offset, self._backlog_end))
         await self._progress.read_on()
         if entry:
             self._metrics.lag_seconds.set(max(time.time() - entry.head.received_us / US_PER_SECOND, 0))
             await self._work(entry)
             self._is_shown = False
-        elif self._are_scores_due:  # what followed the last entry did not count
-            await self._send_scores()
+        else:
+            await self._delivering.finish()
+            if self._are_scores_due:  # what followed the last entry did not count
+                await self._send_scores()
         # Gauges from the part that is read again would bring closed warnings back.
         if not entry or self._log.position.offset >= self._reached_before:
             await self._show_state(is_idle=not entry)
@@ -103,14 +105,23 @@ class Detector:
         result = await asyncio.to_thread(replica.apply, entry, self._progress.delivered(position), is_repeat)
         if position.offset <= self._backlog_end:
             await asyncio.to_thread(replica.monitor.pairs.presume_scores_sent)
-        with self._metrics.stage("send"):
-            await self._sender.deliver(result.events + ([] if KEEPER_SHARD in done else result.records))
-            # In a backlog of history they would be replaced within moments. A restored monitor gives them all again.
-            self._are_scores_due = head.input_drained
-            if (head.is_mark and replica.monitor.is_live) or (head.input_drained and not self._log.is_behind):
-                await self._send_scores()
-        if result.digests or not is_repeat:
-            await self._sign(position, result.digests)
+        records = () if KEEPER_SHARD in done else result.records
+        receipts = self._receipts(position, result.digests) if result.digests or not is_repeat else []
+        # In a backlog of history they would be replaced within moments. A restored monitor gives them all again.
+        self._are_scores_due = head.input_drained
+        with_scores = (head.is_mark and replica.monitor.is_live) or (head.input_drained and not self._log.is_behind)
+
+        async def deliver() -> None:
+            with self._metrics.stage("send"):
+                await self._sender.deliver(result.events)
+                await self._sender.deliver(await asyncio.to_thread(list, records))
+                if with_scores:
+                    await self._send_scores()
+            await self._sender.deliver(receipts)
+
+        await self._delivering.start(deliver)
+        if with_scores or head.is_mark:  # scores need the monitor at rest, and a checkpoint all that came before it
+            await self._delivering.finish()
         if head.is_mark:
             await self._start_checkpoint(position)
 
@@ -124,26 +135,27 @@ class Detector:
         await self._sender.deliver(score_messages(of_pairs))
         self._are_scores_due = False
 
-    async def _sign(self, position: Position, digests: list[str]) -> None:
-        for start in range(0, max(len(digests), 1), RECEIPT_DIGESTS):
-            receipt = Receipt(
+    def _receipts(self, position: Position, digests: list[str]) -> list[Outgoing]:
+        receipts = (
+            Receipt(
                 shards=tuple(sorted(self.shards.owned)),
                 log_offset=position.offset,
                 input_offset=position.head.input_offset,
                 is_live=self._replica.monitor.is_live,
                 digests=tuple(digests[start : start + RECEIPT_DIGESTS]),
             )
-            await self._sender.deliver([report(receipt)])
+            for start in range(0, max(len(digests), 1), RECEIPT_DIGESTS)
+        )
+        return list(map(report, receipts))
 
     async def _start_checkpoint(self, position: Position) -> None:
         """Work waits only while the state is compressed."""
         if position.offset <= self._progress.checkpointed.offset:
             return
-        if self._checkpointing:
-            await self._checkpointing
+        await self._checkpointing.finish()  # so that only one is ever held in memory
         with self._metrics.stage("checkpoint"):
             parts = await asyncio.to_thread(self._replica.checkpoint_parts, self._progress.written_parts(position))
-        self._checkpointing = asyncio.create_task(self._write_checkpoint(position, parts))
+        await self._checkpointing.start(partial(self._write_checkpoint, position, parts))
 
     async def _write_checkpoint(self, position: Position, parts: dict[str, list[bytes]]) -> None:
         object_count = self._replica.monitor.object_count

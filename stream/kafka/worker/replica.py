@@ -1,7 +1,9 @@
 """One worker's monitor, as a function of the log. It does no I/O, and is called from one thread at a time."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -32,7 +34,7 @@ BEFORE_ALL_US = -(2**62)
 class Result:
     events: list[Outgoing] = field(default_factory=list)
     digests: list[str] = field(default_factory=list)  # of the events
-    records: list[Outgoing] = field(default_factory=list)  # what the keeper writes down
+    records: Iterable[Outgoing] = ()  # what the keeper writes down. Drawing them does not touch the monitor
 
 
 class Replica:
@@ -71,7 +73,7 @@ class Replica:
             result.records = [self._configure(Configuration.from_arrays(arrays), entry)]
         elif kind in ("satcat", "missions"):
             self.monitor.describe(**arrays)
-            result.records += outputs.catalog_messages(kind, self.monitor.directory.snapshot()[kind], arrays[kind])
+            result.records = list(outputs.catalog_messages(kind, self.monitor.directory.snapshot()[kind], arrays[kind]))
         elif kind == "replay" and self.monitor.is_live:
             result.records = self._refuse_history(entry, arrays, is_repeat)
         elif kind == "replay" or kind == "live":
@@ -109,7 +111,7 @@ class Replica:
         if self.is_keeper:
             offsets, received_us = arrays["input_offsets"], entry.head.received_us
             letters = outputs.rejection_letters(self._input_topic, sets, offsets, output, received_us)
-            result.records += [*letters, *outputs.history_messages(sets, output, mode)]
+            result.records = chain(letters, outputs.history_messages(sets, output, mode))
         return result
 
     def _refuse_history(self, entry: Entry, arrays: State, is_repeat: bool) -> list[Outgoing]:
