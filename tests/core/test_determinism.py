@@ -66,6 +66,15 @@ def test_shards_can_be_dealt_out_anew_at_a_restart(whole):
     assert by_id(events) == by_id(whole)
 
 
+def test_a_state_without_a_list_of_retired_objects_opens_whole(whole):
+    cut, monitor = BOUNDS[len(BOUNDS) // 2], new_monitor()
+    events, parts = messages(monitor, SETS[:cut]), monitor.snapshot()
+    for name in parts.keys() - {"common"}:
+        del parts[name]["scores/gone"]
+
+    assert events + messages(Monitor.restore(parts, DetectionSettings(), WEIGHTS), SETS[cut:]) == whole
+
+
 def test_history_that_overlaps_adds_nothing(whole):
     monitor = new_monitor()
     events = messages(monitor, SETS[: BOUNDS[220]]) + messages(monitor, SETS[BOUNDS[40] :])
