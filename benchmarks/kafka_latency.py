@@ -99,7 +99,7 @@ async def live(deployment: Deployment, burst: ElementSets, singles: ElementSets)
 
 @click.command(help=__doc__)
 @click.option("--objects", default=FULL_SIZE, show_default=True)
-@click.option("--days", default=25, show_default=True, help="Of history.")
+@click.option("--days", default=35, show_default=True, help="Of history.")
 @click.option("--singles", "single_count", default=200, show_default=True)
 def main(objects: int, days: int, single_count: int) -> None:
     sky, history, fresh = catalog_up_to_now(objects, days)
