@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import tempfile
 import time
 from pathlib import Path
@@ -121,12 +122,13 @@ def main(objects: int, days: int, single_count: int) -> None:
         deployment.publish(live=[opener])  # the step from history to live data happens once
         deployment.drain()
         burst_s, single_s = asyncio.run(live(deployment, burst, singles))
-        memory_gb = deployment.processes[0].metric("process_resident_memory_bytes") / 1e9
+        status = Path(f"/proc/{deployment.processes[0].popen.pid}/status").read_text()
 
     median, p99 = np.percentile(single_s, [50, 99])
     print(f"a burst of {len(burst):,} sets to its last event {burst_s:.2f} s")
     print(f"one set to its event: median {median:.3f} s, p99 {p99:.3f} s ({len(single_s)} of {len(singles)} had one)")
-    print(f"the worker's memory {memory_gb:.2f} GB")
+    now_gb, peak_gb = (int(re.search(rf"{name}:\s+(\d+) kB", status)[1]) * 1024 / 1e9 for name in ("VmRSS", "VmHWM"))
+    print(f"the worker's memory {now_gb:.2f} GB, and {peak_gb:.2f} GB at most")
 
 
 if __name__ == "__main__":
