@@ -8,13 +8,11 @@ import numpy as np
 
 from benchmarks.pair_support import as_one_arrival, catalog_between, new_monitor
 from benchmarks.support import data_option
-from monitor.engine import Monitor
 from schemas.elsets import in_arrival_order
 from schemas.messages.pairs import PAIR_SCORE
 from schemas.times import US_PER_DAY
-from stream.devices.pool import open_device
+from stream.process.threads import in_threads
 from stream.reports.wording import day_of
-from stream.weights import load_weights
 
 WIDE_OPEN = {"gate_range_km": 100_000, "gate_speed_m_per_s": 100_000, "gate_stay_h": 0, "horizon_h": 0}
 WINDOW_DAYS = 14
@@ -24,8 +22,7 @@ WINDOW_DAYS = 14
 @data_option
 @click.option("--objects", default=6000)
 @click.option("--date", default="2026-03-01T12:00", help="The time of the scan.")
-@click.option("--device", "devices", multiple=True, default=["cpu"], help="Give it again to compare devices.")
-def main(data: Path, objects: int, date: str, devices: tuple[str, ...]) -> None:
+def main(data: Path, objects: int, date: str) -> None:
     now_day = day_of(date)
     sets = catalog_between(data, now_day - WINDOW_DAYS - 1, now_day)
     history, today = (
@@ -41,22 +38,12 @@ def main(data: Path, objects: int, date: str, devices: tuple[str, ...]) -> None:
 
     start_s = time.perf_counter()
     monitor.process(in_arrival_order(as_one_arrival(today[np.isin(today["norad_id"], chosen)], now_day)), "replay")
-    search_s = time.perf_counter() - start_s
-    print(f"{monitor.object_count:,} objects: search and events {search_s:.1f} s")
-    first = None
-    for name in devices:
-        scanning, device = Monitor.restore(monitor.snapshot(), monitor.settings, load_weights()), open_device(name)
-        start_s, start_cpu_s = time.perf_counter(), time.process_time()
-        messages = [score.message for score in scanning.take_scores(device) if score.message]
-        score_s, cpu_s = time.perf_counter() - start_s, time.process_time() - start_cpu_s
-        scores = np.array([message["pairwatch_score"] for message in messages if message["type"] == PAIR_SCORE])
-        print(f"  {name}: {len(scores):,} pairs in {score_s:.1f} s ({cpu_s:.0f} s of CPU)")
-        print(f"    {search_s + score_s:.0f} s with the search")
-        if first is None:
-            first = scores
-        else:
-            apart = np.abs(scores - first)
-            print(f"    {np.count_nonzero(apart)} scores differ from those on {devices[0]}, by up to {apart.max():.4f}")
+    search_s, start_s, start_cpu_s = time.perf_counter() - start_s, time.perf_counter(), time.process_time()
+    scores = monitor.take_scores(in_threads)
+    score_s, cpu_s = time.perf_counter() - start_s, time.process_time() - start_cpu_s
+    windows = sum(score.message is not None and score.message["type"] == PAIR_SCORE for score in scores)
+    print(f"{monitor.object_count:,} objects: {search_s + score_s:.0f} s, of which search and events {search_s:.1f} s")
+    print(f"  {windows:,} pairs scored in {score_s:.1f} s ({cpu_s:.0f} s of CPU)")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The monitor: one deterministic machine that every driver runs."""
 
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import Protocol, Self
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from monitor.alerts.lifecycle import EventBook
 from monitor.arrays import Ints, Records, State, packed_json, unpacked_json
 from monitor.models.anchor_ae import AnchorAEs
-from monitor.models.pair_scorer import Device, on_this_thread
+from monitor.models.pair_scorer import BatchMap
 from monitor.objects.maneuvers import ManeuverEvents
 from monitor.objects.scores import ObjectScores
 from monitor.objects.severity import BurnJudge
@@ -119,9 +119,9 @@ class Monitor:
             self._arrive(known_us, sets[span], norad_ids[span], orbits[span], output.outcomes[span], mode, output)
         return output
 
-    def take_scores(self, device: Device = on_this_thread) -> list[Score]:
+    def take_scores(self, batch_map: BatchMap = starmap) -> list[Score]:
         """The newest score of each owned subject that changed since the last call."""
-        return self.take_object_scores() + self.pairs.take_scores(device)
+        return self.take_object_scores() + self.pairs.take_scores(batch_map)
 
     def take_object_scores(self) -> list[Score]:
         """The part of those that is ready at once."""

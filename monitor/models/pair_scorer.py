@@ -15,12 +15,8 @@ NETWORK_PREFIX = "pairwatch.network."
 BATCH_WINDOWS = 32
 
 Batch = tuple[Float32s, Bools]  # the channels and known hours of up to BATCH_WINDOWS windows
-# Gives each batch's raw scores in order, from the network's parameters. A driver may bring threads or a GPU.
-Device = Callable[[State, Iterable[Batch]], Iterable[Floats]]
-
-
-def on_this_thread(parameters: State, batches: Iterable[Batch]) -> Iterable[Floats]:
-    return starmap(CompiledPairWatch(parameters), batches)
+# Calls the network on each batch, as `starmap` does. A driver may bring one that uses threads.
+BatchMap = Callable[[CompiledPairWatch, Iterable[Batch]], Iterable[Floats]]
 
 
 class PairScorer:
@@ -28,10 +24,7 @@ class PairScorer:
 
     def __init__(self, weights: State) -> None:
         self._weights = weights
-        self._parameters = {
-            name.removeprefix(NETWORK_PREFIX): weights[name] for name in weights if name.startswith(NETWORK_PREFIX)
-        }
-        self._network = CompiledPairWatch(self._parameters)
+        self._network = CompiledPairWatch({name.removeprefix(NETWORK_PREFIX): array for name, array in weights.items()})
         self._channels = Channels(
             tuple(weights["pairwatch.columns"].tolist()),
             bool(weights["pairwatch.compressed"]),
@@ -40,10 +33,9 @@ class PairScorer:
         )
 
     def score(self, window: PairWindow | None) -> float:
-        """Always on this thread, so that no event depends on the device."""
         return float(self.calibrated(self._network(*self._batch([window])))[0]) if window else 0.0
 
-    def scores(self, windows: Iterable[PairWindow | None], device: Device) -> Floats:
+    def scores(self, windows: Iterable[PairWindow | None], batch_map: BatchMap) -> Floats:
         is_judged: list[bool] = []
 
         def judged() -> Iterator[PairWindow]:
@@ -52,16 +44,16 @@ class PairScorer:
                 if window:
                     yield window
 
-        raw_scores = self.raw_scores(judged(), device)
+        raw_scores = self.raw_scores(judged(), batch_map)
         scores = np.zeros(len(is_judged))
         scores[np.flatnonzero(is_judged)] = self.calibrated(raw_scores)
         return scores
 
-    def raw_scores(self, windows: Iterable[PairWindow], device: Device = on_this_thread) -> Floats:
-        """Windows are drawn as the device is ready for them, so that only a few are ever held."""
+    def raw_scores(self, windows: Iterable[PairWindow], batch_map: BatchMap = starmap) -> Floats:
+        """Windows are drawn as the network is ready for them, so that only a few are ever held."""
         remaining = iter(windows)
         batches = map(self._batch, iter(lambda: list(islice(remaining, BATCH_WINDOWS)), []))
-        return np.fromiter(chain.from_iterable(device(self._parameters, batches)), float)
+        return np.fromiter(chain.from_iterable(batch_map(self._network, batches)), float)
 
     def calibrated(self, raw_scores: ArrayLike) -> Floats:
         quantiles = self._weights["pairwatch.quantiles"]

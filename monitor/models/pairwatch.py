@@ -8,10 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from monitor.models.association import (
-    HEAD_SIZE,
     HEADS,
     LAYERS,
-    LOGIT_SCALE,
     MODEL_SIZE,
     NARROWEST_BANDWIDTH,
     WORKSPACE,
@@ -46,19 +44,6 @@ class _Association(torch.autograd.Function):
         return projected_slope, None, sharpness_slope
 
 
-def dense_association(projected: Tensor, geometry: Tensor, sharpness: Tensor) -> tuple[Tensor, Tensor]:
-    """The same as whole matrices, which a GPU does best and a CPU ten times slower. Shapes are those of `attend`."""
-    queries, keys, values = projected.unflatten(-1, (3, HEADS, HEAD_SIZE)).permute(2, 0, 3, 1, 4)
-    hours = torch.arange(WINDOW_HOURS, device=projected.device)
-    distances = (geometry[..., None] - geometry[..., None, :]).square().sum(1, keepdim=True)
-    in_time, in_geometry = sharpness[..., None].unbind(1)
-    prior_logits = -in_time * (hours[:, None] - hours).square() - in_geometry * distances
-    logits = queries @ keys.mT * LOGIT_SCALE
-    attention = logits.softmax(-1)
-    discrepancy = ((prior_logits.softmax(-1) - attention) * (prior_logits - logits)).sum(-1)
-    return (attention @ values).transpose(1, 2).flatten(2), discrepancy
-
-
 class _Layer(nn.Module):
     def __init__(self, channels: int, geometric: bool) -> None:
         super().__init__()
@@ -74,16 +59,15 @@ class _Layer(nn.Module):
 
     def forward(self, hidden: Tensor, geometry: Tensor) -> tuple[Tensor, Tensor]:
         bandwidths = torch.stack([self.sigma(hidden).mT, self.beta(geometry).mT], dim=1)
-        gates = torch.stack([torch.ones_like(self.alpha), self.alpha.sigmoid()])[..., None]
+        gates = torch.stack([torch.ones(HEADS), self.alpha.sigmoid()])[..., None]
         sharpness = gates / functional.softplus(bandwidths).clamp(min=NARROWEST_BANDWIDTH).square()
-        associate = _Association.apply if hidden.is_cpu else dense_association
-        mixed, discrepancy = associate(self.project(hidden), geometry.mT, sharpness)
+        mixed, discrepancy = _Association.apply(self.project(hidden), geometry.mT, sharpness)
         hidden = self.first_norm(hidden + self.merge(mixed))
         return self.second_norm(hidden + self.narrow(functional.gelu(self.widen(hidden)))), discrepancy
 
 
 class PairWatch(nn.Module):
-    """The form that is trained, and that a GPU runs. It reads (windows, WINDOW_HOURS, channels)."""
+    """The form that is trained. It reads (windows, WINDOW_HOURS, channels)."""
 
     def __init__(self, channels: int, geometric: bool = True) -> None:
         super().__init__()

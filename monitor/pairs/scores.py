@@ -6,7 +6,7 @@ import numpy as np
 
 from monitor.arrays import Ints, State
 from monitor.models.pair_channels import pair_window, path_of, window_between
-from monitor.models.pair_scorer import Device, PairScorer
+from monitor.models.pair_scorer import BatchMap, PairScorer
 from monitor.output import Json, Score
 from monitor.pairs.motion.closest import closest_approach
 from monitor.pairs.motion.relative import relative_at
@@ -43,7 +43,7 @@ class PairScores:
             return None
         return round(self._scorer.score(pair_window(self._tracks.window(row), self._tracks.window(other), now_day)), 4)
 
-    def take(self, open_pairs: Ints, now_day: float, mode: Mode, device: Device) -> list[Score]:
+    def take(self, open_pairs: Ints, now_day: float, mode: Mode, batch_map: BatchMap) -> list[Score]:
         """Score the pairs that are newly kept or have burned, and bury those no longer kept."""
         (codes, pairs), objects = self._kept(open_pairs), self._tracks.objects
         # A constellation's members burn all the time, and that alters no verdict.
@@ -55,7 +55,9 @@ class PairScores:
             del self._messages[code]
         changed = sorted(code for code, _ in marks.items() - self._marks.items() if self._shards.own(subject_of(code)))
         changed_pairs = pairs[np.searchsorted(codes, changed)].tolist()
-        for code, pair, score in zip(changed, changed_pairs, self._scores(changed_pairs, now_day, device), strict=True):
+        for code, pair, score in zip(
+            changed, changed_pairs, self._scores(changed_pairs, now_day, batch_map), strict=True
+        ):
             self._messages[code] = self._message(code, pair, score, now_day, mode)
         due = sorted(self._unsent.union(changed) & self._messages.keys())
         self._marks, self._unsent = marks, set()
@@ -86,11 +88,11 @@ class PairScores:
         codes, first = np.unique(pair_codes(self._tracks.objects["norad_id"][pairs]), return_index=True)
         return codes, pairs[first]
 
-    def _scores(self, pairs: list[list[int]], now_day: float, device: Device) -> list[float | None]:
+    def _scores(self, pairs: list[list[int]], now_day: float, batch_map: BatchMap) -> list[float | None]:
         if not self.enabled or not pairs:
             return [None] * len(pairs)
         path = lru_cache(KEPT_PATHS)(lambda row: path_of(self._tracks.window(row), now_day))
-        scores = self._scorer.scores((window_between(path(row), path(other)) for row, other in pairs), device)
+        scores = self._scorer.scores((window_between(path(row), path(other)) for row, other in pairs), batch_map)
         return [round(score, 4) for score in scores.tolist()]
 
     def _message(self, code: int, pair: list[int], score: float | None, now_day: float, mode: Mode) -> Json:

@@ -6,7 +6,7 @@ import numpy as np
 
 from monitor.alerts.lifecycle import EventBook
 from monitor.arrays import Ints, Records, State, packed_json, unpacked_json
-from monitor.models.pair_scorer import Device
+from monitor.models.pair_scorer import BatchMap
 from monitor.output import Json, Score
 from monitor.pairs.episodes.following import Following
 from monitor.pairs.scores import PairScores
@@ -49,8 +49,8 @@ class Pairs:
         self._following.forget(rows)
         self.near.forget(rows)
 
-    def take_scores(self, device: Device) -> list[Score]:
-        return self._scores.take(self._following.open_pairs, self.near.now_day, self._book.mode, device)
+    def take_scores(self, batch_map: BatchMap) -> list[Score]:
+        return self._scores.take(self._following.open_pairs, self.near.now_day, self._book.mode, batch_map)
 
     def presume_scores_sent(self) -> None:
         """An earlier owner may have sent a score for each pair that is now kept, so each is buried when it goes."""

@@ -24,11 +24,6 @@ class Settings(DetectionSettings):
     satcat: Path | None = Field(None, description="A SATCAT file: owner, type and launch.")
     missions: Path | None = Field(None, description="A table of mission classes.")
     weights: Path | None = Field(None, description="Weights from `orbwatch train`, in place of the shipped ones.")
-    device: Annotated[str, LowerCase] = Field(
-        "cpu",
-        pattern=r"^(cpu|cuda(:[0-9]{1,2})?)$",
-        description="`cpu`, or a GPU such as `cuda` or `cuda:1`, on which PairWatch trains and scores the kept pairs.",
-    )
     host: str = Field("127.0.0.1", min_length=1, description="The address that metrics and the page are served on.")
     port: int = Field(8642, ge=0, le=65_535, description="Their port; 0 picks a free one.")
     public_url: str | None = Field(

@@ -49,14 +49,13 @@ def command(
     """
     from schemas.errors import UserError
     from schemas.text import printable
-    from stream.devices.pool import open_device
     from stream.files.history import load_sets
     from stream.training.left_out import read_left_out
     from stream.training.past import Past
     from stream.training.recipe import new_anchor_ae, new_pairwatch
     from stream.weights import load_weights, save_weights, weights_hash
 
-    # Training takes minutes, so find out first that it can run, and that its result will overwrite only weights.
+    # Training takes minutes, so find out first that the result can be kept and will overwrite only weights.
     if not (out.parent.is_dir() and os.access(out.parent, os.W_OK)):
         raise UserError(f"Cannot write {out}: its folder is missing or read-only.")
     if out.exists():
@@ -66,7 +65,6 @@ def command(
             raise UserError(
                 f"{out} holds something other than usable weights. Remove it or choose another --out."
             ) from None
-    open_device(settings.device)
     left_out = read_left_out(leave_out) if leave_out else set()
     weights = load_weights(settings.weights)
     if not len(sets := load_sets(paths, selection)):
@@ -76,6 +74,6 @@ def command(
     if only != "pairwatch":
         weights |= new_anchor_ae(past, weights, settings.training)
     if only != "anchor-ae":
-        weights |= new_pairwatch(past, left_out, settings.training, settings.device)
+        weights |= new_pairwatch(past, left_out, settings.training)
     save_weights(weights, out)
     click.echo(f"Wrote {printable(str(out))}, with weights {weights_hash(weights)[:12]}.")

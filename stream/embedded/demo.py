@@ -35,7 +35,7 @@ def demo(settings: Settings, paths: OutputPaths, once: bool) -> None:
             runner: Runner = StoredRunner(store, settings, weights, metrics)
             url = stack.enter_context(serve_state(settings, metrics, store.path)).url
         else:
-            runner, url = Runner(Monitor(settings.detection, weights), metrics, settings.device), ""
+            runner, url = Runner(Monitor(settings.detection, weights), metrics), ""
         catalog = demo_catalog()
         runner.start(stack.enter_context(paths.open(append=False)), catalog.satcat, catalog.missions)
         runner.outputs.say(

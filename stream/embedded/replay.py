@@ -43,7 +43,7 @@ def replay(
         if settings.state:
             runner: Runner = StoredRunner(stack.enter_context(open_store(settings.state)), settings, weights, metrics)
         else:
-            runner = Runner(Monitor(settings.detection, weights), metrics, settings.device)
+            runner = Runner(Monitor(settings.detection, weights), metrics)
         if runner.has_taken_live_data:
             raise HistoryAfterLive
         satcat, missions = load_descriptions(settings)

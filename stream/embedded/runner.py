@@ -14,9 +14,9 @@ from schemas.elsets import ElementSets, arrival_bounds
 from schemas.messages.common import Mode, Severity
 from schemas.times import datetime_from_us
 from stream.alerts.filters import SEVERITY_RANK, type_of
-from stream.devices.pool import open_device
 from stream.embedded.outputs import Outputs
 from stream.metrics.registry import Metrics
+from stream.process.threads import in_threads
 
 log = logging.getLogger(__name__)
 
@@ -47,9 +47,8 @@ class Totals:
 
 
 class Runner:
-    def __init__(self, monitor: Monitor, metrics: Metrics, device: str) -> None:
+    def __init__(self, monitor: Monitor, metrics: Metrics) -> None:
         self.monitor, self.metrics = monitor, metrics
-        self._device = open_device(device)
         self.outputs = Outputs()
         self.totals = Totals()
         self._reported_entries: set[str] = set()
@@ -103,7 +102,7 @@ class Runner:
         newest: dict[str, Score] = {}
         for start, end in pairwise(arrival_bounds(sets).tolist()):
             outputs.append(self.monitor.process(sets[start:end], mode))
-            scores = self.monitor.take_scores(self._device)
+            scores = self.monitor.take_scores(in_threads)
             self.outputs.send_scores(scores)
             newest.update((score.subject, score) for score in scores)
         joined = Output(

@@ -22,6 +22,7 @@ from stream.archive.writer import ArchiveWriter
 from stream.embedded.outputs import Outputs
 from stream.embedded.runner import Runner
 from stream.metrics.registry import Metrics
+from stream.process.threads import in_threads
 from stream.storage.folder import StorageError
 from stream.storage.store import JournalEntry, Store
 from stream.weights import weights_hash
@@ -41,7 +42,7 @@ class StoredRunner(Runner):
         parts = store.load_checkpoint()
         self._setup = setup = Configuration.from_arrays(parts.pop(SETUP)) if parts else self._wanted_setup
         monitor = Monitor.restore(parts, setup.settings, setup.weights) if parts else Monitor(setup.settings, weights)
-        super().__init__(monitor, metrics, settings.device)
+        super().__init__(monitor, metrics)
         with store.transaction():
             self._archive = ArchiveWriter(store.connection, settings.archive)
             self._note_versions()
@@ -149,7 +150,7 @@ class StoredRunner(Runner):
 
     def _store_scores(self) -> None:
         self._is_between_entries = False  # a checkpoint must not record scores as taken unless they are stored
-        if scores := self.monitor.take_scores(self._device):
+        if scores := self.monitor.take_scores(in_threads):
             self.outputs.send_scores(scores)
             with self._store.transaction():
                 self._archive.add_scores(scores)

@@ -61,28 +61,23 @@ def _loss(network: PairWatch, channels: Channels, natural: list[Sample], approac
     if drawn:
         # Relative motion is linear, so a shrunken window is of the same kind: it keeps size from deciding the score.
         kinematics /= MOST_SHRINKING ** torch.rand(len(kinematics), 1, 1).square().numpy()
-    error, discrepancy = network(torch.from_numpy(channels(kinematics)).to(network.positions.device))
+    error, discrepancy = network(torch.from_numpy(channels(kinematics)))
     if not drawn:
         return error.mean() / len(channels.columns) + DISCREPANCY_WEIGHT * discrepancy.mean()
-    known = torch.from_numpy(np.array([sample.window.known for sample in natural + drawn]))
-    scores = window_scores(error, discrepancy, known.to(error.device))
+    scores = window_scores(error, discrepancy, torch.from_numpy(np.array([s.window.known for s in natural + drawn])))
     # The likelihood of the labels, taking exp(-score) as the chance that a window is natural.
     missed = -torch.log(1e-6 - torch.expm1(-scores[len(natural) :]))
     return scores[: len(natural)].mean() + APPROACH_WEIGHT * missed.mean() + DISCREPANCY_WEIGHT * discrepancy.mean()
 
 
 def train_pairwatch(
-    natural: Sequence[Sample],
-    approaches: Sequence[Sample],
-    settings: TrainingSettings,
-    geometric: bool = True,
-    device: str = "cpu",
+    natural: Sequence[Sample], approaches: Sequence[Sample], settings: TrainingSettings, geometric: bool = True
 ) -> State:
     training, calibration = split_by_pair(natural, CALIBRATION_SHARE)
     channels = fitted_channels(training, settings.channels == "compressed")
     torch.set_num_threads(1)  # sums differ with the number of threads
     torch.manual_seed(settings.seed)
-    network = PairWatch(len(channels.columns), geometric).to(device)
+    network = PairWatch(len(channels.columns), geometric)
     fit(network, lambda batch: _loss(network, channels, batch, approaches), training, settings.pair_epochs)
 
     weights = {
@@ -90,7 +85,7 @@ def train_pairwatch(
         "pairwatch.compressed": np.array(channels.compressed),
         "pairwatch.mean": channels.mean,
         "pairwatch.deviation": channels.deviation,
-        **{NETWORK_PREFIX + name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()},
+        **{NETWORK_PREFIX + name: tensor.numpy() for name, tensor in network.state_dict().items()},
     }
     raw_scores = PairScorer(weights).raw_scores(sample.window for sample in calibration)
     return {**weights, "pairwatch.quantiles": np.quantile(raw_scores, np.linspace(0, 1, QUANTILES))}

@@ -39,10 +39,10 @@ def training_windows(
     return natural, list(approach_samples(past, settings.approaches, left_out, random))
 
 
-def new_pairwatch(past: Past, left_out: Collection[int], settings: TrainingSettings, device: str = "cpu") -> State:
+def new_pairwatch(past: Past, left_out: Collection[int], settings: TrainingSettings) -> State:
     log.info("Drawing windows for PairWatch", extra={"objects_left_out": len(left_out)})
     natural, approaches = training_windows(past, left_out, settings)
     log.info("Training PairWatch", extra={"natural_windows": len(natural), "simulated_windows": len(approaches)})
     from stream.training.pairwatch import train_pairwatch  # only this step needs PyTorch, which is slow to load
 
-    return train_pairwatch(natural, approaches, settings, device=device)
+    return train_pairwatch(natural, approaches, settings)

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from monitor.models.pair_scorer import NETWORK_PREFIX
-from monitor.models.pairwatch import PairWatch, dense_association, window_scores
+from monitor.models.pairwatch import PairWatch, window_scores
 from monitor.models.pairwatch_compiled import CompiledPairWatch
 from stream.weights import load_weights
 from tests.models.plain import plain_pairwatch, plain_pairwatch_score
@@ -55,10 +55,7 @@ def test_the_shipped_model_equals_them_too():
 
 
 @pytest.mark.parametrize("sigma_hours", [100, 2])
-@pytest.mark.parametrize("as_on_a_gpu", [False, True])
-def test_the_trainable_form_has_the_dense_equations_values_and_gradients(sigma_hours, as_on_a_gpu, monkeypatch):
-    if as_on_a_gpu:
-        monkeypatch.setattr("monitor.models.pairwatch._Association.apply", dense_association)
+def test_the_trainable_form_has_the_dense_equations_values_and_gradients(sigma_hours):
     model, windows = papers_model(sigma_hours), windows_of(3)
     parameters = {name: value.detach().double().requires_grad_() for name, value in model.named_parameters()}
     for found, expected in zip(model(windows), plain_pairwatch(parameters, windows.double()), strict=True):

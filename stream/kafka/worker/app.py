@@ -16,7 +16,6 @@ from faust.types.auth import CredentialsT
 from monitor.shards import Shards
 from schemas.settings.kafka import KafkaSettings
 from schemas.settings.root import Settings
-from stream.devices.pool import open_device
 from stream.embedded.progress import explain_compiling
 from stream.kafka.cluster.admin import open_admin, prepare_topics
 from stream.kafka.cluster.clients import Reader
@@ -113,8 +112,7 @@ async def run_worker(settings: Settings) -> None:
     loop, metrics = asyncio.get_running_loop(), Metrics("worker", settings.public_url)
     explain_compiling()
     configuration = Configuration(settings.detection, load_weights(settings.weights))
-    duties = Duties(settings.kafka, configuration, metrics, open_device(settings.device))
-    work = asyncio.create_task(_work_once_connected(settings.kafka, duties))
+    work = asyncio.create_task(_work_once_connected(settings.kafka, Duties(settings.kafka, configuration, metrics)))
     for number in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(number, work.cancel)
     async with serve(metrics, settings.host, settings.port):

@@ -7,7 +7,6 @@ from contextlib import AsyncExitStack
 from functools import partial
 
 from monitor.engine import Monitor
-from monitor.models.pair_scorer import Device
 from monitor.shards import Shards
 from schemas.settings.kafka import KafkaSettings
 from schemas.times import US_PER_SECOND
@@ -21,6 +20,7 @@ from stream.kafka.worker.outputs import score_messages
 from stream.kafka.worker.recovery import recover
 from stream.kafka.worker.replica import KEEPER_SHARD, Replica
 from stream.metrics.registry import Metrics
+from stream.process.threads import in_threads
 from stream.weights.configuration import Configuration
 
 log = logging.getLogger(__name__)
@@ -33,12 +33,11 @@ BACKLOG_GAUGES_EVERY_S = 5  # more often than Prometheus asks
 class Detector:
     """After any error, close it and start another."""
 
-    def __init__(self, settings: KafkaSettings, own: Configuration, metrics: Metrics, device: Device) -> None:
+    def __init__(self, settings: KafkaSettings, own: Configuration, metrics: Metrics) -> None:
         self._settings = settings
         self._own = own
         self._own_hash = own.hash
         self._metrics = metrics
-        self._device = device
         self._clients = AsyncExitStack()
         self._noticed: set[str] = set()
         self._is_shown, self._show_after_s = False, 0.0
@@ -130,7 +129,7 @@ class Detector:
         monitor = self._replica.monitor
         of_objects = await asyncio.to_thread(monitor.take_object_scores)
         _, of_pairs = await asyncio.gather(
-            self._sender.deliver(score_messages(of_objects)), asyncio.to_thread(monitor.take_scores, self._device)
+            self._sender.deliver(score_messages(of_objects)), asyncio.to_thread(monitor.take_scores, in_threads)
         )
         await self._sender.deliver(score_messages(of_pairs))
         self._are_scores_due = False

@@ -6,7 +6,6 @@ from contextlib import suppress
 
 from aiokafka.errors import KafkaError
 
-from monitor.models.pair_scorer import Device
 from monitor.shards import Shards
 from schemas.settings.kafka import KafkaSettings
 from stream.kafka.intake.sequencer import Sequencer
@@ -24,11 +23,10 @@ PASSING_FAULTS = (KafkaError, TimeoutError, ConnectionError)
 
 
 class Duties:
-    def __init__(self, settings: KafkaSettings, configuration: Configuration, metrics: Metrics, device: Device) -> None:
+    def __init__(self, settings: KafkaSettings, configuration: Configuration, metrics: Metrics) -> None:
         self._settings = settings
         self._configuration = configuration
         self._metrics = metrics
-        self._device = device
         self._started_us = now_us()
         self._assigned: Shards | None = None
         self._detector: Detector | None = None
@@ -94,7 +92,7 @@ class Duties:
         if not shards.owned:
             self._metrics.not_ready = None  # a spare
         elif not self._detector:
-            self._detector = Detector(self._settings, self._configuration, self._metrics, self._device)
+            self._detector = Detector(self._settings, self._configuration, self._metrics)
             await self._detector.start(shards)
             self._state_is_readable.set()
         return self._detector

@@ -1,1 +1,0 @@
-"""Where PairWatch scores the kept pairs: on the processor's cores, or on a GPU."""

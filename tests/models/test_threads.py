@@ -1,0 +1,37 @@
+"""Threads give the scores that one window a call does."""
+
+import numpy as np
+import pytest
+
+from monitor.models.pair_channels import pair_window
+from monitor.models.pair_scorer import BATCH_WINDOWS, PairScorer
+from stream.process.threads import in_threads
+from stream.simulation.craft import START_DAY
+from stream.simulation.motion import new_orbits
+from stream.weights import load_weights
+
+SCORER = PairScorer(load_weights())
+
+
+@pytest.fixture(scope="module")
+def windows():
+    """More batches than two threads hold at once, the last of them not full."""
+    count, random = 5 * BATCH_WINDOWS + 3, np.random.default_rng(0)
+    orbits = new_orbits(
+        count + 1,
+        START_DAY,
+        700 + random.normal(0, 0.02, count + 1),
+        inclination_rad=1.2,
+        eccentricity=1e-3,
+        mean_anomaly_rad=random.normal(1, 0.003, count + 1),
+    )
+    return [pair_window(orbits[[row]], orbits[[row + 1]], START_DAY + 14 - row / 20) for row in range(count)]
+
+
+def test_threads_give_each_window_its_own_score_exactly(windows):
+    with_gaps = [None, *windows[:40], None, *windows[40:], None]
+    expected = [SCORER.score(window) for window in with_gaps]
+
+    assert len(set(expected)) > 100
+    assert SCORER.scores(iter(with_gaps), in_threads).tolist() == expected
+    assert SCORER.scores([None], in_threads).tolist() == [0]
