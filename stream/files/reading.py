@@ -4,7 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,10 @@ from schemas.errors import UserError
 from schemas.readers.catalog import CatalogReading, last_of_each_object, read_missions, read_satcat
 from schemas.readers.elsets import read_stream
 from schemas.readers.rejections import Cause, Rejection
-from schemas.settings.root import Settings
 from stream.files.sources import PathLike, expand, read_file
+
+if TYPE_CHECKING:  # `check` does not load pydantic
+    from schemas.settings.root import Settings
 
 OnRejection = Callable[[str, Rejection], None]  # called with the name of the source
 
@@ -77,7 +79,7 @@ def _load(path: PathLike, read: Callable[[IO[bytes]], CatalogReading], on_reject
     return last_of_each_object(np.concatenate(parts))
 
 
-def load_descriptions(settings: Settings) -> tuple[SatcatRows | None, MissionRows | None]:
+def load_descriptions(settings: "Settings") -> tuple[SatcatRows | None, MissionRows | None]:
     return (
         load_satcat(settings.satcat) if settings.satcat else None,
         load_missions(settings.missions) if settings.missions else None,

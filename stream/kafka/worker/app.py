@@ -48,7 +48,7 @@ def _credentials(settings: KafkaSettings) -> CredentialsT | None:
 
 
 class _NoTables(TableManager):
-    logger = TableManager.logger
+    logger = logging.getLogger("faust.tables")  # else it would log its every step as ours
 
     async def sleep(self, *_: Any, **__: Any) -> None:
         """Faust would wait a second for tables before it joins the group."""
