@@ -55,9 +55,8 @@ class PairScores:
             del self._messages[code]
         changed = sorted(code for code, _ in marks.items() - self._marks.items() if self._shards.own(subject_of(code)))
         changed_pairs = pairs[np.searchsorted(codes, changed)].tolist()
-        for code, pair, score in zip(
-            changed, changed_pairs, self._scores(changed_pairs, now_day, batch_map), strict=True
-        ):
+        scores = self._scores(changed_pairs, now_day, batch_map)
+        for code, pair, score in zip(changed, changed_pairs, scores, strict=True):
             self._messages[code] = self._message(code, pair, score, now_day, mode)
         due = sorted(self._unsent.union(changed) & self._messages.keys())
         self._marks, self._unsent = marks, set()
