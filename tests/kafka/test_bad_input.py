@@ -13,6 +13,7 @@ from schemas.messages.dead_letters import DeadLetter
 from schemas.readers.writer import omm_json_lines
 from stream.kafka.cluster.topics import ELSETS
 from tests.kafka.history import batches
+from tests.kafka.rig import until
 from tests.kafka.test_faults import delete_before
 from tests.readers.samples import BASE_OMM, tle
 from tests.support import require
@@ -93,4 +94,5 @@ def test_undecodable_expired_and_future_dated_input_stops_nothing(deployment, de
     assert reasons.keys() == {0, 3, 5}
     assert "expired" in reasons[0] and "cannot be decoded" in reasons[3] and "limit of 50,000" in reasons[5]
     assert worker.metric("orbwatch_sets_read_total") == (first + second + third).count(b"\n")
-    assert 0 < worker.metric("orbwatch_stream_timestamp_seconds") <= time.time()
+    # Gauges are copied just after the receipt that `drain` waits for.
+    assert 0 < until(lambda: worker.metric("orbwatch_stream_timestamp_seconds"), "the gauges") <= time.time()
