@@ -45,7 +45,8 @@ def satellites(orbits: Records) -> list[Satrec]:
     return result
 
 
-def _without_rates(sets: ElementSets) -> Records:  # (sets,) of ORBIT
+def orbits_from_sets(sets: ElementSets, rates: Records | None = None) -> Records:  # (sets,) of ORBIT
+    """`rates` are the sets' `secular_rates`, if those are at hand. `sma_km` is NaN where SGP4 cannot propagate."""
     orbits = np.zeros(len(sets), ORBIT)
     orbits["epoch_day"] = sets["epoch_us"] / US_PER_DAY
     orbits["known_day"] = sets["known_us"] / US_PER_DAY
@@ -53,15 +54,17 @@ def _without_rates(sets: ElementSets) -> Records:  # (sets,) of ORBIT
         orbits[name] = sets[name]
     for name in _ANGLES:
         orbits[f"{name}_rad"] = np.radians(sets[f"{name}_deg"])
+    orbits[_MEASURED] = _measured_rates(orbits) if rates is None else rates
     return orbits
 
 
 def secular_rates(sets: ElementSets) -> Records:  # (sets,) of RATES
-    """Measured over one revolution, where SGP4's periodic drag terms cancel.
+    return orbits_from_sets(sets)[_MEASURED].astype(RATES)
 
-    `sma_km` is NaN for a set that SGP4 cannot propagate.
-    """
-    orbits, rates = _without_rates(sets), np.empty(len(sets), RATES)
+
+def _measured_rates(orbits: Records) -> Records:  # (sets,) of RATES
+    """Over one revolution, where SGP4's periodic drag terms cancel."""
+    rates = np.empty(len(orbits), RATES)
     period_days = 1 / orbits["mean_motion_rev_per_day"]
     s = Satrec()
     init, propagate = s.sgp4init, s.sgp4_tsince
@@ -79,13 +82,6 @@ def secular_rates(sets: ElementSets) -> Records:  # (sets,) of RATES
         turned_rad = (angle_rad - orbits[f"{name}_rad"] + np.pi) % TWO_PI - np.pi
         rates[f"{name}_rad_per_day"] = (turned_rad + (TWO_PI if name == "mean_anomaly" else 0)) / period_days
     return rates
-
-
-def orbits_from_sets(sets: ElementSets, rates: Records | None = None) -> Records:  # (sets,) of ORBIT
-    """`rates` are the sets' `secular_rates`, if those are at hand."""
-    orbits = _without_rates(sets)
-    orbits[_MEASURED] = secular_rates(sets) if rates is None else rates
-    return orbits
 
 
 def sets_from_orbits(orbits: Records) -> ElementSets:
