@@ -80,7 +80,7 @@ def latent_distances(sets: ElementSets, outcomes: Records) -> Floats:
     regime = regime_of(first["sma_km"], first["eccentricity"])
     networks["parameters"][0, :PARAMETERS] = load_weights()["anchor.parameters"][regime]
     latents = reconstruct(networks[0], outcomes["scaled"])[1]
-    normal = np.flatnonzero((outcomes["finding"] == 0) & (outcomes["anomalous"] == 0))
+    normal = np.flatnonzero((outcomes["burn_news"] == 0) & (outcomes["anomalous"] == 0))
     before = np.searchsorted(normal, np.arange(len(sets)))[:, None] - 1 - np.arange(BATCH)
     distances = np.linalg.norm(latents[normal[np.maximum(before, 0)]] - latents[:, None], axis=-1)
     return np.sort(distances, axis=1)[:, :NEIGHBORS].mean(axis=1)

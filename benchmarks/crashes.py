@@ -18,8 +18,8 @@ import click
 import numpy as np
 import orjson
 
+from monitor.catalog.records import Admission
 from monitor.engine import Monitor
-from monitor.tracking.records import Admission
 from schemas.elsets import ElementSets, arrival_bounds, in_arrival_order
 from schemas.readers.writer import omm_json_lines
 from schemas.settings.detection import DetectionSettings

@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch.nn.utils import vector_to_parameters
 
+from monitor.catalog.records import OUTCOME
 from monitor.models.anchor_ae import AnchorAEs
 from monitor.models.anchor_network import BATCH, FEATURES, NETWORK, PARAMETERS, train
 from monitor.models.pair_channels import WINDOW_HOURS
 from monitor.models.pairwatch import PairWatch
 from monitor.models.pairwatch_compiled import CompiledPairWatch
-from monitor.tracking.records import OUTCOME
 from stream.weights import load_weights
 from tests.models.plain import plain_anchor_step, plain_autoencoder, plain_pairwatch_score
 

@@ -7,8 +7,8 @@ from multiprocessing import get_context
 
 import click
 
+from monitor.catalog.records import WINDOW_SETS
 from monitor.engine import Monitor
-from monitor.tracking.records import WINDOW_SETS
 from schemas.settings.detection import DetectionSettings
 from stream.simulation.catalog import catalog_craft
 from stream.simulation.demo import demo_catalog

@@ -5,23 +5,22 @@ from typing import Protocol, Self
 
 import numpy as np
 
+from monitor.activity.activities import Activities
 from monitor.alerts.lifecycle import EventBook
 from monitor.arrays import Ints, Records, State, packed_json, unpacked_json
+from monitor.catalog.directory import Directory
+from monitor.catalog.records import OUTCOME, Admission
+from monitor.catalog.tracks import Tracks
 from monitor.models.anchor_ae import AnchorAEs
 from monitor.models.pair_scorer import BatchMap
-from monitor.objects.maneuvers import ManeuverEvents
 from monitor.objects.scores import ObjectScores
-from monitor.objects.severity import BurnJudge
-from monitor.objects.silence import SilenceEvents
+from monitor.objects.watch import Objects
 from monitor.orbits.mean import regime_of
 from monitor.orbits.propagation import orbits_from_sets
 from monitor.output import Event, Json, Output, Score
 from monitor.pairs.watch import Pairs
 from monitor.rates.rates import Rates, Verdict
 from monitor.shards import SHARD_COUNT, Shards
-from monitor.tracking.directory import Directory
-from monitor.tracking.records import OUTCOME, Admission
-from monitor.tracking.tracks import Tracks
 from schemas.catalog import MissionRows, SatcatRows
 from schemas.elsets import ElementSets, arrival_bounds
 from schemas.errors import UserError
@@ -75,12 +74,12 @@ class Monitor:
         self.directory = Directory(self.tracks, settings.fleets)
         self._book = EventBook(self.directory)
         self._models = AnchorAEs(weights)
-        self.pairs = Pairs(settings, self.tracks, self.directory, self._book, shards, weights)
+        self.activities = Activities(self.tracks, self.directory)
+        known = self.tracks, self.directory, self.activities
+        self.pairs = Pairs(settings, *known, self._book, shards, weights)
         self._scores = ObjectScores(self.tracks, self.directory, shards)
-        self._rates = Rates(settings.rates, self.tracks, self.directory, self._book, shards)
-        self._judge = BurnJudge(self.tracks, self.directory, settings.objects)
-        self._maneuvers = ManeuverEvents(self.tracks, self.directory, self._book, self._judge)
-        self._silence = SilenceEvents(self.tracks, self.directory, self._book, shards, self._maneuvers)
+        self._rates = Rates(settings.rates, *known, self._book, shards)
+        self._objects = Objects(settings.objects, *known, self._book, shards, self.pairs.stack_row)
 
     @property
     def is_live(self) -> bool:
@@ -93,7 +92,7 @@ class Monitor:
     def configure(self, settings: DetectionSettings) -> None:
         self.settings = settings
         self.tracks.configure(settings.objects)
-        self._judge.settings = settings.objects
+        self._objects.configure(settings.objects)
         self.directory.configure(settings.fleets)
         self._rates.configure(settings.rates)
         self.pairs.configure(settings)
@@ -139,7 +138,14 @@ class Monitor:
         common = _joined({name: component.snapshot() for name, component in self._replicated().items()})
         books, pairs = self._book.snapshot(self.shards.owned), self.pairs.snapshot_shards()
         shards = {
-            f"shard-{n}": _joined({"book": books[n], "pairs": pairs[n], "scores": self._scores.snapshot_shard(n)})
+            f"shard-{n}": _joined(
+                {
+                    "book": books[n],
+                    "pairs": pairs[n],
+                    "scores": self._scores.snapshot_shard(n),
+                    "objects": self._objects.snapshot_shard(n),
+                }
+            )
             for n in sorted(self.shards.owned)
         }
         return {"common": {"header": packed_json(header), **common}, **shards}
@@ -162,12 +168,14 @@ class Monitor:
         monitor._book.restore([_part_of("book", part) for part in owned])
         monitor.pairs.restore_shards([_part_of("pairs", part) for part in owned])
         monitor._scores.restore_shards([_part_of("scores", part) for part in owned])
+        monitor._objects.restore_shards([_part_of("objects", part) for part in owned])
         return monitor
 
     def _replicated(self) -> dict[str, _Saved]:
         return {
             "tracks": self.tracks,
             "directory": self.directory,
+            "activities": self.activities,
             "models": self._models,
             "scores": self._scores,
             "rates": self._rates,
@@ -199,13 +207,13 @@ class Monitor:
         now_day = self._book.now_day
         if strangers or retired_any:
             self._start_strangers(norad_ids, orbits, outcomes)
-        findings = self.tracks.update(orbits, now_day, self._feed_day, outcomes)
+        self.tracks.update(orbits, now_day, self._feed_day, outcomes)
         self.directory.rename(sets, outcomes)
         self._models.score_and_learn(outcomes)
         self._scores.keep(outcomes)
+        self.activities.advance(now_day, outcomes)
         self.pairs.advance(now_day, outcomes)
-        if findings:
-            self._maneuvers.report(outcomes, self.pairs.stack_row)
+        self._objects.advance(outcomes)
         self._rates.count(outcomes)
         if goes_live:
             self._book.announce_open_alerts()
@@ -221,7 +229,8 @@ class Monitor:
         if self.stream_time_us // US_PER_DAY == before_us // US_PER_DAY:
             return False
         output.days.append(self._rates.close_day(before_us // US_PER_DAY))
-        self._silence.close_day(self._feed_day, self.pairs.stack_row)
+        self.directory.mark_constellations()
+        self._objects.close_day(self._feed_day)
         self._feed_day += 1
         if len(silent := self.tracks.unheard_since(self._feed_day - RETIRE_AFTER_FEED_DAYS)):
             self._forget(silent)
@@ -229,9 +238,10 @@ class Monitor:
 
     def _forget(self, rows: Ints) -> None:
         self._rates.forget(rows)
-        self._silence.forget(rows)
+        self._objects.forget(rows)
         self.pairs.forget(rows)
         self._scores.forget(rows)
+        self.activities.forget(rows)
         self.tracks.forget(rows)
 
     def _start_strangers(self, norad_ids: Ints, orbits: Records, outcomes: Records) -> None:
@@ -243,5 +253,6 @@ class Monitor:
         regimes = [regime_of(*shape) for shape in orbits[first][["sma_km", "eccentricity"]].tolist()]
         self._models.start(rows, np.array(regimes, np.int64))
         self.directory.start(rows)
+        self.activities.start(rows)
         self._scores.start(rows)
         self.tracks.screen(norad_ids, orbits, outcomes)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from monitor.catalog.records import BurnStatus
 from monitor.engine import Monitor
 from monitor.shards import Shards
-from monitor.tracking.records import BurnStatus
 from schemas.messages.objects import OBJECT_EVENT
 from schemas.settings.detection import DetectionSettings
 from stream.simulation.craft import START_DAY, new_craft

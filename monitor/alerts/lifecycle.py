@@ -1,4 +1,4 @@
-"""The life cycle of every event: its id, its sequence, and who hears of it."""
+"""Keeps the open events, and writes each message: its id, its sequence, and who hears of it."""
 
 from collections.abc import Sequence
 from hashlib import blake2b
@@ -7,16 +7,29 @@ from typing import Literal, NamedTuple
 import numpy as np
 import orjson
 
+from monitor.alerts.transitions import ENDINGS, TRANSITIONS
 from monitor.arrays import State, packed_json, unpacked_json
+from monitor.catalog.directory import Directory
 from monitor.output import Event, Json
+from monitor.rules.finding import Finding, Key, Status
 from monitor.shards import shard_of
-from monitor.tracking.directory import Directory
-from schemas.messages.common import Mode
+from schemas.messages.common import Mode, Severity
+from schemas.messages.common import State as EventState
 from schemas.messages.encoding import encode
 from schemas.times import datetime_from_day
 
 # Whoever sent sets this old, what they show is not today's news.
 OLDEST_LIVE_NEWS_H = 7 * 24
+OLD_SETS = "the element sets were over a week old on arrival"
+
+
+class Told(NamedTuple):
+    """What the readers of an open event last heard."""
+
+    event_id: str
+    kind: str
+    severity: Severity
+    is_alert: bool  # it has been a warning, then or earlier
 
 
 class _OpenEvent(NamedTuple):
@@ -26,18 +39,53 @@ class _OpenEvent(NamedTuple):
 
 
 class EventBook:
-    """The open events of the owned shards. A subject has at most one for each type and slot."""
+    """The open events of the owned shards."""
 
     def __init__(self, directory: Directory) -> None:
         self._directory = directory
-        self._open: dict[tuple[str, str, str], _OpenEvent] = {}
+        self._open: dict[Key, _OpenEvent] = {}
         self.outbox: list[Event] = []
         self.now_day = 0.0
         self.mode: Mode = "replay"
 
+    def told(self, key: Key) -> Told | None:
+        if (event := self._open.get(key)) is None:
+            return None
+        data = event.message["data"]
+        return Told(data["event_id"], data["kind"], data["severity"], event.is_alert)
+
+    def report(self, finding: Finding) -> None:
+        """Send the message that the table of transitions asks for, built from this finding alone."""
+        told, status = self.told(finding.key), finding.status
+        severity, reasons = finding.severity, finding.reasons
+        if severity != "info" and not (told and told.is_alert) and self._rests_on_old_sets(finding):
+            severity, reasons = "info", (*reasons, OLD_SETS)
+        if status == Status.HOLDS and told and (told.kind, told.severity) != (finding.kind, severity):
+            status = Status.NEWS
+        if state := TRANSITIONS[told is not None, status]:
+            data = {
+                "severity": severity,
+                "kind": finding.kind,
+                "summary": finding.summary,
+                "reasons": reasons,
+                "fleets": sorted({*finding.fleets, *self._directory.fleets_of(finding.rows)}),
+                "start_time": datetime_from_day(finding.start_day),
+                "end_time": datetime_from_day(finding.end_day),
+                **orjson.loads(encode(finding.evidence)),
+            }
+            self._write(finding.key, state, data, finding.rows)
+
+    def end(self, key: Key, remark: str, status: Status = Status.OVER) -> None:
+        """End an event whose facts are no longer at hand. Its last figures stand, and the summary gains a remark."""
+        if (event := self._open.get(key)) and (state := TRANSITIONS[True, status]):
+            self._repeat(key, state, summary=f"{event.message['data']['summary']}; {remark}")
+
+    def open_keys(self, type: str) -> list[Key]:
+        return sorted(key for key in self._open if key.type == type)
+
     def current(self, type: str, subject: str, slot: str = "") -> Json | None:
         """The data of the open event's newest message. Do not change it."""
-        event = self._open.get((type, subject, slot))
+        event = self._open.get(Key(type, subject, slot))
         return event and event.message["data"]
 
     def send(
@@ -50,52 +98,18 @@ class EventBook:
         slot: str = "",
     ) -> None:
         """Open, update or end an event. `data` is laid over that of its last message; `rows` are its objects."""
-        key = (type, subject, slot)
-        earlier = self._open.pop(key, None)
-        last: Json = earlier.message["data"] if earlier else {"event_id": self._event_id(key, data), "sequence": 0}
-        data = {
-            "event_id": None,
-            "sequence": None,
-            "state": None,
-            "fleets": self._directory.fleets_of(rows),
-            "reasons": [],
-            **last,
-            **data,
-            "objects": [self._directory.named_object(row, self.now_day) for row in rows],
-        }
-        data.update(
-            event_id=last["event_id"],
-            sequence=last["sequence"] + 1,
-            state=state or ("updated" if earlier else "opened"),
-            mode=self.mode,
-        )
-        was_alert = earlier is not None and earlier.is_alert
-        if not was_alert and self._rests_on_old_sets(data):
-            data.update(severity="info", reasons=[*data["reasons"], "the element sets were over a week old on arrival"])
-        envelope = {
-            "specversion": "1.0",
-            "id": f"{data['event_id']}.{data['sequence']}",
-            "source": "orbwatch",
-            "type": type,
-            "subject": subject,
-            "time": datetime_from_day(self.now_day),
-            "datacontenttype": "application/json",
-            "data": data,
-        }
-        # Through JSON and back, so that an event reads the same before and after a restart.
-        message = orjson.loads(encode(envelope))
-        is_alert = was_alert or data["severity"] != "info"
-        if state is None:
-            self._open[key] = _OpenEvent(message, is_alert, [int(row) for row in rows])
-        evidence = np.concatenate([self._directory.sets_of(row) for row in rows]) if is_alert and len(rows) else None
-        self.outbox.append(Event(message, is_alert, evidence))
+        key, last = Key(type, subject, slot), self.current(type, subject, slot)
+        data = {"reasons": [], "fleets": [], **(last or {}), **data}
+        if len(rows):
+            data["fleets"] = self._directory.fleets_of(rows)
+        self._write(key, state or ("updated" if last else "opened"), data, rows)
 
     def announce_open_alerts(self) -> None:
         """Repeat each open warning that has so far been said only in a replay."""
-        for (type, subject, slot), event in list(self._open.items()):
+        for key, event in sorted(self._open.items()):
             data = event.message["data"]
             if data["severity"] != "info" and data["mode"] != self.mode:
-                self.send(type, subject, {}, event.rows, slot=slot)
+                self._repeat(key, "updated")
 
     def open_alerts(self) -> list[Json]:
         return [event.message for event in self._open.values() if event.message["data"]["severity"] != "info"]
@@ -103,17 +117,46 @@ class EventBook:
     def snapshot(self, shards: frozenset[int]) -> dict[int, State]:
         by_shard: dict[int, list[object]] = {shard: [] for shard in shards}
         for key, event in sorted(self._open.items()):
-            by_shard[shard_of(key[1])].append([key, *event])
+            by_shard[shard_of(key.subject)].append([[*key], *event])
         return {shard: {"open": packed_json(events)} for shard, events in by_shard.items()}
 
     def restore(self, shard_states: Sequence[State]) -> None:
         for state in shard_states:
-            self._open.update({tuple(key): _OpenEvent(*event) for key, *event in unpacked_json(state["open"])})
+            self._open.update({Key(*key): _OpenEvent(*event) for key, *event in unpacked_json(state["open"])})
 
-    def _event_id(self, key: tuple[str, str, str], data: Json) -> str:
-        return blake2b(encode([key, self.now_day, data["kind"], data["start_time"]]), digest_size=8).hexdigest()
+    def _repeat(self, key: Key, state: EventState, **changes: str) -> None:
+        event = self._open[key]
+        fleets = {"fleets": self._directory.fleets_of(event.rows)} if event.rows else {}
+        self._write(key, state, {**event.message["data"], **fleets, **changes}, event.rows)
 
-    def _rests_on_old_sets(self, data: Json) -> bool:
-        if self.mode != "live" or data["severity"] == "info" or data["kind"] == "stale" or not data["objects"]:
+    def _write(self, key: Key, state: EventState, data: Json, rows: Sequence[int]) -> None:
+        earlier = self._open.pop(key, None)
+        last: Json = earlier.message["data"] if earlier else {"event_id": self._event_id(key, data), "sequence": 0}
+        head = {"event_id": last["event_id"], "sequence": last["sequence"] + 1, "state": state, "mode": self.mode}
+        objects = [self._directory.named_object(row, self.now_day) for row in rows]
+        time, body = datetime_from_day(self.now_day), encode({**head, **data, **head, "objects": objects})
+        # A state restored from a copy, or other settings, can give the same event and sequence another content.
+        digest = blake2b(encode(time) + body, digest_size=6).hexdigest()
+        message = {
+            "specversion": "1.0",
+            "id": f"{head['event_id']}.{head['sequence']}.{digest}",
+            "source": "orbwatch",
+            "type": key.type,
+            "subject": key.subject,
+            "time": orjson.loads(encode(time)),
+            "datacontenttype": "application/json",
+            "data": orjson.loads(body),  # through JSON and back, so that it reads the same after a restart
+        }
+        is_alert = (earlier is not None and earlier.is_alert) or data["severity"] != "info"
+        if state not in ENDINGS:
+            self._open[key] = _OpenEvent(message, is_alert, [int(row) for row in rows])
+        evidence = np.concatenate([self._directory.sets_of(row) for row in rows]) if is_alert and len(rows) else None
+        self.outbox.append(Event(message, is_alert, evidence))
+
+    def _event_id(self, key: Key, data: Json) -> str:
+        return blake2b(encode([[*key], self.now_day, data["kind"], data["start_time"]]), digest_size=8).hexdigest()
+
+    def _rests_on_old_sets(self, finding: Finding) -> bool:
+        if self.mode != "live" or finding.kind == "stale" or not finding.rows:
             return False
-        return min(named["set_age_h"] for named in data["objects"]) > OLDEST_LIVE_NEWS_H
+        return min(self._directory.set_age_h(row, self.now_day) for row in finding.rows) > OLDEST_LIVE_NEWS_H

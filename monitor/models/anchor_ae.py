@@ -75,7 +75,7 @@ def _judge(model: Record, outcome: Record, work: Record) -> None:
         if outcome.error_sigmas[element] > model.threshold_sigmas:
             outcome.anomalous |= 1 << element
         # Anomalous sets count too, clipped: else a lasting change would stop all learning for good.
-        if not outcome.finding:
+        if not outcome.burn_news:
             clipped_square = min(error * error, BASELINE_CLIP_SIGMAS**2 * variance)
             model.error_variance[element] += (clipped_square - model.error_variance[element]) / BASELINE_SETS
 
@@ -94,7 +94,7 @@ def _score_and_learn(models: Records, outcomes: Records, workspace: Records) -> 
             store(work.values, element, load(model.batch, element))
         forward(model.network, work)
         _judge(model, outcome, work)
-        if outcome.finding or outcome.anomalous:
+        if outcome.burn_news or outcome.anomalous:
             continue
         model.waiting += 1
         if model.waiting == BATCH:

@@ -3,8 +3,8 @@
 import math
 
 from monitor.alerts.wording import SIGMAS_FOR_90_PERCENT, period_text, rounded
+from monitor.catalog.records import LOW_THRUST_MOVES, MOSTLY_PLANE, Doubt
 from monitor.output import Json
-from monitor.tracking.records import LOW_THRUST_MOVES, MOSTLY_PLANE, Doubt
 from schemas.times import datetime_from_day
 
 # What a retracted burn turned out to be: the event's last kind, and the reason.

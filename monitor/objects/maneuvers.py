@@ -7,13 +7,13 @@ import numpy as np
 from monitor.alerts.lifecycle import EventBook
 from monitor.alerts.wording import period_text
 from monitor.arrays import Ints, Records, kernel
+from monitor.catalog.directory import Directory
+from monitor.catalog.records import BURN, KEPT_BURNS, BurnNews, BurnStatus, Doubt
+from monitor.catalog.tracks import Tracks
 from monitor.objects.evidence import RETRACTIONS, burn_fields
 from monitor.objects.scores import ELEMENTS_OF_MASK
 from monitor.objects.severity import BurnJudge
 from monitor.output import Json
-from monitor.tracking.directory import Directory
-from monitor.tracking.records import BURN, KEPT_BURNS, BurnStatus, Doubt, Finding
-from monitor.tracking.tracks import Tracks
 from schemas.earth import EARTH_RADIUS_KM
 from schemas.messages.objects import OBJECT_EVENT
 from schemas.times import datetime_from_day
@@ -24,10 +24,10 @@ GROWTH_WORTH_TELLING = 3.0
 @kernel
 def _owned_news(outcomes: Records, objects: Records, burns: Records) -> Ints:  # (burns, 2): row and place in its ring
     """Keep the Anchor AE's verdicts with the burns, and list the owned ones that changed, oldest first."""
-    changed = [i for i in range(len(outcomes)) if outcomes[i].finding]
+    changed = [i for i in range(len(outcomes)) if outcomes[i].burn_news]
     for i in changed:
         outcome = outcomes[i]
-        if outcome.finding == Finding.OPENED.value or outcome.finding == Finding.GREW.value:
+        if outcome.burn_news == BurnNews.OPENED.value or outcome.burn_news == BurnNews.GREW.value:
             burn = burns[outcome.row, (objects[outcome.row].burns - 1) % KEPT_BURNS]
             burn.anomalous |= outcome.anomalous
             burn.anomaly_sigmas = max(burn.anomaly_sigmas, outcome.error_sigmas.max())

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from monitor.arrays import Ints, Records, State, grown, kernel
+from monitor.catalog.directory import Directory
+from monitor.catalog.records import ELEMENTS
+from monitor.catalog.tracks import Tracks
 from monitor.output import Score
 from monitor.shards import Shards, shard_of
-from monitor.tracking.directory import Directory
-from monitor.tracking.records import ELEMENTS
-from monitor.tracking.tracks import Tracks
 from schemas.messages.common import Mode
 from schemas.times import datetime_from_day
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.arrays import Records, brief_kernel
+from monitor.catalog.directory import Directory
+from monitor.catalog.records import KEPT_BURNS, LOW_THRUST_MOVES, MOSTLY_PLANE, BurnStatus
+from monitor.catalog.tracks import Tracks
 from monitor.orbits.mean import GEO
 from monitor.output import Json
-from monitor.tracking.directory import Directory
-from monitor.tracking.records import KEPT_BURNS, LOW_THRUST_MOVES, MOSTLY_PLANE, BurnStatus
-from monitor.tracking.tracks import Tracks
 from schemas.settings.objects import ObjectSettings
 
 # Holding a GEO satellite on the equator takes about 50 m/s a year, which some spend in one or two burns.

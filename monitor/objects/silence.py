@@ -7,12 +7,12 @@ import numpy as np
 from monitor.alerts.lifecycle import EventBook
 from monitor.alerts.wording import date_text
 from monitor.arrays import Ints, Records, kernel
+from monitor.catalog.directory import Directory
+from monitor.catalog.records import WINDOW_SETS, Condition
+from monitor.catalog.tracks import Tracks
 from monitor.objects.maneuvers import ManeuverEvents, altitude_km
 from monitor.orbits.mean import LEO
 from monitor.shards import Shards
-from monitor.tracking.directory import Directory
-from monitor.tracking.records import WINDOW_SETS, Condition
-from monitor.tracking.tracks import Tracks
 from schemas.earth import EARTH_RADIUS_KM
 from schemas.messages.objects import OBJECT_EVENT
 from schemas.times import datetime_from_day

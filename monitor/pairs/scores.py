@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from monitor.arrays import Ints, State
+from monitor.catalog.tracks import Tracks
 from monitor.models.pair_channels import pair_window, path_of, window_between
 from monitor.models.pair_scorer import BatchMap, PairScorer
 from monitor.output import Json, Score
@@ -12,7 +13,6 @@ from monitor.pairs.motion.closest import closest_approach
 from monitor.pairs.motion.relative import relative_at
 from monitor.pairs.search.neighborhood import Neighborhood
 from monitor.shards import Shards, pair_subject
-from monitor.tracking.tracks import Tracks
 from schemas.messages.common import Mode
 from schemas.messages.pairs import PAIR_SCORE
 from schemas.times import datetime_from_day

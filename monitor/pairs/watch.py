@@ -4,16 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from monitor.activity.activities import Activities
 from monitor.alerts.lifecycle import EventBook
 from monitor.arrays import Ints, Records, State, packed_json, unpacked_json
+from monitor.catalog.directory import Directory
+from monitor.catalog.tracks import Tracks
 from monitor.models.pair_scorer import BatchMap
 from monitor.output import Json, Score
 from monitor.pairs.episodes.following import Following
 from monitor.pairs.scores import PairScores
 from monitor.pairs.search.neighborhood import Neighborhood
 from monitor.shards import Shards, shard_of
-from monitor.tracking.directory import Directory
-from monitor.tracking.tracks import Tracks
 from schemas.settings.detection import DetectionSettings
 
 
@@ -23,6 +24,7 @@ class Pairs:
         settings: DetectionSettings,
         tracks: Tracks,
         directory: Directory,
+        activities: Activities,
         book: EventBook,
         shards: Shards,
         weights: State,

@@ -9,9 +9,9 @@ from typing import get_args
 import numpy as np
 
 from monitor.arrays import Record, Records, kernel
+from monitor.catalog.records import KEPT_BURNS, SMA, BurnNews, BurnStatus
+from monitor.catalog.tracks import LONGEST_GAP_DAYS
 from monitor.orbits.mean import LEO
-from monitor.tracking.records import KEPT_BURNS, SMA, BurnStatus, Finding
-from monitor.tracking.tracks import LONGEST_GAP_DAYS
 from schemas.earth import EARTH_RADIUS_KM
 from schemas.messages.rates import Measure
 
@@ -92,9 +92,9 @@ def count_sets(outcomes: Records, objects: Records, burns: Records, tallies: Rec
             continue
         tally = tallies[outcome.row]
         today = tally.today
-        if today.sets == 0 and outcome.anomalous and outcome.finding == Finding.NOTHING.value:
+        if today.sets == 0 and outcome.anomalous and outcome.burn_news == BurnNews.NOTHING.value:
             today.anomalous |= outcome.anomalous | 1 << ANY
-        _count_burns(tally, objects[outcome.row], burns[outcome.row], outcome.finding == Finding.GREW.value)
+        _count_burns(tally, objects[outcome.row], burns[outcome.row], outcome.burn_news == BurnNews.GREW.value)
         if today.sets == MOST_SETS:
             continue
         today.sets += 1

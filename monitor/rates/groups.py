@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.arrays import Floats, Ints, grown
+from monitor.catalog.directory import Directory
+from monitor.catalog.tracks import Tracks
 from monitor.orbits.mean import LEO, REGIMES
-from monitor.tracking.directory import Directory
-from monitor.tracking.tracks import Tracks
 from schemas.catalog import UNIDENTIFIED
 from schemas.earth import EARTH_RADIUS_KM
 from schemas.messages.rates import Dimension

@@ -4,8 +4,11 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
+from monitor.activity.activities import Activities
 from monitor.alerts.lifecycle import EventBook
 from monitor.arrays import Ints, Records, State, grown, packed_json, unpacked_json
+from monitor.catalog.directory import Directory
+from monitor.catalog.tracks import Tracks
 from monitor.rates.comparison import Comparison
 from monitor.rates.days import MANEUVER, MEASURES, OBJECT_DAY, TALLY, count_sets, end_day, is_storm
 from monitor.rates.groups import Group, Membership
@@ -13,8 +16,6 @@ from monitor.rates.history import BANDS, COLUMNS, KEPT_DAY, KEPT_DAYS, WEEK, pus
 from monitor.rates.judging import Judge, Rise, explains
 from monitor.rates.wording import closing_summary, rise_data, title
 from monitor.shards import Shards
-from monitor.tracking.directory import Directory
-from monitor.tracking.tracks import Tracks
 from schemas.messages.common import Severity
 from schemas.messages.rates import RATE_EVENT, Dimension, Measure
 from schemas.settings.rates import RateSettings
@@ -59,7 +60,13 @@ class _Episode:
 
 class Rates:
     def __init__(
-        self, settings: RateSettings, tracks: Tracks, directory: Directory, book: EventBook, shards: Shards
+        self,
+        settings: RateSettings,
+        tracks: Tracks,
+        directory: Directory,
+        activities: Activities,
+        book: EventBook,
+        shards: Shards,
     ) -> None:
         self._settings = settings
         self._tracks, self._directory, self._book, self._shards = tracks, directory, book, shards

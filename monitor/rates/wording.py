@@ -3,12 +3,12 @@
 import numpy as np
 
 from monitor.arrays import Ints
+from monitor.catalog.directory import Directory
 from monitor.output import Json
 from monitor.rates.days import MEASURES
 from monitor.rates.groups import Group
 from monitor.rates.history import BAND_EDGES_DAYS, PERIODS
 from monitor.rates.judging import Judge, Rise
-from monitor.tracking.directory import Directory
 from schemas.times import datetime_from_day
 
 LISTED_CONTRIBUTORS = 10

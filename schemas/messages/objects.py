@@ -1,12 +1,17 @@
 """Messages about one object."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import AwareDatetime, Field
 
 from schemas.messages.common import CloudEvent, Element, Estimate, EventData, Message, Mode, NamedObject, NoradId
 
 OBJECT_EVENT = "orbwatch.object.v1"
+
+ActivityName = Literal[
+    "upkeep", "climb", "descent", "plane_change", "relocation", "disposal", "adrift", "release", "breakup"
+]
+ACTIVITIES: tuple[ActivityName, ...] = get_args(ActivityName)
 
 
 class OrbitChange(Message):
@@ -18,8 +23,34 @@ class OrbitChange(Message):
     plane_deg: float = Field(ge=0, description="Angle between the old plane and the new.")
 
 
+class BurnData(Message):
+    """One burn, or one run of thrust."""
+
+    burn_time: AwareDatetime
+    start_time: AwareDatetime
+    end_time: AwareDatetime
+    delta_v_m_per_s: Estimate
+    change: OrbitChange
+    low_thrust: bool
+
+
+class Parent(Message):
+    norad_id: NoradId
+    name: str
+    range_km: float = Field(ge=0, description="How near the two are when the new object is traced back.")
+    time: AwareDatetime = Field(description="When they were that near.")
+
+
 class ObjectEventData(EventData):
-    kind: Literal["maneuver", "drag", "decay", "bad_set", "cross_tag", "stale"]
+    kind: Literal["maneuver", "drag", "decay", "bad_set", "cross_tag", "stale", "adrift", "release", "breakup"]
+    activity: ActivityName | None = Field(None, description="What it amounts to. Null while that is unclear.")
+    burn_time: AwareDatetime | None = Field(None, description="The best estimate of the first burn's moment.")
+    burns: list[BurnData] = Field([], description="The event's standing burns, oldest first.")
+    longitude_deg: float | None = Field(None, description="In GEO: at its newest set, east positive.")
+    drift_deg_per_day: float | None = Field(None, description="In GEO: east positive.")
+    from_longitude_deg: float | None = Field(None, description="In GEO: where a move began.")
+    parent: Parent | None = Field(None, description="For a release: the object that it traces back to.")
+    pieces: list[NoradId] = Field([], description="For a breakup: the new objects that trace back to it.")
     objects: list[NamedObject] = Field(min_length=1, max_length=1)
     altitude_km: float = Field(description="Semi-major axis less the Earth's radius, now.")
     delta_v_m_per_s: Estimate | None = None

@@ -9,8 +9,8 @@ from datetime import datetime
 import numpy as np
 
 from monitor.arrays import Ints, Records
+from monitor.catalog.records import Admission
 from monitor.output import Event, Output, Score
-from monitor.tracking.records import Admission
 from schemas.catalog import MissionRows, SatcatRows
 from schemas.elsets import ElementSets
 from schemas.messages.encoding import encode

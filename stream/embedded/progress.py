@@ -11,7 +11,7 @@ from numba.core import event
 from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
-from monitor.tracking.records import REJECTIONS, Admission
+from monitor.catalog.records import REJECTIONS, Admission
 from schemas.messages.common import SEVERITIES
 from schemas.times import datetime_from_us
 from stream.embedded.runner import Runner

@@ -5,8 +5,8 @@ import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 
+from monitor.catalog.records import REJECTIONS, Admission
 from monitor.engine import HistoryAfterLive, Monitor
-from monitor.tracking.records import REJECTIONS, Admission
 from schemas.errors import UserError
 from schemas.settings.root import Settings
 from schemas.times import datetime_from_us

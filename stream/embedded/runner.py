@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from monitor.catalog.records import REJECTIONS, Admission
 from monitor.engine import Monitor
 from monitor.output import Output, Score
-from monitor.tracking.records import REJECTIONS, Admission
 from schemas.catalog import MissionRows, SatcatRows
 from schemas.elsets import ElementSets, arrival_bounds
 from schemas.messages.common import Mode, Severity

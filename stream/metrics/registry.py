@@ -17,8 +17,8 @@ from prometheus_client import (
     disable_created_metrics,
 )
 
+from monitor.catalog.records import ELEMENTS, REJECTIONS, Admission
 from monitor.output import Output
-from monitor.tracking.records import ELEMENTS, REJECTIONS, Admission
 from schemas.elsets import ElementSets
 from schemas.messages.common import Mode, Severity
 from schemas.times import US_PER_SECOND

@@ -8,11 +8,11 @@ from operator import itemgetter
 import numpy as np
 
 from monitor.arrays import Records
+from monitor.catalog.directory import fleet_matches
 from monitor.output import Json
 from monitor.rates.groups import Group
 from monitor.rates.wording import title
 from monitor.shards import pair_subject
-from monitor.tracking.directory import fleet_matches
 from schemas.elsets import PROVIDER_NAMES, Provider
 from schemas.times import US_PER_DAY
 from stream.archive.reader import END_OF_TIME_US, Archive, CatalogObject, NotInArchive, Versions

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from monitor.catalog.records import ELEMENTS
 from monitor.output import Json
-from monitor.tracking.records import ELEMENTS
 from schemas.elsets import ORBIT_FIELDS, PROVIDER_NAMES, Provider
 from schemas.times import datetime_from_day, datetime_from_us
 from stream.reports.dossier import Dossier, Member

@@ -4,8 +4,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from monitor.arrays import Bools, Floats
+from monitor.catalog.records import ECC_X, ECC_Y, ELEMENTS, INCLINATION, NODE, SMA
 from monitor.orbits.mean import GEO_RADIUS_KM
-from monitor.tracking.records import ECC_X, ECC_Y, ELEMENTS, INCLINATION, NODE, SMA
 from schemas.earth import EARTH_RADIUS_KM
 from schemas.times import US_PER_DAY
 from stream.reports.dossier import Dossier, Member

@@ -56,7 +56,7 @@ def sampled_outcomes(past: Past, weights: State, objects: int, random: np.random
 
 def quiet_sets(outcomes: Records) -> Bools:
     """Those that show no burn, of objects that seldom burn."""
-    rows, burned = outcomes["row"], outcomes["finding"] != 0
+    rows, burned = outcomes["row"], outcomes["burn_news"] != 0
     return ~burned & (np.bincount(rows, burned) <= QUIET_SHARE * np.bincount(rows))[rows]
 
 

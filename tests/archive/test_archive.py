@@ -3,9 +3,9 @@ import sqlite3
 import numpy as np
 import pytest
 
+from monitor.catalog.records import OUTCOME, Admission
 from monitor.output import Score
 from monitor.rates.days import OBJECT_DAY
-from monitor.tracking.records import OUTCOME, Admission
 from schemas.elsets import ELSET
 from schemas.errors import UserError
 from schemas.settings.archive import ArchiveSettings

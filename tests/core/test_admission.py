@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from monitor.catalog.records import WINDOW_SETS, Admission
 from monitor.engine import HistoryAfterLive
-from monitor.tracking.records import WINDOW_SETS, Admission
 from schemas.elsets import in_arrival_order
 from schemas.times import US_PER_DAY
 from stream.simulation.craft import START_DAY, impulses
@@ -105,7 +105,7 @@ def test_going_live_repeats_open_warnings_once_and_refuses_later_history():
 
     [update] = messages(monitor, live, "live")
 
-    assert update["id"] == f"{alert['data']['event_id']}.{alert['data']['sequence'] + 1}"
+    assert update["id"].startswith(f"{alert['data']['event_id']}.{alert['data']['sequence'] + 1}.")
     assert (update["data"]["mode"], update["data"]["severity"]) == ("live", "warning")
     with pytest.raises(HistoryAfterLive, match="rebuild"):
         monitor.process(sets, "replay")

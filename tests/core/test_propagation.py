@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from sgp4.api import Satrec
 
+from monitor.burns.residuals import residual_km
 from monitor.orbits.propagation import orbits_from_sets, satellites, states, window_states
-from monitor.tracking.residuals import residual_km
 from schemas.elsets import ELSET
 from schemas.times import US_PER_DAY
 from stream.simulation.sky import Sky

@@ -4,10 +4,10 @@ from collections import Counter
 import numpy as np
 from prometheus_client import generate_latest
 
+from monitor.catalog.records import OUTCOME
 from monitor.engine import Monitor
 from monitor.output import Event, Output
 from monitor.shards import SHARD_COUNT, Shards
-from monitor.tracking.records import OUTCOME
 from schemas.elsets import ELSET
 from schemas.settings.detection import DetectionSettings
 from stream.metrics import warnings

@@ -3,10 +3,10 @@ import pytest
 import torch
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
+from monitor.catalog.records import INCLINATION, OUTCOME, BurnNews
 from monitor.models.anchor_ae import AnchorAEs
 from monitor.models.anchor_network import NETWORK, PARAMETERS, initial_parameters, reconstruct, train
 from monitor.orbits.mean import LEO, REGIMES
-from monitor.tracking.records import INCLINATION, OUTCOME, Finding
 from stream.weights import load_weights
 from tests.models.plain import plain_anchor_step, plain_autoencoder
 
@@ -74,12 +74,12 @@ def test_training_equals_autograd_and_adam(anchored, repeats):
 def test_it_learns_one_step_from_each_sixteen_normal_sets_and_nothing_from_the_rest():
     outcomes = outcomes_of(noise(100))
     outcomes["scaled"][::7, 0] = 300
-    outcomes["finding"][3::10] = Finding.GREW
+    outcomes["burn_news"][3::10] = BurnNews.GREW
     outcomes["scored"][5::20] = False
     models = started()
     models.score_and_learn(outcomes)
 
-    normal = outcomes["scaled"][outcomes["scored"] & (outcomes["finding"] == 0) & (outcomes["anomalous"] == 0)]
+    normal = outcomes["scaled"][outcomes["scored"] & (outcomes["burn_news"] == 0) & (outcomes["anomalous"] == 0)]
     assert normal.max() < 300
     assert network_of(models)["steps"] == len(normal) // 16 == 4
     plain = trained_plainly(WEIGHTS["anchor.parameters"][LEO], normal[:64].reshape(4, 16, 6))

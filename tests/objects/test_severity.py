@@ -1,7 +1,7 @@
 import pytest
 
+from monitor.catalog.records import BURN
 from monitor.objects.severity import BurnJudge
-from monitor.tracking.records import BURN
 from schemas.settings.objects import ObjectSettings
 from stream.simulation.craft import START_DAY, impulses
 from stream.simulation.sky import Sky

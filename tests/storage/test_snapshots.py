@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as npst
 
-from monitor.tracking.records import BURN
+from monitor.catalog.records import BURN
 from stream.storage import snapshots
 from stream.storage.snapshots import (
     DamagedSnapshot,

@@ -8,6 +8,8 @@ import numpy as np
 
 from monitor.alerts.lifecycle import EventBook
 from monitor.arrays import Bools, Ints, Records, kernel
+from monitor.catalog.directory import Directory
+from monitor.catalog.tracks import Tracks
 from monitor.output import Json
 from monitor.pairs.episodes.episode import NEVER, TOGETHER_DAYS, Change, Episode, Sight
 from monitor.pairs.episodes.inquiry import Inquiry
@@ -21,8 +23,6 @@ from monitor.pairs.search.neighborhood import Neighborhood
 from monitor.pairs.search.records import OLDEST_SET_DAYS
 from monitor.pairs.search.sweep import MATCHED
 from monitor.shards import Shards, pair_subject
-from monitor.tracking.directory import Directory
-from monitor.tracking.tracks import Tracks
 from schemas.messages.pairs import PAIR_EVENT
 from schemas.settings.pairs import PairSettings
 

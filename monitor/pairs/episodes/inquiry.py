@@ -4,12 +4,12 @@ import math
 from functools import cached_property
 
 from monitor.arrays import Ints, Record, Records, brief_kernel, kernel
+from monitor.catalog.records import WINDOW_SETS
+from monitor.catalog.tracks import Tracks
 from monitor.pairs.episodes.ranges import range_at
 from monitor.pairs.motion.relative import Relative, match_m_per_s, pose_at, relative, relative_at
 from monitor.pairs.scores import PairScores
 from monitor.pairs.search.neighborhood import Neighborhood
-from monitor.tracking.records import WINDOW_SETS
-from monitor.tracking.tracks import Tracks
 
 FIT_LAG_DAYS = 2.0  # a set can go on showing the old orbit for this long after a burn
 RIVAL_HEIGHT_KM = 30.0

@@ -4,12 +4,12 @@ import math
 
 from monitor.alerts.wording import SIGMAS_FOR_90_PERCENT, date_text, period_text, rounded
 from monitor.arrays import Records
+from monitor.catalog.directory import Directory
+from monitor.catalog.tracks import Tracks
 from monitor.output import Json
 from monitor.pairs.episodes.episode import Change, Episode, Sight
 from monitor.pairs.episodes.ranges import range_at
 from monitor.pairs.episodes.story import Run
-from monitor.tracking.directory import Directory
-from monitor.tracking.tracks import Tracks
 from schemas.times import datetime_from_day
 
 

@@ -4,12 +4,12 @@ import math
 
 from monitor.alerts.wording import SIGMAS_FOR_90_PERCENT
 from monitor.arrays import Record, Records, brief_kernel, kernel
+from monitor.catalog.records import ALONG_TRACK, ECC_X, ECC_Y, INCLINATION, NODE
+from monitor.catalog.tracks import Tracks
 from monitor.orbits.mean import HIGH_ORBIT_KM
 from monitor.output import Json
 from monitor.pairs.motion.closest import range_and_speed
 from monitor.pairs.motion.relative import relative_at
-from monitor.tracking.records import ALONG_TRACK, ECC_X, ECC_Y, INCLINATION, NODE
-from monitor.tracking.tracks import Tracks
 from schemas.times import datetime_from_day
 
 GROWTH_POWER = 1.5  # between a wrong height, whose error grows with time, and wrong drag, with its square

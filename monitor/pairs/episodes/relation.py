@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.arrays import Ints, Records
-from monitor.tracking.directory import Directory
+from monitor.catalog.directory import Directory
 from schemas.messages.pairs import Relationship
 
 DEPLOYMENT_DAYS = 180.0

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.arrays import Floats, Ints, Record, Records, kernel
+from monitor.catalog.records import SMA, WINDOW_SETS, BurnStatus
+from monitor.catalog.tracks import Tracks
 from monitor.orbits.mean import speed_m_per_s
 from monitor.pairs.motion.closest import closest_approach
 from monitor.pairs.motion.relative import Relative, match_m_per_s, reach_km, relative_at, standoff_km
 from monitor.pairs.search.records import ascending, range_scale, stands
-from monitor.tracking.records import SMA, WINDOW_SETS, BurnStatus
-from monitor.tracking.tracks import Tracks
 
 LOOKBACK_DAYS = 28
 SUSTAINED_DAYS = 3  # a bad set, or one object's set showing a shared burn first, lasts less

@@ -3,13 +3,12 @@
 import numpy as np
 
 from monitor.arrays import Ints, Records, State, grown
-from monitor.pairs.search.constellations import mark_constellations
+from monitor.catalog.directory import Directory
+from monitor.catalog.tracks import Tracks
 from monitor.pairs.search.index import LEDGER, PLACE, candidates, room_for
 from monitor.pairs.search.records import NEIGHBOR, PAIRING, gate_of
 from monitor.pairs.search.stacks import join, release
 from monitor.pairs.search.sweep import COPIED, DOCKED, sweep
-from monitor.tracking.directory import Directory
-from monitor.tracking.tracks import Tracks
 from schemas.settings.pairs import PairSettings
 
 
@@ -40,7 +39,7 @@ class Neighborhood:
             self._grow()
         new_day, self.now_day = now_day // 1 > self.now_day // 1, now_day
         if new_day:
-            mark_constellations(tracks, identities, self.pairings)
+            self.pairings["in_constellation"][: tracks.row_count] = identities["in_constellation"][: tracks.row_count]
         found = sweep(
             outcomes,
             tracks.objects,

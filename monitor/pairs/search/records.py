@@ -3,8 +3,8 @@
 import numpy as np
 
 from monitor.arrays import Floats, Ints, Record, Records, kernel
+from monitor.catalog.records import BurnStatus
 from monitor.orbits.mean import HIGH_ORBIT_KM
-from monitor.tracking.records import BurnStatus
 from schemas.earth import EARTH_RADIUS_KM
 from schemas.settings.pairs import PairSettings
 

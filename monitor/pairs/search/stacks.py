@@ -3,10 +3,10 @@
 import numpy as np
 
 from monitor.arrays import Ints, Record, Records, brief_kernel, kernel
+from monitor.catalog.admission import SAME_EPOCH_DAYS
+from monitor.catalog.records import WINDOW_SETS
 from monitor.pairs.motion.relative import relative_at, standoff_km
 from monitor.pairs.search.records import range_scale
-from monitor.tracking.admission import SAME_EPOCH_DAYS
-from monitor.tracking.records import WINDOW_SETS
 
 SETS_COMPARED = 8  # the copies of one set can reach us days apart
 SAME_PLACE_KM = 0.25

@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from monitor.arrays import Floats, Ints, Record, Records, kernel
+from monitor.catalog.records import Admission
 from monitor.pairs.motion.relative import match_m_per_s, pose_at, reach_km, relative, relative_at, standoff_km
 from monitor.pairs.search.gate import gated_closest_km, keep_nearest
 from monitor.pairs.search.index import candidates, describe, replace, room_for, sort
 from monitor.pairs.search.records import RECENT_BURN_DAYS, burned_m_per_s, range_scale
 from monitor.pairs.search.stacks import has_parted, release, shared_epoch
-from monitor.tracking.records import Admission
 
 NEAR, MATCHED, DOCKED, COPIED = range(4)  # why a pair was found; the last two have the guest first
 

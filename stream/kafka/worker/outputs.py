@@ -6,8 +6,8 @@ from hashlib import blake2b
 import numpy as np
 
 from monitor.arrays import Ints, Records, State, packed_json
+from monitor.catalog.records import REJECTIONS, Admission
 from monitor.output import Event, Output, Score
-from monitor.tracking.records import REJECTIONS, Admission
 from schemas.elsets import ElementSets
 from schemas.messages.encoding import encode
 from schemas.readers.writer import omm_json_lines

@@ -7,10 +7,10 @@ from itertools import combinations
 import numpy as np
 
 from monitor.arrays import Floats
+from monitor.catalog.records import ELEMENTS
 from monitor.orbits.mean import REGIMES
 from monitor.rates.days import ANY, MANEUVER
 from monitor.rates.groups import MOST_PEERS_OF_A_FAMILY
-from monitor.tracking.records import ELEMENTS
 from stream.reports.fleet.contrast import Contrast, percent
 from stream.reports.fleet.totals import (
     ALL_DAYS,

@@ -7,9 +7,9 @@ from typing import get_args
 import numpy as np
 
 from monitor.arrays import Bools, Floats, Ints, Records
+from monitor.catalog.directory import family_of, fleet_matches
 from monitor.orbits.mean import REGIMES
 from monitor.rates.groups import Group, peer_weights
-from monitor.tracking.directory import family_of, fleet_matches
 from schemas.catalog import UNIDENTIFIED
 from schemas.errors import UserError
 from schemas.messages.rates import Dimension

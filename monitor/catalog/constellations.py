@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from monitor.arrays import Bools, Floats, Ints, Records, kernel
-from monitor.tracking.tracks import Tracks
+from monitor.catalog.tracks import Tracks
 
 SHELL_MEMBERS = 30
 SHELL_RAD = math.radians(0.15)
@@ -25,14 +25,16 @@ def _in_shells(starts: Ints, ends: Ints, sma_km: Floats) -> Bools:
     return crowded
 
 
-def mark_constellations(tracks: Tracks, identities: Records, pairings: Records) -> None:
+def in_constellations(tracks: Tracks, identities: Records) -> Bools:  # (rows,)
     """A name alone is not enough: unrelated satellites share stems, and they do not share a shell."""
+    members = np.zeros(tracks.row_count, bool)
     if tracks.row_count < SHELL_MEMBERS:
-        return
+        return members
     rows = tracks.rows_in_use()
     keys = identities["family"][rows] * 4.0 + tracks.latest["inclination_rad"][rows]  # by family, then inclination
     order = np.argsort(keys)
     rows, keys = rows[order], keys[order]
     widths = np.where(identities["family"][rows], SHELL_RAD, UNNAMED_SHELL_RAD)
     starts, ends = np.searchsorted(keys, keys - widths), np.searchsorted(keys, keys + widths, "right")
-    pairings["in_constellation"][rows] = _in_shells(starts, ends, tracks.latest["sma_km"][rows])
+    members[rows] = _in_shells(starts, ends, tracks.latest["sma_km"][rows])
+    return members

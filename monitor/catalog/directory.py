@@ -8,11 +8,13 @@ from zlib import crc32
 import numpy as np
 
 from monitor.arrays import Bools, Ints, Records, State, grown
+from monitor.catalog.constellations import in_constellations
+from monitor.catalog.records import Admission
+from monitor.catalog.tracks import Tracks
 from monitor.orbits.mean import REGIMES
 from monitor.orbits.propagation import sets_from_orbits
 from monitor.output import Json
-from monitor.tracking.records import Admission
-from monitor.tracking.tracks import Tracks
+from monitor.restoring import by_field_name
 from schemas.catalog import MISSION_ROW, SATCAT_ROW, MissionRows, SatcatRows
 from schemas.elsets import ELSET, PROVIDER_NAMES, ElementSets
 from schemas.settings.fleets import Fleet
@@ -25,6 +27,8 @@ ENTRY = np.dtype(
         ("fleets", "i8"),  # a bit for each fleet, in the order of their names
         ("protected", "?"),
         ("quiet_own_activity", "?"),  # in a protected fleet that did not ask to hear of its own burns
+        ("watched", "?"),
+        ("in_constellation", "?"),  # as of the last day that ended
         ("object_type", "u1"),
         ("name", ELSET["name"]),
         ("designator", ELSET["designator"]),
@@ -106,6 +110,9 @@ class Directory:
         if changed:
             self._derive(np.unique(changed))
 
+    def mark_constellations(self) -> None:
+        self.entries["in_constellation"][: self._tracks.row_count] = in_constellations(self._tracks, self.entries)
+
     def fleet_names(self, mask: int) -> list[str]:
         return [name for bit, name in enumerate(self.fleets) if mask >> bit & 1]
 
@@ -126,6 +133,9 @@ class Directory:
     def name_of(self, row: int) -> str:
         return self.entries["name"][row].decode() or f"object {self._tracks.objects['norad_id'][row]}"
 
+    def set_age_h(self, row: int, now_day: float) -> float:
+        return round((now_day - float(self._tracks.latest["epoch_day"][row])) * 24, 1)
+
     def named_object(self, row: int, now_day: float) -> Json:
         track, orbit, entry = self._tracks.objects[row], self._tracks.latest[row], self.entries[row]
         epoch_day = float(orbit["epoch_day"])
@@ -136,7 +146,7 @@ class Directory:
             "owner": entry["owner"].decode() or None,
             "regime": REGIMES[track["regime"]],
             "provider": PROVIDER_NAMES[orbit["provider"]],
-            "set_age_h": round((now_day - epoch_day) * 24, 1),
+            "set_age_h": self.set_age_h(row, now_day),
             "history_sets": int(track["sets"]),
             "history_days": round(max(epoch_day - float(track["first_day"]), 0), 1),
         }
@@ -151,7 +161,8 @@ class Directory:
         return {"entries": self.entries[: self._tracks.row_count], "satcat": self._satcat, "missions": self._missions}
 
     def restore(self, state: State) -> None:
-        self.entries, self._satcat, self._missions = state["entries"].copy(), state["satcat"], state["missions"]
+        self.entries = by_field_name(state["entries"], ENTRY)
+        self._satcat, self._missions = state["satcat"], state["missions"]
         self._derive(self._tracks.rows_in_use())
 
     def _matches(self, fleet: Fleet, rows: Ints) -> Iterable[tuple[str, Bools]]:
@@ -171,11 +182,12 @@ class Directory:
         entries["mission"][found] = missions["mission"]
         entries["launch"] = [crc32(text[:8]) + 1 if text else 0 for text in entries["designator"]]
         entries["family"] = [family_of(name) for name in entries["name"]]
-        entries["fleets"] = entries["protected"] = entries["quiet_own_activity"] = 0
+        entries["fleets"] = entries["protected"] = entries["watched"] = entries["quiet_own_activity"] = 0
         self.entries[rows] = entries
         for bit, fleet in enumerate(self.fleets.values()):
             for _, matches in self._matches(fleet, rows):
                 members = rows[matches]
                 self.entries["fleets"][members] |= 1 << bit
                 self.entries["protected"][members] |= fleet.protected
+                self.entries["watched"][members] |= fleet.watched
                 self.entries["quiet_own_activity"][members] |= fleet.protected and not fleet.warn_on_own_activity

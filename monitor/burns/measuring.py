@@ -5,10 +5,8 @@ import math
 import numpy as np
 
 from monitor.arrays import Floats, Record, kernel
-from monitor.orbits.mean import speed_m_per_s
-from monitor.tracking.probes import HEIGHT, LONG_SWEEP, RAMP, SHORT_SWEEP, SMALLEST_CHANGE_KM, part_sigmas, sigmas
-from monitor.tracking.records import ALONG_TRACK, ECC_X, ECC_Y, INCLINATION, NODE, SMA
-from monitor.tracking.trail import (
+from monitor.burns.probes import HEIGHT, LONG_SWEEP, RAMP, SHORT_SWEEP, SMALLEST_CHANGE_KM, part_sigmas, sigmas
+from monitor.burns.trail import (
     COLUMNS,
     FALL_ROOM,
     RISE_ROOM,
@@ -19,6 +17,8 @@ from monitor.tracking.trail import (
     settled_level,
     swept_height_km,
 )
+from monitor.catalog.records import ALONG_TRACK, ECC_X, ECC_Y, INCLINATION, NODE, SMA
+from monitor.orbits.mean import speed_m_per_s
 
 # A step in a trail, while it is followed. Points count as in the trail.
 EPISODE = np.dtype(

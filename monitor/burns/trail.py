@@ -9,9 +9,9 @@ import math
 import numpy as np
 
 from monitor.arrays import Floats, Record, kernel
+from monitor.burns.residuals import residual_km
+from monitor.catalog.records import ALONG_TRACK, NODE, SMA
 from monitor.orbits.mean import LEO
-from monitor.tracking.records import ALONG_TRACK, NODE, SMA
-from monitor.tracking.residuals import residual_km
 from schemas.earth import EARTH_RADIUS_KM
 
 POINTS = 32

@@ -3,9 +3,9 @@
 import math
 
 from monitor.arrays import Floats, Record, Records, kernel
-from monitor.tracking.noise import gap_factor
-from monitor.tracking.records import ALONG_TRACK, ECC_X, ECC_Y, INCLINATION, NODE, SMA, WINDOW_SETS, Doubt
-from monitor.tracking.trail import POINTS, day_of, step_km
+from monitor.burns.noise import gap_factor
+from monitor.burns.trail import POINTS, day_of, step_km
+from monitor.catalog.records import ALONG_TRACK, ECC_X, ECC_Y, INCLINATION, NODE, SMA, WINDOW_SETS, Doubt
 
 LONGEST_BAD_RUN_SETS = 3
 LARGEST_BURN_M_PER_S = (600.0, 2000.0, 2000.0, 2000.0)  # between two sets, by regime

@@ -1,18 +1,17 @@
 """Follows a step in a trail from its first set until it is confirmed as a burn or taken back."""
 
 from monitor.arrays import Floats, Record, Records, kernel
-from monitor.tracking.doubts import (
+from monitor.burns.doubts import (
     LARGEST_BURN_M_PER_S,
     drop_bad_sets,
     leaps_along_track,
     looks_like_a_poor_fit,
     size_km,
 )
-from monitor.tracking.measuring import measure
-from monitor.tracking.noise import FIRST_GUESS_KM, gap_factor, learn
-from monitor.tracking.probes import LONG_SWEEP, SWEEP_DAYS, jump_sigmas, part_sigmas, slow_step
-from monitor.tracking.records import KEPT_BURNS, LOW_THRUST_MOVES, SMA, WINDOW_SETS, BurnStatus, Doubt, Finding
-from monitor.tracking.trail import (
+from monitor.burns.measuring import measure
+from monitor.burns.noise import FIRST_GUESS_KM, gap_factor, learn
+from monitor.burns.probes import LONG_SWEEP, SWEEP_DAYS, jump_sigmas, part_sigmas, slow_step
+from monitor.burns.trail import (
     COLUMNS,
     FALL_ROOM,
     POINTS,
@@ -27,6 +26,7 @@ from monitor.tracking.trail import (
     step_km,
     swept_height_km,
 )
+from monitor.catalog.records import KEPT_BURNS, LOW_THRUST_MOVES, SMA, WINDOW_SETS, BurnNews, BurnStatus, Doubt
 
 # An episode ends when the trail has rested for this many sets and days.
 RESTED_SETS = 3
@@ -71,14 +71,14 @@ def _end(track: Record, trail: Record, episode: Record, burn: Record, doubt: Dou
     episode.is_open, burn.doubt = False, doubt.value
     if doubt != Doubt.NONE:
         burn.status = BurnStatus.RETRACTED.value
-        return Finding.RETRACTED.value
+        return BurnNews.RETRACTED.value
     burn.status = BurnStatus.CONFIRMED.value
     trail.first = max(trail.first, episode.plateau)
     track.last_burn_day, track.habit_m_per_s = burn.end_day, max(burn.habit_m_per_s, burn.delta_v_m_per_s)
     track.plane_habit_m_per_s = max(burn.plane_habit_m_per_s, burn.plane_m_per_s)
     for element in range(6):
         track.noise_km[element] = min(track.noise_km[element], NOISE_GROWTH_IN_A_BURN * episode.noise_km[element])
-    return Finding.CONFIRMED.value
+    return BurnNews.CONFIRMED.value
 
 
 @kernel
@@ -108,7 +108,7 @@ def _follow(
             burn.moves += 1
         burn.seconded |= onward
         measure(track, trail, episode, burn, new, limits, change)
-        return Finding.GREW.value
+        return BurnNews.GREW.value
 
     measure(track, trail, episode, burn, new, limits, change)
     holds = burn.clarity_sigmas > limits.confirm_sigmas
@@ -116,7 +116,7 @@ def _follow(
     burn.seconded |= holds
     days = RESTED_DAYS_AFTER_LOW_THRUST if low_thrust else RESTED_DAYS_IF_FAINT if episode.is_faint else RESTED_DAYS
     if later_sets + 1 < RESTED_SETS or day_of(trail, trail.last) - day_of(trail, plateau) < days:
-        return Finding.HELD.value if first_to_agree else Finding.NOTHING.value
+        return BurnNews.HELD.value if first_to_agree else BurnNews.NOTHING.value
     dragged = limits.confirm_sigmas * track.noise_km[SMA] < -change[SMA] < 2 * change[FALL_ROOM]
     return _end(track, trail, episode, burn, Doubt.NONE if holds else Doubt.DRAG if dragged else Doubt.NOISE)
 
@@ -124,7 +124,7 @@ def _follow(
 @kernel
 def begin(track: Record, trail: Record, episode: Record, burns: Records, orbit: Record) -> int:
     """Start a window, and end what the last one left open."""
-    finding = Finding.NOTHING.value
+    finding = BurnNews.NOTHING.value
     if episode.is_open:
         burn = burns[(track.burns - 1) % KEPT_BURNS]
         finding = _end(track, trail, episode, burn, Doubt.NONE if burn.seconded else Doubt.NO_MORE_SETS)
@@ -158,7 +158,7 @@ def observe(
         trail.reissued_km[element] = 0
     if episode.is_open and drop_bad_sets(track, trail, episode, window, step, change):
         if trail.last == episode.anchor:
-            outcome.finding = _end(track, trail, episode, burn, Doubt.BAD_SET)
+            outcome.burn_news = _end(track, trail, episode, burn, Doubt.BAD_SET)
         burn.moves = max(burn.moves - 1, 1)
     earlier = window[trail.set_number[trail.last % POINTS] % WINDOW_SETS]
     days = new.epoch_day - earlier.epoch_day
@@ -168,7 +168,7 @@ def observe(
         outcome.scaled[element] = step[element] / (track.noise_km[element] * gap_factor(days, element))
 
     if episode.is_open:
-        outcome.finding = _follow(track, trail, episode, burn, new, limits, change)
+        outcome.burn_news = _follow(track, trail, episode, burn, new, limits, change)
     elif is_reentering(new, earlier):
         trail.first = trail.last
     leapt = False
@@ -182,7 +182,7 @@ def observe(
             episode.inclination_rad, burn.found_day = earlier.inclination_rad, track.heard_day
             measure(track, trail, episode, burn, new, limits, change)
             episode.largest_move_km, burn.looks_bad = _pace_km(trail, change), looks_like_a_poor_fit(burn, burns)
-            outcome.finding = Finding.OPENED.value
+            outcome.burn_news = BurnNews.OPENED.value
             leapt |= burn.delta_v_m_per_s > LARGEST_BURN_M_PER_S[track.regime]
     learn(track, trail, step, days, episode.is_open)
     if leapt:

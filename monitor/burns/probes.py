@@ -5,10 +5,8 @@ import math
 import numpy as np
 
 from monitor.arrays import Floats, Record, kernel
-from monitor.orbits.mean import LEO
-from monitor.tracking.noise import FLOOR_KM, gap_factor, learned_noise_km
-from monitor.tracking.records import ECC_X, ECC_Y, INCLINATION, NODE, SMA
-from monitor.tracking.trail import (
+from monitor.burns.noise import FLOOR_KM, gap_factor, learned_noise_km
+from monitor.burns.trail import (
     FALL_ROOM,
     RISE_ROOM,
     beyond_drag_km,
@@ -18,6 +16,8 @@ from monitor.tracking.trail import (
     settled_level,
     swept_height_km,
 )
+from monitor.catalog.records import ECC_X, ECC_Y, INCLINATION, NODE, SMA
+from monitor.orbits.mean import LEO
 
 # The `objects` settings, as a kernel reads them.
 LIMITS = np.dtype(

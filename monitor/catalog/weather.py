@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from monitor.arrays import Record, Records, kernel
+from monitor.catalog.records import SMA, Admission
 from monitor.orbits.mean import LEO
-from monitor.tracking.records import SMA, Admission
 
 BINS = 25  # of observed fall over predicted fall: four to an octave, from 1/8 to 8
 MIDDLE_BIN = BINS // 2

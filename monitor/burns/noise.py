@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from monitor.arrays import Floats, Record, kernel
+from monitor.burns.trail import FASTEST_NATURAL_RISE_KM_PER_DAY
+from monitor.catalog.records import ALONG_TRACK, SMA
 from monitor.orbits.mean import LEO
-from monitor.tracking.records import ALONG_TRACK, SMA
-from monitor.tracking.trail import FASTEST_NATURAL_RISE_KM_PER_DAY
 
 # By regime (LEO, MEO, GEO, HEO) and element. The floor is near the last digit of a TLE.
 FLOOR_KM = np.array(

@@ -3,8 +3,8 @@
 import math
 
 from monitor.arrays import Floats, Record, kernel
+from monitor.catalog.records import ALONG_TRACK, ECC_X, ECC_Y, INCLINATION, NODE, SMA
 from monitor.orbits.mean import HIGH_ORBIT_KM, elements_at, wrapped_rad
-from monitor.tracking.records import ALONG_TRACK, ECC_X, ECC_Y, INCLINATION, NODE, SMA
 
 # The node of a high orbit this close to the equator wanders, so its vectors are given in fixed axes.
 EQUATORIAL_RAD = math.radians(20)

@@ -38,7 +38,7 @@ REJECTIONS = {
 }
 
 
-class Finding(IntEnum):
+class BurnNews(IntEnum):
     """What a set did to its object's newest burn."""
 
     NOTHING = 0
@@ -137,7 +137,7 @@ OUTCOME = np.dtype(
         ("error_sigmas", "f4", 6),  # the Anchor AE's score
         ("anomalous", "u1"),  # its verdict, a bit for each element
         ("admission", "u1"),
-        ("finding", "u1"),
+        ("burn_news", "u1"),
         ("scored", "?"),  # false for the first set of a window and for all that were not ACCEPTED
         ("owned", "?"),  # by this instance's shards, so that workers' metrics add up
     ],

@@ -3,8 +3,8 @@
 import math
 
 from monitor.arrays import Ints, Record, Records, kernel
+from monitor.catalog.records import FURTHEST_AHEAD_DAYS, WINDOW_SETS, Admission
 from monitor.orbits.mean import wrapped_rad
-from monitor.tracking.records import FURTHEST_AHEAD_DAYS, WINDOW_SETS, Admission
 from schemas.times import SECONDS_PER_DAY
 
 SAME_EPOCH_DAYS = 1.5 / SECONDS_PER_DAY  # re-issues move the epoch by up to a second

@@ -3,15 +3,15 @@
 import numpy as np
 
 from monitor.arrays import Ints, Records, State, grown, kernel
+from monitor.burns.episodes import begin, observe
+from monitor.burns.measuring import EPISODE
+from monitor.burns.probes import LIMITS
+from monitor.burns.residuals import residual_km
+from monitor.burns.trail import COLUMNS, TRAIL
+from monitor.catalog.admission import admission_of, screen
+from monitor.catalog.records import BURN, KEPT_BURNS, TRACK, WINDOW_SETS, Admission
+from monitor.catalog.weather import WEATHER, drag_factor
 from monitor.orbits.mean import ORBIT, regime_of
-from monitor.tracking.admission import admission_of, screen
-from monitor.tracking.episodes import begin, observe
-from monitor.tracking.measuring import EPISODE
-from monitor.tracking.probes import LIMITS
-from monitor.tracking.records import BURN, KEPT_BURNS, TRACK, WINDOW_SETS, Admission
-from monitor.tracking.residuals import residual_km
-from monitor.tracking.trail import COLUMNS, TRAIL
-from monitor.tracking.weather import WEATHER, drag_factor
 from schemas.settings.objects import ObjectSettings
 
 LONGEST_GAP_DAYS = 14
@@ -68,11 +68,11 @@ def _update(
         if admission == Admission.REISSUED:
             continue
         if track.sets == 1:
-            outcome.finding = begin(track, trail, episode, burns[row], orbit)
+            outcome.burn_news = begin(track, trail, episode, burns[row], orbit)
         else:
             outcome.scored = True
             observe(track, trail, episode, window, burns[row], limits[0], drag, outcome, step, change)
-        findings += outcome.finding != 0
+        findings += outcome.burn_news != 0
     return findings
 
 

@@ -1,0 +1,1 @@
+"""What an object's burns and the course of its orbit amount to."""

@@ -1,0 +1,1 @@
+"""What is known of each object: its window of sets, its identity, and the air that it flies in."""

@@ -1,0 +1,1 @@
+"""Judgment: named rules that turn facts and scores into findings."""

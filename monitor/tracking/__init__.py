@@ -1,1 +1,0 @@
-"""What every instance knows of every object: identity, windows, residuals and burns."""
