@@ -6,35 +6,10 @@ from typing import Any, Self
 
 from pydantic import ValidationError
 
-from schemas.messages.common import SEVERITIES
+from schemas.messages.tags import SEVERITY_RANK, WARNING, tag, tags_of, type_of
 from schemas.settings.alerts import FilterSettings
 
-SEVERITY_RANK = {severity: rank for rank, severity in enumerate(SEVERITIES)}
-WARNING = SEVERITY_RANK["warning"]
-
-
-def type_of(message: dict[str, Any]) -> str:
-    """`object`, `pair` or `rate`."""
-    return message["type"].split(".")[1]
-
-
-def tags_of(message: dict[str, Any]) -> list[str]:
-    data = message["data"]
-    tags = [f"type:{type_of(message)}", *(_tag("fleet", fleet) for fleet in data["fleets"])]
-    if data.get("dimension") == "owner":
-        tags.append(_tag("owner", data["group"]))
-    for named in data["objects"]:
-        tags.append(f"object:{named['norad_id']}")
-        tags += [
-            _tag(field, named[key])
-            for field, key in (("object", "name"), ("object", "designator"), ("owner", "owner"))
-            if named.get(key)
-        ]
-    return tags
-
-
-def _tag(field: str, value: str) -> str:
-    return f"{field}:{' '.join(value.casefold().split())}"
+__all__ = ["SEVERITY_RANK", "WARNING", "AlertFilter", "BadFilter", "tags_of", "type_of"]
 
 
 class BadFilter(ValueError):
@@ -59,7 +34,7 @@ class AlertFilter(FilterSettings):
         """A message must carry a tag from each group."""
         objects = [text.strip().lstrip("0") if text.strip().isdecimal() else text for text in self.objects]
         fields = {"object": objects, "fleet": self.fleets, "owner": self.owners, "type": self.types}
-        return [frozenset(_tag(field, value) for value in values) for field, values in fields.items() if values]
+        return [frozenset(tag(field, value) for value in values) for field, values in fields.items() if values]
 
     def passes(self, message: dict[str, Any], peak: int) -> bool:
         """`peak` ranks the event's highest severity so far, so whoever saw an alert open also sees it close."""

@@ -5,36 +5,29 @@ from typing import TYPE_CHECKING
 
 import click
 
+from stream.alerts.options import filter_options
 from stream.archive.options import reads_broker, source
 from stream.cli import options
 
 if TYPE_CHECKING:
     from schemas.settings.root import Settings
+    from stream.alerts.filters import AlertFilter
 
 
 @click.command(short_help="Follow alerts from a state folder or a broker.")
 @source
-@click.option(
-    "--severity", default="warning", show_default=True, metavar="LEVEL", help="info, warning or critical, and above."
-)
-@click.option("--object", multiple=True, metavar="LIST", help="Catalog numbers, designators or whole names.")
-@click.option("--fleet", multiple=True, metavar="LIST", help="Names of your fleets.")
-@click.option("--owner", multiple=True, metavar="LIST", help="SATCAT owner codes, such as US,PRC.")
-@click.option("--type", multiple=True, metavar="LIST", help="object, pair or rate.")
+@filter_options("warning")
 @click.option("--json", "as_json", is_flag=True, help="Print each message as one line of JSON.")
 @click.option("--new", "only_new", is_flag=True, help="Skip the stored messages.")
 @click.option("--once", is_flag=True, help="Exit after the stored messages.")
 @options.pass_settings
-def command(
-    settings: "Settings", severity: str, as_json: bool, only_new: bool, once: bool, **lists: tuple[str, ...]
-) -> None:
+def command(settings: "Settings", wanted: "AlertFilter", as_json: bool, only_new: bool, once: bool) -> None:
     """Print the stored alerts, then each new one as it comes.
 
     An event is followed from the message in which it reaches --severity to its end. It must match every filter that is
     given, and any one value of each.
     """
     from schemas.messages.encoding import encode
-    from stream.alerts.filters import AlertFilter, BadFilter
     from stream.alerts.following import follow_broker, follow_state
     from stream.alerts.lines import alert_line
     from stream.process.signals import StopSignals
@@ -42,10 +35,6 @@ def command(
 
     if only_new and once:
         raise click.UsageError("--new with --once would print nothing.")
-    try:
-        wanted = AlertFilter.from_text(severity, {name: ",".join(texts) for name, texts in lists.items()})
-    except BadFilter as error:
-        raise click.BadParameter(error.problem, param_hint=f"--{error.field}") from None
     if reads_broker(settings):
         messages = follow_broker(settings.kafka, wanted, only_new, once)
     else:
