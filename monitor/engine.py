@@ -28,7 +28,7 @@ from schemas.messages.common import Mode
 from schemas.settings.detection import DetectionSettings
 from schemas.times import US_PER_DAY
 
-STATE_VERSION = 1
+STATE_VERSION = 2
 # Counted in days on which sets came, so that an outage or a pause between history and live data retires nothing.
 RETIRE_AFTER_FEED_DAYS = 60
 FIRST_LOOK_FEED_DAYS = 5  # by then the feed has shown each object that it had all along
