@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
@@ -87,6 +87,26 @@ class Reader:
 
     async def skip_to_start(self) -> None:
         await self._consumer.seek_to_beginning()
+
+    async def positions(self) -> dict[int, int]:
+        """By partition, as are the offsets of the next three."""
+        return {each.partition: await self._consumer.position(each) for each in self._consumer.assignment()}
+
+    async def end_offsets(self) -> dict[int, int]:
+        ends = await self._consumer.end_offsets(list(self._consumer.assignment()))
+        return {each.partition: offset for each, offset in ends.items()}
+
+    async def offsets_at(self, time_ms: int) -> dict[int, int]:
+        """The end, where nothing is that new."""
+        ends = await self.end_offsets()
+        found = await self._consumer.offsets_for_times(dict.fromkeys(self._consumer.assignment(), time_ms))
+        return ends | {each.partition: record.offset for each, record in found.items() if record}
+
+    async def seek_all(self, offsets: Mapping[int, int]) -> None:
+        """A partition that is not named is read from its start."""
+        starts = await self._consumer.beginning_offsets(list(self._consumer.assignment()))
+        for each, start in starts.items():
+            self._consumer.seek(each, offsets.get(each.partition, start))
 
     def seek(self, offset: int) -> None:
         self._consumer.seek(self._first, offset)

@@ -10,8 +10,8 @@ Role = Literal["worker", "publisher", "reader"]
 Rights = dict[Role, tuple[str, ...]]
 ROLES: dict[Role, str] = {
     "worker": "worker",
-    "publisher": "publish, feeds",
-    "reader": "tail, view, report",
+    "publisher": "publish, feeds, drill",
+    "reader": "tail, view, report, export, belt, near, brief",
 }
 
 MAX_MESSAGE_BYTES = 900_000
@@ -19,6 +19,7 @@ DAY_MS = 86_400_000
 
 READ, WRITE, DELETE = ("Read",), ("Write",), ("Delete",)
 _OUTPUT: Rights = {"worker": WRITE, "reader": READ}
+_EVENTS: Rights = {"worker": READ + WRITE, "publisher": WRITE, "reader": READ}
 _STATE: Rights = {"worker": READ + WRITE + DELETE}
 
 _NEVER_DROPPED = {"cleanup.policy": "delete", "unclean.leader.election.enable": "false"}
@@ -68,9 +69,9 @@ ELSETS = Topic(
     },
     {"retention.ms": str(14 * DAY_MS), "retention.bytes": "-1"},
 )
-EVENTS = _output("events", "every event message", 60)
+EVENTS = _output("events", "every event message", 60, rights=_EVENTS)
 ALERTS = {
-    f"orbwatch.{kind}.v1": _output(f"alerts.{kind}s", f"{kind} events, from their first warning on", 60)
+    f"orbwatch.{kind}.v1": _output(f"alerts.{kind}s", f"{kind} events, from their first warning on", 60, rights=_EVENTS)
     for kind in ("object", "pair", "rate")
 }
 SCORES = Topic("scores", "each subject's latest score", _OUTPUT, _COMPACTED, _SMALL_SEGMENTS, partitions=None)
@@ -98,6 +99,13 @@ TICKS = Topic(
     partitions=SHARD_COUNT,
 )
 FEEDS = Topic("feeds", "when each provider was last asked", {"publisher": READ + WRITE}, _COMPACTED, _SMALL_SEGMENTS)
+RECEIVERS = Topic(
+    "receivers",
+    "how far each receiver has come",
+    {"worker": READ + WRITE, "publisher": READ},
+    _COMPACTED,
+    _SMALL_SEGMENTS,
+)
 
 TOPICS = (
     ELSETS,
@@ -113,6 +121,7 @@ TOPICS = (
     PROGRESS,
     TICKS,
     FEEDS,
+    RECEIVERS,
 )
 
 

@@ -1,15 +1,21 @@
 """Fills a local archive from the output topics, for `view` and `report`."""
 
-from collections.abc import Callable
-from contextlib import AsyncExitStack
+import logging
+import sqlite3
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack, closing, contextmanager
+from pathlib import Path
 
 import orjson
 from aiokafka import ConsumerRecord
 
 from monitor.arrays import State, unpacked_json
 from monitor.output import Event, Score
+from schemas.errors import UserError
 from schemas.settings.detection import DetectionSettings
 from schemas.settings.kafka import KafkaSettings
+from schemas.settings.root import Settings
 from stream.archive.writer import ArchiveWriter
 from stream.kafka.cluster.admin import require_topics
 from stream.kafka.cluster.clients import Reader, read_any
@@ -18,8 +24,28 @@ from stream.kafka.cluster.running import run
 from stream.kafka.cluster.topics import ARCHIVE, CATALOG, EVENTS, RECENT_SETS, SCORES
 from stream.storage.snapshots import decode_chunks, decode_state
 
+log = logging.getLogger(__name__)
+
 MIRRORED = (CATALOG, RECENT_SETS, ARCHIVE, EVENTS, SCORES)
 ABANDONED_MS = 3_600_000  # a worker was killed between the parts of a parcel, and another has sent it whole
+
+
+@contextmanager
+def mirrored_archive(settings: Settings, follow: Callable[[Path], None] | None = None) -> Iterator[Path]:
+    """What the topics hold now. With `follow`, call that once the copy has caught up, and copy on without end."""
+    with tempfile.TemporaryDirectory(prefix="orbwatch-") as folder:
+        path = Path(folder, "archive.sqlite")
+        with closing(sqlite3.connect(path)) as connection:
+            try:
+                connection.execute("PRAGMA journal_mode = WAL")
+                connection.execute("PRAGMA synchronous = OFF")
+                writer = ArchiveWriter(connection, settings.archive)
+                connection.commit()
+                log.info("Copying the events and their evidence from the broker.")
+                mirror(settings.kafka, writer, connection.commit, not follow, lambda: follow(path) if follow else None)
+            except sqlite3.OperationalError as error:
+                raise UserError(f"Cannot write the copy in {folder}: {error}. Point TMPDIR at more room.") from error
+            yield path
 
 
 def mirror(
@@ -73,7 +99,7 @@ class _Copier:
                     self._parcels.drop_oldest()
                 if parts := self._parcels.add(record):
                     self._store(decode_chunks(part.value for part in parts))
-        self._writer.add_events(events)
+        self._writer.add_events(event for event in events if not event.message["data"].get("test"))
         self._writer.add_scores(scores)
 
     def _store(self, arrays: State) -> None:
