@@ -54,6 +54,7 @@ class EventData(Message):
     reasons: list[str] = Field(description="Why it has this severity.")
     start_time: AwareDatetime
     end_time: AwareDatetime
+    test: bool = Field(False, description="True only in the messages of `orbwatch drill`. Nothing has happened.")
 
 
 class CloudEvent(Message):
