@@ -39,6 +39,7 @@ def pass_settings(function: Callable[..., Any]) -> Callable[..., Any]:
     def with_settings(config: Path | None, assignments: tuple[str, ...], **arguments: Any) -> Any:
         import os
 
+        from stream.process.caches import use_caches
         from stream.process.logs import start_logging
         from stream.process.settings import SettingsError, load_settings
 
@@ -50,6 +51,7 @@ def pass_settings(function: Callable[..., Any]) -> Callable[..., Any]:
         except SettingsError as error:
             raise click.UsageError(str(error)) from error
         start_logging(settings)
+        use_caches()
         return function(settings, **arguments)
 
     return with_settings
@@ -74,5 +76,20 @@ descriptions = together(
 outputs = together(
     click.option("--events", type=FILE_TO_WRITE, help="Write every event message here, one JSON object a line."),
     click.option("--scores", type=FILE_TO_WRITE, help="Write the scores here, one JSON object a line."),
+)
+feeds = together(
+    setting(
+        "--group",
+        "feeds.celestrak.groups",
+        metavar="NAME,...",
+        help="CelesTrak's groups to poll.  [default: active, and everything near the belt]",
+    ),
+    setting("--query", "feeds.celestrak.queries", multiple=True, metavar="KEY=VALUE", help="Also poll this query."),
+    setting(
+        "--watch",
+        "feeds.folder",
+        type=click.Path(exists=True, file_okay=False, path_type=Path),
+        help="Read live sets from this folder's files, in place of CelesTrak unless --group is given too.",
+    ),
 )
 once = click.option("--once", is_flag=True, help="Exit when the input at hand is processed.")
