@@ -38,6 +38,22 @@ class _OpenEvent(NamedTuple):
     rows: Sequence[int]
 
 
+def message_of(type: str, subject: str, now_day: float, data: Json) -> Json:
+    time, body = datetime_from_day(now_day), encode(data)
+    # A state restored from a copy, or other settings, can give the same event and sequence another content.
+    digest = blake2b(encode(time) + body, digest_size=6).hexdigest()
+    return {
+        "specversion": "1.0",
+        "id": f"{data['event_id']}.{data['sequence']}.{digest}",
+        "source": "orbwatch",
+        "type": type,
+        "subject": subject,
+        "time": orjson.loads(encode(time)),
+        "datacontenttype": "application/json",
+        "data": orjson.loads(body),  # through JSON and back, so that it reads the same after a restart
+    }
+
+
 class EventBook:
     """The open events of the owned shards."""
 
@@ -46,6 +62,7 @@ class EventBook:
         self._open: dict[Key, _OpenEvent] = {}
         self.outbox: list[Event] = []
         self.now_day = 0.0
+        self.received_day = 0.0  # by the driver's clock, which stream time follows only as far as the sets bear it out
         self.mode: Mode = "replay"
 
     def told(self, key: Key) -> Told | None:
@@ -114,6 +131,16 @@ class EventBook:
     def open_alerts(self) -> list[Json]:
         return [event.message for event in self._open.values() if event.message["data"]["severity"] != "info"]
 
+    def open_events(self) -> dict[Key, Event]:
+        return {key: Event(event.message, event.is_alert) for key, event in sorted(self._open.items())}
+
+    def go_on_from(self, key: Key, heard: Event, state: EventState | None) -> None:
+        """Make `heard` the last message of an open event. With a state, send the event's own figures as the next."""
+        own = self._open[key]
+        self._open[key] = _OpenEvent(heard.message, heard.is_alert, own.rows)
+        if state:
+            self._write(key, state, own.message["data"], own.rows)
+
     def snapshot(self, shards: frozenset[int]) -> dict[int, State]:
         by_shard: dict[int, list[object]] = {shard: [] for shard in shards}
         for key, event in sorted(self._open.items()):
@@ -134,19 +161,7 @@ class EventBook:
         last: Json = earlier.message["data"] if earlier else {"event_id": self._event_id(key, data), "sequence": 0}
         head = {"event_id": last["event_id"], "sequence": last["sequence"] + 1, "state": state, "mode": self.mode}
         objects = [self._directory.named_object(row, self.now_day) for row in rows]
-        time, body = datetime_from_day(self.now_day), encode({**head, **data, **head, "objects": objects})
-        # A state restored from a copy, or other settings, can give the same event and sequence another content.
-        digest = blake2b(encode(time) + body, digest_size=6).hexdigest()
-        message = {
-            "specversion": "1.0",
-            "id": f"{head['event_id']}.{head['sequence']}.{digest}",
-            "source": "orbwatch",
-            "type": key.type,
-            "subject": key.subject,
-            "time": orjson.loads(encode(time)),
-            "datacontenttype": "application/json",
-            "data": orjson.loads(body),  # through JSON and back, so that it reads the same after a restart
-        }
+        message = message_of(key.type, key.subject, self.now_day, {**head, **data, **head, "objects": objects})
         is_alert = (earlier is not None and earlier.is_alert) or data["severity"] != "info"
         if state not in ENDINGS:
             self._open[key] = _OpenEvent(message, is_alert, [int(row) for row in rows])
@@ -159,4 +174,4 @@ class EventBook:
     def _rests_on_old_sets(self, finding: Finding) -> bool:
         if self.mode != "live" or finding.kind == "stale" or not finding.rows:
             return False
-        return min(self._directory.set_age_h(row, self.now_day) for row in finding.rows) > OLDEST_LIVE_NEWS_H
+        return min(self._directory.set_age_h(row, self.received_day) for row in finding.rows) > OLDEST_LIVE_NEWS_H

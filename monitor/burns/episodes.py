@@ -9,7 +9,7 @@ from monitor.burns.doubts import (
     size_km,
 )
 from monitor.burns.measuring import measure
-from monitor.burns.noise import FIRST_GUESS_KM, gap_factor, learn
+from monitor.burns.noise import FIRST_GUESS_KM, learn, scale_for_anchor_ae
 from monitor.burns.probes import LONG_SWEEP, SWEEP_DAYS, jump_sigmas, part_sigmas, slow_step
 from monitor.burns.trail import (
     COLUMNS,
@@ -165,7 +165,7 @@ def observe(
     extend(trail, step, new, earlier, track.sets - 1, track.regime, drag_factor)
     for element in range(6):
         outcome.residual_km[element] = step[element]
-        outcome.scaled[element] = step[element] / (track.noise_km[element] * gap_factor(days, element))
+    scale_for_anchor_ae(track, step, days, outcome.scaled)
 
     if episode.is_open:
         outcome.burn_news = _follow(track, trail, episode, burn, new, limits, change)

@@ -29,6 +29,7 @@ FIRST_GUESS_KM = np.array(
 MEMORY_SETS = 25
 DRIFT_MEMORY_DAYS = 10.0
 CLIP_SIGMAS = 3.0  # a burn or a bad set teaches no more than a residual of this size
+SHORTEST_GAP_DAYS = 0.5  # below this a residual is the noise of the two fits, whatever the gap
 SIGMA_PER_MEAN_ERROR = math.sqrt(math.pi / 2)
 
 
@@ -43,6 +44,18 @@ def gap_factor(days: float, element: int) -> float:
 def learned_noise_km(noise_km: float, error_km: float, floor_km: float, learned_sets: int) -> float:
     weight = 1 / min(3 + learned_sets / 2, MEMORY_SETS)
     return max(noise_km + weight * (SIGMA_PER_MEAN_ERROR * min(error_km, CLIP_SIGMAS * noise_km) - noise_km), floor_km)
+
+
+@kernel
+def scale_for_anchor_ae(track: Record, residual_km: Floats, gap_days: float, scaled: Floats) -> None:
+    """An error in a rate grows with the gap, and along the track with its square. So the feed's pace drops out."""
+    days = max(abs(gap_days), SHORTEST_GAP_DAYS)
+    for element in range(6):
+        daily_km = residual_km[element] / (days * days if element == ALONG_TRACK else days)
+        noise_km = track.input_noise_km[element] or track.noise_km[element]
+        scaled[element] = daily_km / noise_km
+        floor_km = FLOOR_KM[track.regime, element]
+        track.input_noise_km[element] = learned_noise_km(noise_km, abs(daily_km), floor_km, track.sets)
 
 
 @kernel

@@ -121,6 +121,8 @@ TRACK = np.dtype(
         ("habit_m_per_s", "f4"),  # as in BURN, at that time
         ("noise_km", "f4", 6),  # of a prediction about one day ahead, by element
         ("plane_habit_m_per_s", "f4"),
+        ("input_noise_km", "f4", 6),  # the same for each day of a gap, which scales the Anchor AE's input
+        ("replaced_issues", "u4", 4),  # fingerprints of the last sets that a re-issue replaced
         ("missed_days", "i4"),  # on which the feed was healthy, since its last set
         ("regime", "u1"),
         ("condition", "u1"),

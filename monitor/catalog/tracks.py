@@ -10,8 +10,9 @@ from monitor.burns.residuals import residual_km
 from monitor.burns.trail import COLUMNS, TRAIL
 from monitor.catalog.admission import admission_of, screen
 from monitor.catalog.records import BURN, KEPT_BURNS, TRACK, WINDOW_SETS, Admission
-from monitor.catalog.weather import WEATHER, drag_factor
+from monitor.catalog.weather import WEATHER, drag_factor, median_ratio
 from monitor.orbits.mean import ORBIT, regime_of
+from monitor.restoring import by_field_name
 from schemas.settings.objects import ObjectSettings
 
 LONGEST_GAP_DAYS = 14
@@ -98,6 +99,11 @@ class Tracks:
     def __len__(self) -> int:
         return len(self._index)
 
+    @property
+    def drag_factor(self) -> float:
+        """The fall of low orbits over its prediction, as of the last arrival."""
+        return median_ratio(self._weather[0])
+
     def configure(self, settings: ObjectSettings) -> None:
         self._limits = np.array([tuple(getattr(settings, name) for name in LIMITS.names or ())], LIMITS)
 
@@ -139,13 +145,25 @@ class Tracks:
             getattr(self, name)[rows] = np.zeros(1, getattr(self, name).dtype)
         self._reindex()
 
+    def rewind(self, now_day: float) -> None:
+        """Stream time was ahead, and has been set back."""
+        self._weather["day"] = np.minimum(self._weather["day"], now_day)
+        for array, field in (
+            (self.windows, "known_day"),
+            (self.latest, "known_day"),
+            (self.objects, "heard_day"),
+            (self.objects, "covered_day"),
+            (self.burns, "found_day"),
+        ):
+            np.minimum(array[field], now_day, out=array[field])
+
     def snapshot(self) -> State:
         return {"weather": self._weather} | {name: getattr(self, name)[: self.row_count] for name in _ARRAYS}
 
     def restore(self, state: State) -> None:
         self._weather = state["weather"].copy()
         for name in _ARRAYS:
-            setattr(self, name, np.require(state[name], requirements=["C", "W", "O"]))
+            setattr(self, name, by_field_name(state[name], getattr(self, name).dtype))
         self.row_count = len(self.objects)
         self._reindex()
 

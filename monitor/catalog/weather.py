@@ -37,6 +37,11 @@ def drag_factor(
         if predicted_km > 0.5 * objects[row].noise_km[SMA]:
             ratio = max((latest[row].sma_km - orbits[i].sma_km) / predicted_km, 0.01)
             weather.sets[min(max(round(4 * math.log2(ratio)) + MIDDLE_BIN, 0), BINS - 1)] += 1
+    return median_ratio(weather)
+
+
+@kernel
+def median_ratio(weather: Record) -> float:
     remaining = weather.sets.sum() / 2
     if remaining < FEWEST_SETS / 2:
         return 1.0

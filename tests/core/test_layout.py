@@ -8,7 +8,7 @@ PURE_STANDARD_MODULES = {
     *("bisect", "collections", "dataclasses", "enum", "fnmatch", "functools", "hashlib", "heapq", "itertools"),
     *("math", "operator", "re", "statistics", "typing", "zlib"),
 }
-NUMERICAL_LIBRARIES = {"llvmlite", "numba", "numpy", "orjson", "scipy", "sgp4", "torch"}
+NUMERICAL_LIBRARIES = {"llvmlite", "numba", "numpy", "onnxruntime", "orjson", "scipy", "sgp4", "torch"}
 
 
 def imports(package):
