@@ -1,16 +1,20 @@
 """The monitor: one deterministic machine that every driver runs."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise, starmap
 from typing import Protocol, Self
 
 import numpy as np
 
 from monitor.activity.activities import Activities
+from monitor.alerts.handover import take_over
 from monitor.alerts.lifecycle import EventBook
-from monitor.arrays import Ints, Records, State, packed_json, unpacked_json
+from monitor.arrays import Floats, Ints, Records, State, packed_json, unpacked_json
 from monitor.catalog.directory import Directory
-from monitor.catalog.records import OUTCOME, Admission
+from monitor.catalog.records import FURTHEST_AHEAD_DAYS, OUTCOME, Admission
 from monitor.catalog.tracks import Tracks
+from monitor.clock import Clock, borne_out_us
 from monitor.models.anchor_ae import AnchorAEs
 from monitor.models.pair_scorer import BatchMap
 from monitor.objects.scores import ObjectScores
@@ -38,8 +42,8 @@ ALL_SHARDS = Shards()
 class HistoryAfterLive(UserError):
     def __init__(self) -> None:
         super().__init__(
-            "This state has taken live data, and history must come before it. To rebuild it: replay the history "
-            "into a new state folder (or publish it under a new topic prefix), then go live on that."
+            "This state has taken live data, and history must come before it. Add it with `orbwatch rebuild FILE...`, "
+            "which keeps the live weeks and needs no new state folder."
         )
 
 
@@ -50,6 +54,21 @@ class NewerState(UserError):
 class _Saved(Protocol):
     def snapshot(self) -> State: ...
     def restore(self, state: State) -> None: ...
+
+
+@dataclass(slots=True)
+class _Arrival:
+    """The sets that became known at one time."""
+
+    known_us: int
+    sets: ElementSets
+    norad_ids: Ints
+    orbits: Records
+    outcomes: Records
+
+    def date(self, known_us: int) -> None:
+        if known_us != self.known_us:
+            self.known_us, self.orbits["known_day"] = known_us, known_us / US_PER_DAY
 
 
 def _joined(states: dict[str, State]) -> State:
@@ -68,7 +87,7 @@ class Monitor:
     def __init__(self, settings: DetectionSettings, weights: State, shards: Shards = ALL_SHARDS) -> None:
         self.settings = settings
         self.shards = shards
-        self.stream_time_us: int | None = None
+        self._clock = Clock()
         self._feed_day = 0
         self.tracks = Tracks(settings.objects)
         self.directory = Directory(self.tracks, settings.fleets)
@@ -80,6 +99,10 @@ class Monitor:
         self._scores = ObjectScores(self.tracks, self.directory, shards)
         self._rates = Rates(settings.rates, *known, self._book, shards)
         self._objects = Objects(settings.objects, *known, self._book, shards, self.pairs.stack_row)
+
+    @property
+    def stream_time_us(self) -> int | None:
+        return self._clock.time_us
 
     @property
     def is_live(self) -> bool:
@@ -101,6 +124,9 @@ class Monitor:
         self.directory.describe(satcat, missions)
         self.pairs.configure(self.settings)
 
+    def newest_epoch_days(self) -> Floats:  # (objects,)
+        return self.tracks.latest["epoch_day"][self.tracks.rows_in_use()]
+
     def unmatched_fleet_entries(self) -> list[str]:
         return self.directory.unmatched_fleet_entries()
 
@@ -108,15 +134,31 @@ class Monitor:
         """Take whole arrivals, as `in_arrival_order` sorts them. Instances may share the sets' `secular_rates`."""
         if self.is_live and mode != "live":
             raise HistoryAfterLive
-        output = Output(np.zeros(len(sets), OUTCOME))
+        output = Output(np.zeros(len(sets), OUTCOME), sets=sets)
         norad_ids, orbits = sets["norad_id"].astype(np.int64), orbits_from_sets(sets, secular_rates)
         bounds = arrival_bounds(sets)
         for known_us, (start, end) in zip(
             sets["known_us"][bounds[:-1]].tolist(), pairwise(bounds.tolist()), strict=True
         ):
             span = slice(start, end)
-            self._arrive(known_us, sets[span], norad_ids[span], orbits[span], output.outcomes[span], mode, output)
+            arrival = _Arrival(known_us, sets[span], norad_ids[span], orbits[span], output.outcomes[span])
+            self._arrive(arrival, mode, output)
+            if arrival.known_us != known_us:
+                output.sets = sets.copy() if output.sets is sets else output.sets
+                output.sets["known_us"][span] = arrival.known_us
+        if output.retired_ids:
+            output.retired_ids = np.setdiff1d(output.retired_ids, self.tracks.objects["norad_id"]).tolist()
         return output
+
+    def take_over(self, heard: Sequence[Event], shards: Shards | None = None, is_rebuilt: bool = False) -> list[Event]:
+        """Continue or end the events that readers know as open. A rebuilt state goes live by this."""
+        self._book.now_day = self._book.received_day = (self.stream_time_us or 0) / US_PER_DAY
+        if is_rebuilt:
+            self._book.mode = "live"
+        take_over(self._book, heard, (shards or self.shards).own, is_rebuilt)
+        if is_rebuilt:
+            self._book.announce_open_alerts()
+        return self._take_events()
 
     def take_scores(self, batch_map: BatchMap = starmap) -> list[Score]:
         """The newest score of each owned subject that changed since the last call."""
@@ -129,12 +171,16 @@ class Monitor:
     def open_alerts(self) -> list[Json]:
         return self._book.open_alerts()
 
+    def open_events(self) -> list[Event]:
+        return list(self._book.open_events().values())
+
     def rate_verdicts(self) -> list[Verdict]:
         return self._rates.verdicts()
 
     def snapshot(self) -> dict[str, State]:
         """The part `common`, equal on every instance, and a part for each owned shard. Valid until the next call."""
         header = [STATE_VERSION, SHARD_COUNT, self.stream_time_us, self._feed_day, self._book.mode]
+        header.append(self._clock.doubted_us)
         common = _joined({name: component.snapshot() for name, component in self._replicated().items()})
         books, pairs = self._book.snapshot(self.shards.owned), self.pairs.snapshot_shards()
         shards = {
@@ -161,7 +207,8 @@ class Monitor:
                 "Upgrade orbwatch; the state was left as it is."
             )
         monitor = cls(settings, weights, shards)
-        _, monitor.stream_time_us, monitor._feed_day, monitor._book.mode = header
+        _, time_us, monitor._feed_day, monitor._book.mode, *doubted_us = header
+        monitor._clock = Clock(time_us, *doubted_us)
         for name, component in monitor._replicated().items():
             component.restore(_part_of(name, parts["common"]))
         owned = [parts[f"shard-{shard}"] for shard in sorted(shards.owned)]
@@ -182,33 +229,26 @@ class Monitor:
             "pairs": self.pairs.near,
         }
 
-    def _arrive(
-        self,
-        known_us: int,
-        sets: ElementSets,
-        norad_ids: Ints,
-        orbits: Records,
-        outcomes: Records,
-        mode: Mode,
-        output: Output,
-    ) -> None:
-        admissible, strangers = self.tracks.screen(norad_ids, orbits, outcomes)
-        if strangers and (self.stream_time_us or known_us) - known_us > RETIRE_AFTER_FEED_DAYS * US_PER_DAY:
-            # History that is offered again must not bring back the objects that have since been retired.
-            outcomes["admission"][outcomes["admission"] == Admission.TOO_MANY_OBJECTS] = Admission.LATE
-            strangers = 0
+    def _arrive(self, arrival: _Arrival, mode: Mode, output: Output) -> None:
+        stamp_us, outcomes = arrival.known_us, arrival.outcomes
+        if mode == "live":
+            arrival.date(self._clock.next_after(stamp_us))
+        admissible, strangers = self.tracks.screen(arrival.norad_ids, arrival.orbits, outcomes)
+        if (admissible or strangers) and not self._clock.trusts(stamp_us):
+            admissible, strangers = self._weigh_stamp(stamp_us, arrival, mode, output)
         if not admissible and not (strangers and self.object_count < self.settings.max_objects):
             self._scores.keep(outcomes)
             return
 
         goes_live = mode == "live" and not self.is_live
         self._book.mode = mode
-        retired_any = self._advance_clock(known_us, output)
+        self._book.received_day = (stamp_us if mode == "live" else arrival.known_us) / US_PER_DAY
+        retired_any = self._advance_clock(arrival.known_us, output)
         now_day = self._book.now_day
         if strangers or retired_any:
-            self._start_strangers(norad_ids, orbits, outcomes)
-        self.tracks.update(orbits, now_day, self._feed_day, outcomes)
-        self.directory.rename(sets, outcomes)
+            self._start_strangers(arrival.norad_ids, arrival.orbits, outcomes)
+        self.tracks.update(arrival.orbits, now_day, self._feed_day, outcomes)
+        self.directory.rename(arrival.sets, outcomes)
         self._models.score_and_learn(outcomes)
         self._scores.keep(outcomes)
         self.activities.advance(now_day, outcomes)
@@ -218,25 +258,61 @@ class Monitor:
         if goes_live:
             self._book.announce_open_alerts()
         if self._book.outbox:
-            output.events += sorted(self._book.outbox, key=_in_subject_order)
-            self._book.outbox.clear()
+            output.events += self._take_events()
+
+    def _take_events(self) -> list[Event]:
+        events = sorted(self._book.outbox, key=_in_subject_order)
+        self._book.outbox.clear()
+        return events
+
+    def _weigh_stamp(self, stamp_us: int, arrival: _Arrival, mode: Mode, output: Output) -> tuple[int, int]:
+        """Date an arrival whose stamp is far from stream time. Returns what `screen` then counts."""
+        clock, admissions = self._clock, arrival.outcomes["admission"]
+        is_new = (admissions <= Admission.REISSUED) | (admissions == Admission.TOO_MANY_OBJECTS)
+        time_us = borne_out_us(stamp_us, arrival.norad_ids[is_new], arrival.sets["epoch_us"][is_new])
+        if stamp_us >= (clock.time_us or stamp_us):
+            # A live stamp is a second witness. A file's dates are the word of the record alone.
+            if mode != "live" and clock.doubts(time_us, arrival.norad_ids[is_new], self.object_count):
+                admissions[is_new] = Admission.TOO_FAR_AHEAD
+                return 0, 0
+            arrival.date(clock.next_after(time_us))
+        elif clock.is_ahead_of(stamp_us, self.newest_epoch_days()):
+            self._rewind(time_us, output)
+            arrival.date(clock.next_after(time_us))
+        admissible, strangers = self.tracks.screen(arrival.norad_ids, arrival.orbits, arrival.outcomes)
+        if (clock.time_us or time_us) - arrival.known_us > RETIRE_AFTER_FEED_DAYS * US_PER_DAY:
+            # History that is offered again must not bring back the objects that have since been retired.
+            admissions[admissions == Admission.TOO_MANY_OBJECTS] = Admission.LATE
+            strangers = 0
+        return admissible, strangers
+
+    def _rewind(self, time_us: int, output: Output) -> None:
+        """A wrong clock or a wrong record had carried stream time off."""
+        self._clock.time_us = output.rewound_to_us = time_us - 1
+        self._book.now_day = now_day = self._clock.time_us / US_PER_DAY
+        is_far_ahead = self.newest_epoch_days() > now_day + FURTHEST_AHEAD_DAYS
+        self._forget(self.tracks.rows_in_use()[is_far_ahead], output)
+        for component in (self.tracks, self.activities, self._objects, self._scores, self.pairs, self._rates):
+            if hasattr(component, "rewind"):
+                component.rewind(now_day)
 
     def _advance_clock(self, known_us: int, output: Output) -> bool:
         """Returns whether that retired an object."""
         before_us = known_us if self.stream_time_us is None else self.stream_time_us
-        self.stream_time_us = max(known_us, before_us)
-        self._book.now_day = self.stream_time_us / US_PER_DAY
-        if self.stream_time_us // US_PER_DAY == before_us // US_PER_DAY:
+        self._clock.time_us = now_us = max(known_us, before_us)
+        self._book.now_day = now_us / US_PER_DAY
+        if now_us // US_PER_DAY == before_us // US_PER_DAY:
             return False
         output.days.append(self._rates.close_day(before_us // US_PER_DAY))
         self.directory.mark_constellations()
         self._objects.close_day(self._feed_day)
         self._feed_day += 1
         if len(silent := self.tracks.unheard_since(self._feed_day - RETIRE_AFTER_FEED_DAYS)):
-            self._forget(silent)
+            self._forget(silent, output)
         return len(silent) > 0
 
-    def _forget(self, rows: Ints) -> None:
+    def _forget(self, rows: Ints, output: Output) -> None:
+        output.retired_ids += self.tracks.objects["norad_id"][rows].tolist()
         self._rates.forget(rows)
         self._objects.forget(rows)
         self.pairs.forget(rows)

@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from monitor.arrays import Records
-from schemas.elsets import ElementSets
+from schemas.elsets import ELSET, ElementSets
 
 Json = dict[str, Any]
 
@@ -29,3 +31,6 @@ class Output:
     outcomes: Records  # (sets,) of OUTCOME, one for each set offered
     events: list[Event] = field(default_factory=list)
     days: list[Records] = field(default_factory=list)  # of OBJECT_DAY, one array for each UTC day that ended
+    sets: ElementSets = field(default_factory=lambda: np.zeros(0, ELSET))  # those offered, as the monitor dated them
+    retired_ids: list[int] = field(default_factory=list)  # of the objects that are no longer tracked
+    rewound_to_us: int | None = None  # stream time had run ahead, and was set back to this
