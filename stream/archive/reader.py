@@ -5,9 +5,10 @@ from __future__ import annotations
 import io
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,17 +18,23 @@ import orjson
 
 from schemas.catalog import OBJECT_TYPES
 from schemas.errors import UserError
+from schemas.messages.tags import SEVERITY_RANK
 from schemas.settings.fleets import Fleet
-from schemas.times import US_PER_SECOND
-from stream.alerts.filters import SEVERITY_RANK, AlertFilter
+from schemas.times import US_PER_DAY, US_PER_SECOND
 from stream.archive import tables
+from stream.archive.bodies import Bodies
+from stream.archive.period import END_OF_TIME_US, Period
+from stream.archive.record import Record
+from stream.archive.rows import EVIDENCE_SET, STORED_SET, VERDICT, converted, joined, last_of_each_object, picked
+from stream.storage.folder import locked
 
 if TYPE_CHECKING:  # the monitor loads Numba, which `tail` does not need
     from monitor.arrays import Records
     from monitor.output import Json
+    from stream.alerts.filters import AlertFilter
 
-END_OF_TIME_US = 2**62
-_LATEST = "SELECT body FROM ({}) AS chosen JOIN archive_messages USING (event_id, sequence) ORDER BY {}"
+LOOK_BACK_US = 30 * US_PER_DAY  # for the objects that were tracked at a past time
+_LATEST = "SELECT body FROM ({}) AS chosen JOIN archive_messages USING (position) ORDER BY {}"
 _OBJECTS = """
 SELECT norad_id, coalesce(seen.name, nullif(satcat.name, ''), '') AS known_name,
     coalesce(seen.designator, satcat.designator, '') AS known_designator, coalesce(owner, ''), coalesce(mission, ''),
@@ -78,21 +85,57 @@ def open_archive(path: Path) -> Iterator[Archive]:
         raise UserError(f"{path.parent} holds no state. Make one with `orbwatch run` or `orbwatch replay --state`.")
     with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True, timeout=30)) as connection:
         try:
-            connection.execute("BEGIN")
-            if not tables.has_archive(connection):
+            if (version := tables.stored_version(connection)) is None:
                 raise UserError(f"{path} holds no archive yet.")
+            if version < tables.VERSION:
+                _upgrade_file(path)
+            connection.execute("BEGIN")
         except sqlite3.DatabaseError as error:
             raise UserError(f"Cannot read {path}: {error}.") from error
         yield Archive(connection)
 
 
+def _upgrade_file(path: Path) -> None:
+    from stream.archive.upgrading import upgrade
+
+    try:
+        with locked(path.parent), closing(sqlite3.connect(path, isolation_level=None)) as connection, connection:
+            connection.execute("BEGIN IMMEDIATE")
+            if tables.stored_version(connection) != tables.VERSION:
+                upgrade(connection)
+    except (UserError, OSError, sqlite3.OperationalError) as error:
+        raise UserError(
+            f"{path} is from an earlier release, and cannot be upgraded now: {error} Stop the `run` that uses it, or "
+            "read a copy from `orbwatch backup`."
+        ) from error
+
+
 class Archive:
     def __init__(self, connection: sqlite3.Connection) -> None:
-        self._db = connection
+        self._db, self._bodies_of_messages = connection, Bodies(connection)
+        self.record = Record(connection)
         meta = dict(connection.execute("SELECT key, value FROM archive_meta").fetchall())
         self.identity: str = meta["identity"]  # differs once the state has been rebuilt
         self.stream_time_us: int | None = meta.get("stream_time_us")
         self.mode: str | None = meta.get("mode")
+        self.whole_since_us: int | None = meta.get("whole_since_us")  # None: the record has every set from its start
+        self.news_after: int = meta.get("news_after") or 0  # the messages up to this position are a rebuilt past
+
+    @cached_property
+    def first_known_us(self) -> int | None:
+        return self.record.first_known_us()
+
+    @cached_property
+    def newest_epoch_us(self) -> int | None:
+        """How far the data reach. Sets that are dated ahead of their arrival do not carry it further."""
+        newest = self.record.newest()
+        return int(np.minimum(newest["epoch_us"], newest["known_us"]).max()) if len(newest) else None
+
+    def query(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
+        return self._db.execute(sql, values).fetchall()
+
+    def input_names(self) -> dict[int, str]:
+        return dict(self.query("SELECT input, name FROM archive_inputs"))
 
     def versions(self, first_us: int = END_OF_TIME_US, last_us: int = END_OF_TIME_US) -> list[Versions]:
         """What was in effect between the two times, oldest first; by default, now."""
@@ -110,22 +153,27 @@ class Archive:
 
     def entries_after(self, position: int, lowest_peak: int = 0, limit: int = 1000) -> list[Entry]:
         rows = self._db.execute(
-            """SELECT position, peak, body FROM archive_messages WHERE position > ? AND peak >= ?
-            ORDER BY position LIMIT ?""",
+            f"""SELECT position, peak, body FROM archive_messages WHERE position > ? AND peak >= ?
+            {"AND peak > 0" if lowest_peak else ""} ORDER BY position LIMIT ?""",
             (position, lowest_peak, limit),
         )
-        return [Entry(*row) for row in rows]
+        return [Entry(position, peak, self._bodies_of_messages.plain(body)) for position, peak, body in rows]
 
     def last_position(self) -> int:
         return self._db.execute("SELECT coalesce(max(position), 0) FROM archive_messages").fetchone()[0]
 
     def messages(self, event_id: str) -> list[Json]:
-        return self._bodies("SELECT body FROM archive_messages WHERE event_id = ? ORDER BY sequence", event_id)
+        return self._bodies("SELECT body FROM archive_messages WHERE event_id = ? ORDER BY sequence, position", event_id)
+
+    def newest_messages(self, event_ids: Iterable[str]) -> list[Json]:
+        """In the order asked for."""
+        query = "SELECT body FROM archive_events JOIN archive_messages USING (position) WHERE archive_events.event_id = ?"
+        return [message for event_id in event_ids for message in self._bodies(query, event_id)]
 
     def events(self, wanted: AlertFilter, *, only_open: bool, limit: int, offset: int = 0) -> list[Json]:
         """The newest message of each event. Open ones go by their severity now, highest first; history by its peak."""
         where, values = _where(wanted, only_open)
-        order = "severity DESC, {0}time_us DESC, event_id" if only_open else "{0}time_us DESC, event_id"
+        order = "severity DESC, {0}time_us DESC, {0}event_id" if only_open else "{0}time_us DESC, {0}event_id"
         chosen = f"SELECT * FROM archive_events WHERE {where} ORDER BY {order.format('')} LIMIT ? OFFSET ?"
         return self._bodies(_LATEST.format(chosen, order.format("chosen.")), *values, limit, offset)
 
@@ -144,18 +192,31 @@ class Archive:
         )
 
     def score(self, subject: str) -> Json | None:
-        return next(iter(self._bodies("SELECT body FROM archive_scores WHERE subject = ?", subject)), None)
+        rows = self.query("SELECT body FROM archive_scores WHERE subject = ?", (subject,))
+        return orjson.loads(rows[0][0]) if rows else None
 
-    def sets(self, norad_id: int, known_by_us: int = END_OF_TIME_US) -> Records:  # (sets,) of STORED_SET
-        """An object's recent sets and those kept as evidence, by epoch. A re-issue replaces the set before it."""
+    def evidence(self, norad_id: int) -> Records:  # (sets,) of STORED_SET
+        """The sets that stood behind the alerts about an object, some more than once."""
         rows = self._db.execute(
             """SELECT stored_set FROM archive_evidence WHERE norad_id = ?1 AND event_id IN (
-                SELECT event_id FROM archive_events WHERE (norad_id = ?1 OR other_norad_id = ?1) AND peak > 0)
-            UNION ALL SELECT stored_sets FROM archive_sets WHERE bucket = ?2""",
-            (norad_id, norad_id % tables.BUCKETS),
+                SELECT event_id FROM archive_events WHERE (norad_id = ?1 OR other_norad_id = ?1) AND +peak > 0)""",
+            (norad_id,),
         )
-        sets = np.frombuffer(b"".join(blob for (blob,) in rows), tables.STORED_SET)
-        sets = sets[(sets["norad_id"] == norad_id) & (sets["known_us"] <= known_by_us)]
+        return converted(joined((blob for (blob,) in rows), EVIDENCE_SET), STORED_SET)
+
+    def sets(
+        self,
+        norad_id: int,
+        known_by_us: int = END_OF_TIME_US,
+        first_us: int = -END_OF_TIME_US,
+        last_us: int = END_OF_TIME_US,
+    ) -> Records:  # (sets,) of STORED_SET
+        """An object's admitted sets between two epochs, by epoch. A re-issue replaces the set before it."""
+        sets = joined(self.record.rows([norad_id], Period(last_us=known_by_us), Period(first_us, last_us)))
+        older = self.evidence(norad_id)
+        is_older = older["known_us"] <= min(sets["known_us"].min(initial=END_OF_TIME_US) - US_PER_SECOND, known_by_us)
+        is_older &= (first_us <= older["epoch_us"]) & (older["epoch_us"] <= last_us)
+        sets = joined([picked(older, is_older), picked(sets, sets["admitted"])])
         if not len(sets):
             return sets
         sets = sets[np.argsort(sets["epoch_us"], kind="stable")]
@@ -164,9 +225,32 @@ class Archive:
         newest = sets[np.lexsort((sets["known_us"], issue))[ends]]
         # Only the first issue of a set is scored.
         scored = sets[np.lexsort((sets["scored"], issue))[ends]]
-        for name in tables.OUTCOME_FIELDS:
+        for name in VERDICT.names or ():
             newest[name] = scored[name]
         return newest
+
+    def latest_sets(self, known_by_us: int = END_OF_TIME_US) -> Records:  # (objects,) of STORED_SET
+        """The newest admitted set of each object that is tracked, or was then, by catalog number."""
+        if known_by_us >= (self.stream_time_us or 0):
+            return self.record.newest()
+        blocks = self.record.rows(known=Period(known_by_us - LOOK_BACK_US, known_by_us))
+        return last_of_each_object(joined(last_of_each_object(picked(rows, rows["admitted"])) for rows in blocks))
+
+    def belt_sets(self, first_us: int, last_us: int) -> Records:  # (sets,) of ORBIT_SET
+        return self.record.belt(Period(first_us, last_us))
+
+    def names(self, norad_id: int) -> list[tuple[str, int]]:
+        """Each name that the object has had, with the time at which it was first seen; oldest first."""
+        return self.query("SELECT name, first_known_us FROM archive_names WHERE norad_id = ? ORDER BY 2", (norad_id,))
+
+    def former_names(self) -> dict[int, list[str]]:
+        former: dict[int, list[str]] = {}
+        for norad_id, name in self.query(
+            """SELECT norad_id, once.name FROM archive_names AS once JOIN archive_objects AS now USING (norad_id)
+            WHERE once.name != now.name ORDER BY first_known_us"""
+        ):
+            former.setdefault(norad_id, []).append(name)
+        return former
 
     def day_span(self) -> tuple[int, int] | None:
         """The first and last day, counted from 1970, that have counts."""
@@ -185,7 +269,8 @@ class Archive:
         return ((day, np.frombuffer(verdicts, tables.DAY_VERDICT)) for day, verdicts in rows)
 
     def object_count(self) -> int:
-        return self._db.execute("SELECT count(*) FROM archive_objects").fetchone()[0]
+        """Of those that are tracked now."""
+        return self.record.object_count()
 
     def catalog_object(self, norad_id: int) -> CatalogObject | None:
         return next(iter(self._objects("WHERE norad_id = ?", norad_id)), None)
@@ -209,7 +294,7 @@ class Archive:
         return [CatalogObject(*row[:5], OBJECT_TYPES[row[5]]) for row in rows]  # type: ignore[call-arg]
 
     def _bodies(self, query: str, *values: object) -> list[Json]:
-        return [orjson.loads(body) for (body,) in self._db.execute(query, values)]
+        return [orjson.loads(self._bodies_of_messages.plain(body)) for (body,) in self._db.execute(query, values)]
 
 
 def _where(wanted: AlertFilter, only_open: bool) -> tuple[str, list[Any]]:

@@ -4,105 +4,102 @@ import io
 import sqlite3
 import zlib
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 
 import numpy as np
 
-from monitor.arrays import Ints, Records
+from monitor.arrays import Records, State, packed_json, unpacked_json
 from monitor.catalog.records import Admission
 from monitor.output import Event, Output, Score
 from schemas.catalog import MissionRows, SatcatRows
-from schemas.elsets import ElementSets
+from schemas.elsets import ELSET, ElementSets
+from schemas.inputs import UNNAMED, Inputs
 from schemas.messages.encoding import encode
 from schemas.settings.archive import ArchiveSettings
 from schemas.settings.detection import DetectionSettings
-from schemas.times import US_PER_DAY, us_from_datetime
+from schemas.times import US_PER_DAY
 from stream import __version__
-from stream.alerts.filters import SEVERITY_RANK, WARNING, tags_of
 from stream.archive import retention, tables
+from stream.archive.messages import MessageWriter
+from stream.archive.packing import pack, unpack
+from stream.archive.record import Record
+from stream.archive.rows import EVIDENCE_SET, STORED_SET, VERDICT, Rows, converted, picked, raw
+from stream.archive.upgrading import upgrade
 
-RENAME_EVERY_US = 30 * US_PER_DAY  # an object's row is refreshed this often, so that silent ones can age out
+_SET_AND_REST = np.dtype({"names": ["set"], "formats": [(np.void, ELSET.itemsize)], "itemsize": STORED_SET.itemsize})
 
-_ADD_MESSAGE = """
-INSERT OR IGNORE INTO archive_messages (event_id, sequence, time_us, peak, body) VALUES (
-    ?1, ?2, ?3,
-    max(?4, (SELECT coalesce(max(peak), 0) FROM archive_messages WHERE event_id = ?1 AND sequence < ?2)), ?5)
-"""
-_ADD_EVENT = """
-INSERT INTO archive_events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (event_id) DO UPDATE SET
-    sequence = excluded.sequence, time_us = excluded.time_us, is_open = excluded.is_open, severity = excluded.severity,
-    peak = max(peak, excluded.peak), tags = excluded.tags
-WHERE excluded.sequence > sequence
-"""
+
+def record_arrays(output: Output, mode: str, inputs: Inputs = UNNAMED) -> State | None:
+    """What one call of the monitor adds to the record, in compact form, for `add_record`."""
+    if not len(rows := _received_rows(output.sets, output.outcomes, inputs)):
+        return None
+    used, rows["input"] = np.unique(rows["input"], return_inverse=True)
+    about = [mode, [inputs.names[index] for index in used], output.retired_ids, output.rewound_to_us]
+    return {"record": np.frombuffer(pack(rows), np.uint8), "about": packed_json(about)}
+
+
+def _received_rows(sets: ElementSets, outcomes: Records | None, inputs: Inputs) -> Rows:
+    """All but the duplicates. Without outcomes, every set counts as admitted."""
+    rows = np.zeros(len(sets), STORED_SET)
+    rows.view(_SET_AND_REST)["set"] = raw(sets)
+    rows["input"] = 0 if inputs.of_sets is None else inputs.of_sets
+    if outcomes is None:
+        rows["admitted"] = True
+        return rows
+    for name in VERDICT.names or ():
+        rows[name] = outcomes[name]
+    rows["admitted"] = outcomes["admission"] <= Admission.REISSUED
+    return picked(rows, outcomes["admission"] != Admission.DUPLICATE)
 
 
 class ArchiveWriter:
-    """Remembers which names it has written: after a rollback, make a new one."""
+    """Remembers some of what it has written: after a rollback, make a new one."""
 
     def __init__(self, connection: sqlite3.Connection, settings: ArchiveSettings | None = None) -> None:
         self._db = connection
         self._settings = settings or ArchiveSettings()
-        tables.create(connection)
+        if (version := tables.stored_version(connection)) != tables.VERSION:
+            (tables.create if version is None else upgrade)(connection)
         row = connection.execute("SELECT value FROM archive_meta WHERE key = 'stream_time_us'").fetchone()
         self._time_us: int | None = row[0] if row else None
+        self._record, self._messages = Record(connection), MessageWriter(connection)
         self._labels: dict[int, tuple[bytes, bytes]] = {}
+        self._input_numbers: dict[str, int] = {}
 
-    def write(self, sets: ElementSets, output: Output, mode: str) -> None:
+    def write(self, output: Output, mode: str, inputs: Inputs = UNNAMED) -> None:
         """Everything from one call of the monitor."""
-        self.add_sets(sets, mode, output.outcomes)
+        rows = _received_rows(output.sets, output.outcomes, inputs)
+        self._add_rows(rows, mode, inputs.names, output.retired_ids, output.rewound_to_us)
         self.add_events(output.events)
         self.add_days(output.days)
 
-    def add_sets(self, sets: ElementSets, mode: str, outcomes: Records | None = None) -> None:
-        """Keeps the sets that the monitor admitted; without outcomes, all of them."""
-        kept = np.arange(len(sets)) if outcomes is None else np.flatnonzero(outcomes["admission"] <= Admission.REISSUED)
-        if not len(kept):
-            return
-        self._advance(int(sets["known_us"][kept].max()))
-        self._set_meta("mode", mode)
-        self._name_objects(sets, kept)
+    def add_record(self, arrays: State) -> None:
+        self._add_rows(unpack(arrays["record"].tobytes()), *unpacked_json(arrays["about"]))
 
-        stored = tables.stored_sets(sets)
-        if outcomes is not None:
-            for name in tables.OUTCOME_FIELDS:
-                stored[name] = outcomes[name]
-        buckets = (sets["norad_id"][kept] % tables.BUCKETS).astype(np.uint8)
-        stored = stored.take(kept[np.argsort(buckets, kind="stable")])
-        blobs = [
-            (bucket, int(chunk["known_us"].max()), chunk.tobytes())
-            for bucket, chunk in enumerate(np.split(stored, np.bincount(buckets).cumsum()[:-1]))
-            if len(chunk)
-        ]
-        self._db.executemany(
-            "INSERT OR IGNORE INTO archive_sets VALUES (?, ?, ?, ?)",
-            [(bucket, known_us, zlib.crc32(blob), blob) for bucket, known_us, blob in blobs],
-        )
+    def add_sets(self, sets: ElementSets, mode: str, outcomes: Records | None = None) -> None:
+        self._add_rows(_received_rows(sets, outcomes, UNNAMED), mode, UNNAMED.names)
 
     def add_events(self, events: Iterable[Event]) -> None:
-        messages, latest = [], []
         for event in events:
-            data, time_us = event.message["data"], us_from_datetime(datetime.fromisoformat(event.message["time"]))
-            severity = SEVERITY_RANK[data["severity"]]
-            peak = max(severity, WARNING if event.is_alert else 0)
-            is_open = data["state"] in ("opened", "updated")
-            norad_ids = [*sorted(named["norad_id"] for named in data["objects"]), None, None]
-            tags = "\n".join(("", *tags_of(event.message), ""))
-            key = data["event_id"], data["sequence"], time_us
-            messages.append((*key, peak, encode(event.message)))
-            latest.append((*key, is_open, severity, peak, *norad_ids[:2], tags))
+            self._messages.add(event.message, event.is_alert)
             if event.evidence is not None:
-                self.add_evidence(data["event_id"], event.evidence)
-        self._db.executemany(_ADD_MESSAGE, messages)
-        self._db.executemany(_ADD_EVENT, latest)
+                self.add_evidence(event.message["data"]["event_id"], event.evidence)
 
-    def add_evidence(self, event_id: str, sets: ElementSets) -> None:
-        stored = tables.stored_sets(sets)
+    def add_evidence(self, event_id: str, sets: Rows) -> None:
+        """These outlast a limit on the record."""
+        stored = converted(sets, EVIDENCE_SET)
         keys = stored[["norad_id", "epoch_us", "known_us"]].tolist()
-        blobs = stored.view(f"V{stored.itemsize}").tolist()
         self._db.executemany(
             "INSERT OR IGNORE INTO archive_evidence VALUES (?, ?, ?, ?, ?)",
-            [(event_id, *key, blob) for key, blob in zip(keys, blobs, strict=True)],
+            [(event_id, *key, blob) for key, blob in zip(keys, raw(stored).tolist(), strict=True)],
         )
+
+    def note_whole_since(self, time_us: int) -> None:
+        """The record lacks some of the sets that came before then."""
+        self._set_meta("whole_since_us", time_us)
+
+    def note_end_of_past(self) -> None:
+        """Receivers start after the messages so far."""
+        self._set_meta("news_after", self._db.execute("SELECT max(position) FROM archive_messages").fetchone()[0])
 
     def add_scores(self, scores: Sequence[Score]) -> None:
         latest = {score.subject: score.message for score in scores}
@@ -151,6 +148,40 @@ class ArchiveWriter:
             since_us = -(2**62) if last is None or self._time_us is None else self._time_us + 1
         self._db.execute("INSERT OR REPLACE INTO archive_versions VALUES (?, ?, ?, ?)", (since_us, *current))
 
+    def _add_rows(
+        self,
+        rows: Rows,
+        mode: str,
+        input_names: Sequence[str],
+        retired_ids: Sequence[int] = (),
+        rewound_to_us: int | None = None,
+    ) -> None:
+        if not len(rows):
+            return
+        if rewound_to_us is not None:
+            self._rewind(rewound_to_us)
+        used, index = np.unique(rows["input"], return_inverse=True)
+        rows["input"] = np.array([self._input_number(input_names[each]) for each in used])[index]
+        self._record.add(rows, may_be_held=~rows["admitted"] | (rows["known_us"] <= (self._time_us or 0)))
+        self._record.retire(retired_ids)
+        if len(admitted := picked(rows, rows["admitted"])):
+            self._advance(int(admitted["known_us"].max()))
+            self._set_meta("mode", mode)
+            self._name_objects(admitted)
+
+    def _input_number(self, name: str) -> int:
+        if name not in self._input_numbers:
+            self._db.execute("INSERT OR IGNORE INTO archive_inputs (name) VALUES (?)", (name,))
+            found = self._db.execute("SELECT input FROM archive_inputs WHERE name = ?", (name,))
+            (self._input_numbers[name],) = found.fetchone()
+        return self._input_numbers[name]
+
+    def _rewind(self, time_us: int) -> None:
+        self._time_us = time_us
+        self._record.rewind(time_us)
+        self._messages.rewind(time_us)
+        self._db.execute("UPDATE OR REPLACE archive_versions SET since_us = ?1 WHERE since_us > ?1", (time_us,))
+
     def _advance(self, time_us: int) -> None:
         before_us = self._time_us
         if before_us is not None and time_us <= before_us:
@@ -160,24 +191,29 @@ class ArchiveWriter:
         if before_us is not None and before_us // US_PER_DAY < time_us // US_PER_DAY:
             # By the earlier time, so that going live long after a history ends does not wipe it before it is seen.
             retention.expire(self._db, before_us, self._settings)
-            if before_us // RENAME_EVERY_US < time_us // RENAME_EVERY_US:
-                self._labels.clear()
+            if (days := self._settings.recent_days) and self._record.expire(before_us - days * US_PER_DAY):
+                self.note_whole_since(before_us - days * US_PER_DAY)
 
-    def _name_objects(self, sets: ElementSets, kept: Ints) -> None:
-        norad_ids, from_end = np.unique(sets["norad_id"][kept[::-1]], return_index=True)
-        newest = kept[::-1][from_end]
-        labels = zip(sets["name"][newest].tolist(), sets["designator"][newest].tolist(), strict=True)
-        changed = {
-            norad_id: label
-            for norad_id, label in zip(norad_ids.tolist(), labels, strict=True)
-            if self._labels.get(norad_id) != label
-        }
-        self._labels.update(changed)
+    def _name_objects(self, rows: Rows) -> None:
+        order = np.lexsort((rows["known_us"], rows["norad_id"]))
+        norad_ids, names, designators = (rows[field][order] for field in ("norad_id", "name", "designator"))
+        repeats = (norad_ids[1:] == norad_ids[:-1]) & (names[1:] == names[:-1]) & (designators[1:] == designators[:-1])
+        changed = []
+        for norad_id, known_us, name, designator in rows[["norad_id", "known_us", "name", "designator"]][
+            order[np.append(True, ~repeats)]
+        ].tolist():
+            if self._labels.get(norad_id) != (name, designator):
+                self._labels[norad_id] = name, designator
+                changed.append((norad_id, name.decode() or None, designator.decode() or None, known_us))
         self._db.executemany(
-            """INSERT INTO archive_objects VALUES (?, nullif(CAST(? AS TEXT), ''), nullif(CAST(? AS TEXT), ''), ?)
-            ON CONFLICT (norad_id) DO UPDATE SET name = coalesce(excluded.name, name),
-                designator = coalesce(excluded.designator, designator), heard_us = excluded.heard_us""",
-            [(norad_id, *label, self._time_us) for norad_id, label in changed.items()],
+            """INSERT INTO archive_objects VALUES (?, ?, ?, ?) ON CONFLICT (norad_id) DO UPDATE SET
+                name = coalesce(excluded.name, name), designator = coalesce(excluded.designator, designator),
+                heard_us = excluded.heard_us""",
+            changed,
+        )
+        self._db.executemany(
+            "INSERT OR IGNORE INTO archive_names VALUES (?, ?, ?)",
+            [(norad_id, name, known_us) for norad_id, name, _, known_us in changed if name],
         )
 
     def _set_meta(self, key: str, value: object) -> None:
