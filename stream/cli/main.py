@@ -13,7 +13,7 @@ from schemas.errors import UserError
 from schemas.text import printable
 from stream import __version__
 
-NOT_COMMANDS = {"main", "options"}
+NOT_COMMANDS = {"main", "options", "reading"}
 EXIT_INTERRUPTED = 130
 GC_EVERY_OBJECTS = 30_000  # at Python's 700, collecting takes a tenth of a replay and of the imports
 
