@@ -24,7 +24,8 @@ from schemas.elsets import ElementSets, arrival_bounds, in_arrival_order
 from schemas.readers.writer import omm_json_lines
 from schemas.settings.detection import DetectionSettings
 from schemas.times import US_PER_DAY
-from stream.archive.tables import STORED_SET
+from stream.archive.reader import open_archive
+from stream.archive.rows import joined
 from stream.cli.main import orbwatch
 from stream.embedded import live, replay, stored  # noqa: F401 (loaded once, before the forks)
 from stream.simulation.demo import demo_catalog
@@ -119,10 +120,9 @@ def trial(folder: Path, seed: int) -> Counter[str]:
     until_done(["replay", str(folder / "history.jsonl"), *shared], folder / "state", chance, tally)
     until_done(["run", "--once", "--watch", str(folder / "in"), *shared], folder / "state", chance, tally)
 
-    with closing(sqlite3.connect(state_file(folder / "state"))) as database:
-        archived = {body for (body,) in database.execute("SELECT body FROM archive_messages")}
-        blobs = b"".join(blob for (blob,) in database.execute("SELECT stored_sets FROM archive_sets"))
-    kept = np.frombuffer(blobs, STORED_SET)[["norad_id", "epoch_us", "known_us"]].tolist()
+    with open_archive(state_file(folder / "state")) as archive:
+        archived = {entry.body for entry in archive.entries_after(0, limit=1_000_000)}
+        kept = joined(archive.record.rows())[["norad_id", "epoch_us", "known_us"]].tolist()
     received_us = {(norad_id, epoch_us): known_us for norad_id, epoch_us, known_us in kept}
 
     # What one unbroken process says of the same arrivals, at the times when they were first received.

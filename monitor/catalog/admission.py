@@ -26,6 +26,30 @@ def same_elements(a: Record, b: Record) -> bool:
 
 
 @kernel
+def _fingerprint(orbit: Record) -> int:
+    """Never zero. A feed that is frozen serves the same bits each time."""
+    mixed = orbit.mean_motion_rev_per_day * 1e8 + orbit.eccentricity * 3.1e10 + orbit.bstar * 7.3e12
+    mixed += orbit.inclination_rad * 1.3e9 + orbit.raan_rad * 1.7e9 + orbit.arg_perigee_rad * 2.3e9
+    return 1 + int(mixed + orbit.mean_anomaly_rad * 2.9e9) % (2**32 - 1)
+
+
+@kernel
+def note_replaced(track: Record, replaced: Record) -> None:
+    """So that two frozen feeds with two issues of one set do not replace each other's for ever."""
+    for place in range(len(track.replaced_issues) - 1, 0, -1):
+        track.replaced_issues[place] = track.replaced_issues[place - 1]
+    track.replaced_issues[0] = _fingerprint(replaced)
+
+
+@kernel
+def _was_replaced(track: Record, orbit: Record) -> bool:
+    fingerprint, was_replaced = _fingerprint(orbit), False
+    for earlier in track.replaced_issues:
+        was_replaced |= earlier == fingerprint
+    return was_replaced
+
+
+@kernel
 def _on_its_own(orbit: Record) -> Admission:
     if math.isnan(orbit.sma_km):
         return Admission.UNPROPAGABLE
@@ -40,7 +64,7 @@ def admission_of(orbit: Record, track: Record, window: Records) -> Admission:
     for age in range(min(track.sets, WINDOW_SETS) if may_be_held else 0):
         held = window[(track.sets - 1 - age) % WINDOW_SETS]
         if abs(orbit.epoch_day - held.epoch_day) < SAME_EPOCH_DAYS:
-            if same_elements(orbit, held):
+            if same_elements(orbit, held) or _was_replaced(track, orbit):
                 return Admission.DUPLICATE
             # Within one arrival, the first in sorted order stands.
             return Admission.REISSUED if age == 0 and orbit.known_day > held.known_day else Admission.LATE

@@ -8,7 +8,7 @@ from monitor.burns.measuring import EPISODE
 from monitor.burns.probes import LIMITS
 from monitor.burns.residuals import residual_km
 from monitor.burns.trail import COLUMNS, TRAIL
-from monitor.catalog.admission import admission_of, screen
+from monitor.catalog.admission import admission_of, note_replaced, screen
 from monitor.catalog.records import BURN, KEPT_BURNS, TRACK, WINDOW_SETS, Admission
 from monitor.catalog.weather import WEATHER, drag_factor, median_ratio
 from monitor.orbits.mean import ORBIT, regime_of
@@ -57,6 +57,7 @@ def _update(
                 track.covered_day, orbit.known_day - OLDEST_USUAL_SET_DAYS if is_ahead else orbit.epoch_day
             )
         elif admission == Admission.REISSUED:
+            note_replaced(track, latest[row])
             # Alone a re-issue is no evidence of a burn. What it changed counts with the next set.
             residual_km(orbit, latest[row], step)
             for element in range(6):

@@ -30,7 +30,7 @@ from stream.storage.folder import locked
 
 if TYPE_CHECKING:  # the monitor loads Numba, which `tail` does not need
     from monitor.arrays import Records
-    from monitor.output import Json
+    from monitor.output import Event, Json
     from stream.alerts.filters import AlertFilter
 
 LOOK_BACK_US = 30 * US_PER_DAY  # for the objects that were tracked at a past time
@@ -163,12 +163,25 @@ class Archive:
         return self._db.execute("SELECT coalesce(max(position), 0) FROM archive_messages").fetchone()[0]
 
     def messages(self, event_id: str) -> list[Json]:
-        return self._bodies("SELECT body FROM archive_messages WHERE event_id = ? ORDER BY sequence, position", event_id)
+        return self._bodies(
+            "SELECT body FROM archive_messages WHERE event_id = ? ORDER BY sequence, position", event_id
+        )
 
     def newest_messages(self, event_ids: Iterable[str]) -> list[Json]:
         """In the order asked for."""
-        query = "SELECT body FROM archive_events JOIN archive_messages USING (position) WHERE archive_events.event_id = ?"
+        query = _LATEST.format("SELECT position FROM archive_events WHERE event_id = ?", "1")
         return [message for event_id in event_ids for message in self._bodies(query, event_id)]
+
+    def last_heard(self, lowest_peak: int = 0) -> list[Event]:
+        """The newest message of each open event."""
+        from monitor.output import Event
+
+        rows = self._db.execute(
+            """SELECT body, archive_events.peak FROM archive_events JOIN archive_messages USING (position)
+            WHERE is_open AND +archive_events.peak >= ?""",
+            (lowest_peak,),
+        )
+        return [Event(orjson.loads(self._bodies_of_messages.plain(body)), peak > 0) for body, peak in rows]
 
     def events(self, wanted: AlertFilter, *, only_open: bool, limit: int, offset: int = 0) -> list[Json]:
         """The newest message of each event. Open ones go by their severity now, highest first; history by its peak."""

@@ -65,9 +65,9 @@ class ArchiveWriter:
         self._labels: dict[int, tuple[bytes, bytes]] = {}
         self._input_numbers: dict[str, int] = {}
 
-    def write(self, output: Output, mode: str, inputs: Inputs = UNNAMED) -> None:
+    def write(self, sets: ElementSets, output: Output, mode: str, inputs: Inputs = UNNAMED) -> None:
         """Everything from one call of the monitor."""
-        rows = _received_rows(output.sets, output.outcomes, inputs)
+        rows = _received_rows(sets, output.outcomes, inputs)
         self._add_rows(rows, mode, inputs.names, output.retired_ids, output.rewound_to_us)
         self.add_events(output.events)
         self.add_days(output.days)
@@ -217,4 +217,4 @@ class ArchiveWriter:
         )
 
     def _set_meta(self, key: str, value: object) -> None:
-        self._db.execute("INSERT OR REPLACE INTO archive_meta VALUES (?, ?)", (key, value))
+        self._db.execute("INSERT INTO archive_meta VALUES (?1, ?2) ON CONFLICT DO UPDATE SET value = ?2", (key, value))

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import click
 
 from stream.cli import options
-from stream.feeds.options import feed_options
 
 if TYPE_CHECKING:
     from schemas.settings.root import Settings
@@ -15,7 +14,7 @@ if TYPE_CHECKING:
 @click.command(short_help="Watch the live catalog on this machine, with no broker.")
 @options.state
 @options.once
-@feed_options
+@options.feeds
 @options.outputs
 @options.descriptions
 @options.serving

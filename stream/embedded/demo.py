@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from monitor.engine import Monitor
 from schemas.settings.root import Settings
 from schemas.times import US_PER_DAY
+from stream.embedded.entries import entry_of
 from stream.embedded.history import run_history
 from stream.embedded.outputs import OutputPaths
 from stream.embedded.progress import explain_compiling, summary
@@ -18,9 +18,11 @@ from stream.embedded.serving import serve_state, wants_server
 from stream.embedded.stored import StoredRunner
 from stream.metrics.registry import Metrics
 from stream.process.signals import StopSignals
+from stream.replica import Replica
 from stream.simulation.demo import DEMO_DAYS, demo_catalog
 from stream.storage.store import open_store
 from stream.weights import load_weights
+from stream.weights.configuration import Configuration
 
 
 def demo(settings: Settings, paths: OutputPaths, once: bool) -> None:
@@ -35,7 +37,7 @@ def demo(settings: Settings, paths: OutputPaths, once: bool) -> None:
             runner: Runner = StoredRunner(store, settings, weights, metrics)
             url = stack.enter_context(serve_state(settings, metrics, store.path)).url
         else:
-            runner, url = Runner(Monitor(settings.detection, weights), metrics), ""
+            runner, url = Runner(Replica(Configuration(settings.detection, weights)), metrics), ""
         catalog = demo_catalog()
         runner.start(stack.enter_context(paths.open(append=False)), catalog.satcat, catalog.missions)
         runner.outputs.say(
@@ -43,7 +45,8 @@ def demo(settings: Settings, paths: OutputPaths, once: bool) -> None:
             "steady formation should stay quiet.\nA plane change and a rendezvous should not.\n"
         )
         days = np.split(catalog.sets, np.flatnonzero(np.diff(catalog.sets["known_us"] // US_PER_DAY)) + 1)
-        run_history(runner, days, len(catalog.sets), "simulated", signals, show_state=bool(url))
+        entries = (entry_of(sets, "simulated") for sets in days)
+        run_history(runner, entries, len(catalog.sets), signals, show_state=bool(url))
         metrics.not_ready = None
         runner.outputs.say("\n" + summary(runner, 0, time.perf_counter() - start))
         if not once:

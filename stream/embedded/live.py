@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from schemas.elsets import in_arrival_order
+from schemas.inputs import Inputs
 from schemas.settings.root import Settings
 from schemas.times import datetime_from_us
 from stream.embedded.outputs import OutputPaths
@@ -39,7 +40,7 @@ now: pairs that are close together are recorded, but a state that already holds 
 in a day or two, as each object gets more sets: large burns, and the approaches that follow them;
 in about a week: small burns, once each object's noise is known;
 in about a month: what is unusual for an object, and rate warnings, which need a baseline.
-To have it all today, load history into a new state first: orbwatch replay FILE... --state DIR"""
+To have it all today, stop this and add history: orbwatch rebuild FILE... --state DIR"""
 
 
 def run(settings: Settings, store: Store, paths: OutputPaths, once: bool) -> None:
@@ -111,10 +112,8 @@ class LiveRun:
         with self._signals.deferred():
             runner.describe(delivery.satcat)
             if len(sets):
-                # Stream time must go on even if the machine's clock was set back.
-                sets["known_us"] = max(int(sets["known_us"][0]), (runner.monitor.stream_time_us or 0) + 1)
                 with self._metrics.lagging():
-                    runner.process(in_arrival_order(sets), "live")
+                    runner.process(in_arrival_order(sets), "live", Inputs([delivery.source]))
             self._show_state()
             runner.save_if_due(CHECKPOINT_WHEN_BUSY_AFTER_WORK_S)
 

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 
 from monitor.catalog.records import REJECTIONS, Admission
-from monitor.engine import HistoryAfterLive, Monitor
+from monitor.engine import HistoryAfterLive
 from schemas.errors import UserError
 from schemas.settings.root import Settings
 from schemas.times import datetime_from_us
+from stream.embedded.entries import entry_of
 from stream.embedded.history import run_history
 from stream.embedded.outputs import OutputPaths
 from stream.embedded.progress import explain_compiling, progress, summary
@@ -22,8 +23,10 @@ from stream.files.sources import expand
 from stream.metrics.registry import Metrics
 from stream.process.clock import now_us
 from stream.process.signals import StopSignals
+from stream.replica import Replica
 from stream.storage.store import open_store
 from stream.weights import load_weights
+from stream.weights.configuration import Configuration
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +46,7 @@ def replay(
         if settings.state:
             runner: Runner = StoredRunner(stack.enter_context(open_store(settings.state)), settings, weights, metrics)
         else:
-            runner = Runner(Monitor(settings.detection, weights), metrics)
+            runner = Runner(Replica(Configuration(settings.detection, weights)), metrics)
         if runner.has_taken_live_data:
             raise HistoryAfterLive
         satcat, missions = load_descriptions(settings)
@@ -60,7 +63,8 @@ def replay(
         state_time_us = runner.monitor.stream_time_us
         runner.start(stack.enter_context(paths.open(append=runner.has_history)), satcat, missions)
         metrics.not_ready = None
-        run_history(runner, history.chunks(), history.set_count, "replay", signals, show_state=port is not None)
+        entries = (entry_of(sets, "replay", inputs) for sets, inputs in history.named_chunks())
+        run_history(runner, entries, history.set_count, signals, show_state=port is not None)
         runner.outputs.say(summary(runner, history.rejected_count, time.perf_counter() - start))
         _check_outcome(runner, state_time_us)
         if history.unusable_paths:
@@ -73,8 +77,8 @@ def _check_outcome(runner: Runner, state_time_us: int | None) -> None:
         raise UserError("The input holds no usable element set.")
     if state_time_us is not None and counts[Admission.LATE]:
         log.warning(
-            "The state had already reached %s, and skips older sets (%s here). That is harmless where inputs overlap. "
-            "To add earlier history, replay all of it in one call into a new state folder.",
+            "The state had already reached %s, and skips older sets (%s here). They are kept in its record, "
+            "and `orbwatch rebuild` takes them in.",
             f"{datetime_from_us(state_time_us):%Y-%m-%d %H:%M}Z",
             f"{counts[Admission.LATE]:,}",
         )

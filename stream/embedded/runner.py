@@ -6,17 +6,21 @@ from itertools import pairwise
 
 import numpy as np
 
+from monitor.arrays import State
 from monitor.catalog.records import REJECTIONS, Admission
 from monitor.engine import Monitor
 from monitor.output import Output, Score
 from schemas.catalog import MissionRows, SatcatRows
 from schemas.elsets import ElementSets, arrival_bounds
+from schemas.inputs import UNNAMED, Inputs
 from schemas.messages.common import Mode, Severity
+from schemas.messages.tags import SEVERITY_RANK, type_of
 from schemas.times import datetime_from_us
-from stream.alerts.filters import SEVERITY_RANK, type_of
+from stream.embedded.entries import entry_of
 from stream.embedded.outputs import Outputs
 from stream.metrics.registry import Metrics
 from stream.process.threads import in_threads
+from stream.replica import Replica
 
 log = logging.getLogger(__name__)
 
@@ -47,11 +51,15 @@ class Totals:
 
 
 class Runner:
-    def __init__(self, monitor: Monitor, metrics: Metrics) -> None:
-        self.monitor, self.metrics = monitor, metrics
+    def __init__(self, replica: Replica, metrics: Metrics) -> None:
+        self.replica, self.metrics = replica, metrics
         self.outputs = Outputs()
         self.totals = Totals()
         self._reported_entries: set[str] = set()
+
+    @property
+    def monitor(self) -> Monitor:
+        return self.replica.monitor
 
     @property
     def has_history(self) -> bool:
@@ -69,9 +77,12 @@ class Runner:
     def describe(self, satcat: SatcatRows | None = None, missions: MissionRows | None = None) -> None:
         self.monitor.describe(satcat, missions)
 
-    def process(self, sets: ElementSets, mode: Mode) -> None:
+    def process(self, sets: ElementSets, mode: Mode, inputs: Inputs = UNNAMED) -> None:
         """Takes whole arrivals, in order."""
-        self._work(sets, mode, durably=False)
+        self.take(entry_of(sets, mode, inputs))
+
+    def take(self, entry: State) -> None:
+        self._work(entry, durably=False)
 
     def save_if_due(self, after_work_s: float) -> None:
         """There is nowhere to save to."""
@@ -82,33 +93,45 @@ class Runner:
                 self._reported_entries.add(entry)
                 log.warning("A fleet entry matches no object: %s", entry)
 
-    def _work(self, sets: ElementSets, mode: Mode, durably: bool) -> tuple[Output, list[Score]]:
+    def _work(self, entry: State, durably: bool) -> tuple[Output, list[Score]]:
         with self.metrics.stage("process"):
             # Live, the one arrival's scores are taken after its events are out, as scoring new pairs takes seconds.
-            if self.outputs.scores and mode != "live":
-                output, scores = self._scored_by_arrival(sets, mode)
+            if self.outputs.scores and entry["mode"] != "live":
+                output, scores = self._scored_by_arrival(entry)
             else:
-                output, scores = self.monitor.process(sets, mode), []
+                output, scores = self._output_of(entry), []
         with self.metrics.stage("send"):
             self.outputs.send_events(output.events, durably)
         self.totals.add(output)
-        self.metrics.count_output(sets, output)
-        _log_rejections(sets, output)
+        self.metrics.count_output(output.sets, output)
+        _log_rejections(output.sets, output)
+        if output.rewound_to_us is not None:
+            time = datetime_from_us(output.rewound_to_us)
+            log.warning("A wrong clock or date had put this state ahead. It is set back to %s.", f"{time:%FT%TZ}")
         return output, scores
 
-    def _scored_by_arrival(self, sets: ElementSets, mode: Mode) -> tuple[Output, list[Score]]:
+    def _output_of(self, entry: State) -> Output:
+        output = self.replica.apply(entry)
+        assert output is not None
+        return output
+
+    def _scored_by_arrival(self, entry: State) -> tuple[Output, list[Score]]:
         """The monitor keeps only a subject's newest score, so a file of them all takes a call for each arrival."""
         outputs: list[Output] = []
         newest: dict[str, Score] = {}
-        for start, end in pairwise(arrival_bounds(sets).tolist()):
-            outputs.append(self.monitor.process(sets[start:end], mode))
+        for start, end in pairwise(arrival_bounds(entry["sets"]).tolist()):
+            outputs.append(self._output_of({"sets": entry["sets"][start:end], "mode": entry["mode"]}))
             scores = self.monitor.take_scores(in_threads)
             self.outputs.send_scores(scores)
             newest.update((score.subject, score) for score in scores)
+        retired_ids = [norad_id for output in outputs for norad_id in output.retired_ids]
         joined = Output(
             np.concatenate([output.outcomes for output in outputs]),
             [event for output in outputs for event in output.events],
             [day for output in outputs for day in output.days],
+            np.concatenate([output.sets for output in outputs]),
+            np.setdiff1d(np.array(retired_ids, int), self.monitor.tracks.objects["norad_id"]).tolist(),
+            next((output.rewound_to_us for output in outputs if output.rewound_to_us), None),
         )
         return joined, list(newest.values())
 

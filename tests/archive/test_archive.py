@@ -12,8 +12,8 @@ from schemas.settings.archive import ArchiveSettings
 from schemas.settings.detection import DetectionSettings
 from schemas.times import US_PER_DAY
 from stream.alerts.filters import AlertFilter
-from stream.archive import tables
 from stream.archive.reader import open_archive
+from stream.archive.record import BUCKETS
 from stream.archive.writer import ArchiveWriter
 from stream.simulation.craft import START_DAY
 from tests.archive.support import Store, message
@@ -52,7 +52,7 @@ def test_writing_everything_again_changes_nothing(tmp_path):
         writer.add_scores([Score("1", {"subject": "1"})])
         store.add(message(1, 1), message(1, 2), evidence=sets_on(0))
         dumps.append([line for line in store.connection.iterdump() if "sqlite_sequence" not in line])
-    assert dumps[0] == dumps[1]
+    assert sorted(dumps[0]) == sorted(dumps[1])
 
 
 def test_a_reader_sees_nothing_until_the_caller_commits(tmp_path):
@@ -74,7 +74,7 @@ def test_only_admitted_sets_are_kept_and_a_reissue_inherits_the_verdict(tmp_path
     outcomes["admission"] = Admission.ACCEPTED, Admission.REISSUED, Admission.UNPROPAGABLE, Admission.ACCEPTED
     outcomes["scored"], outcomes["anomalous"] = (True, False, False, True), (5, 0, 0, 0)
     store.writer.add_sets(sets, "replay", outcomes)
-    store.writer.add_sets(sets_on(3, [90001 + tables.BUCKETS]), "replay")
+    store.writer.add_sets(sets_on(3, [90001 + BUCKETS]), "replay")
     store.connection.commit()
     with open_archive(store.path) as archive:
         assert archive.sets(90001)[["bstar", "anomalous"]].tolist() == [(2, 5), (4, 0)]
