@@ -1,70 +1,147 @@
-"""Rate warnings on the real catalog: how many it raises as it is, and whether burns added to its sets are found."""
+"""Rate warnings on the real catalog: as it is, with its feed thinned or stopped, and with burns added to its sets."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple, get_args
 
 import click
 import numpy as np
 
-from benchmarks.rate_scenarios import GROUP_SIZE, first_warnings, settings_with
+from benchmarks.rate_scenarios import GROUP_SIZE, first_warnings, rate_messages, settings_with
 from benchmarks.support import data_option
 from monitor.engine import Monitor
 from monitor.orbits.mean import TWO_PI
 from monitor.orbits.propagation import orbits_from_sets
 from monitor.output import Json
-from schemas.elsets import ElementSets, arrival_bounds
-from schemas.messages.rates import RATE_EVENT
+from schemas.elsets import ElementSets
+from schemas.settings.detection import DetectionSettings
+from schemas.settings.rates import RateRule
 from schemas.times import US_PER_DAY
 from stream.files.history import load_sets
 from stream.files.reading import load_missions, load_satcat
 from stream.reports.wording import day_of
 from stream.simulation.motion import speed_m_per_s
+from stream.storage.snapshots import decode_state, encode_state
 from stream.weights import load_weights
 
-FLEETS = 12
+FIRST_TESTED_DAY = 35  # after the first arrival
+FEED_FAULTS, STOP_DAYS, THIN_DAYS = 20, 3, (14, 21)
+DAYS_AFTER_A_FAULT = 21
+SAME_WARNING_DAYS = 14  # a fault may delay or hasten a real warning
+
+TRIPLED_FLEETS, STOPPED_FLEETS, STEADY_FLEETS = 12, 10, 12
 BURN_INTERVALS_DAYS = (7, 14, 21)
 BURN_M_PER_S = (0.1, 0.5)
-ONSET_DAYS = (40, 125)  # after the first arrival
-LARGEST_FAMILY = 300  # megaconstellations are left out of the run with added burns, to save time
+TRIPLING_DAYS, STOPPING_DAYS = (40, 125), (75, 130)
 
 
-def replay(sets: ElementSets, data: Path, **settings: object) -> Iterator[tuple[Monitor, list[Json]]]:
-    monitor = Monitor(settings_with(**settings), load_weights())
-    monitor.describe(load_satcat(data / "satcat/satcat.csv"), load_missions(data / "satcat/ucs-2023-05-01.csv"))
-    for start, end in pairwise(arrival_bounds(sets)):
-        events = monitor.process(sets[start:end], "replay").events
-        yield monitor, [event.message for event in events if event.message["type"] == RATE_EVENT]
+class Catalog(NamedTuple):
+    sets: ElementSets
+    data: Path
+
+    @property
+    def first_day(self) -> int:
+        return int(self.sets["known_us"][0] // US_PER_DAY)
+
+    def monitor(self, settings: DetectionSettings) -> Monitor:
+        monitor, folder = Monitor(settings, load_weights()), self.data / "satcat"
+        monitor.describe(load_satcat(folder / "satcat.csv"), load_missions(folder / "ucs-2023-05-01.csv"))
+        return monitor
+
+    def between(self, first_day: float, end_day: float) -> ElementSets:
+        return self.sets[slice(*np.searchsorted(self.sets["known_us"], np.multiply([first_day, end_day], US_PER_DAY)))]
 
 
-def as_it_is(sets: ElementSets, data: Path) -> None:
-    messages: list[Json] = []
-    firing: set[tuple[str, str]] = set()
-    firings = 0
-    for monitor, new in replay(sets, data):
-        messages += new
-        before, firing = firing, {(one.dimension, one.group) for one in monitor.rate_verdicts() if one.is_warning}
-        firings += len(firing - before)
-    warnings, weeks = first_warnings(messages), np.ptp(sets["known_us"]) / US_PER_DAY / 7
-    for warning in warnings:
-        leaders = ", ".join(contributor["name"] for contributor in warning["data"]["contributors"][:3])
-        print(warning["time"][:10], warning["data"]["summary"], f"({leaders})")
-    loud = [m for m in messages if m["data"]["severity"] == "warning" and m["data"]["state"] != "closed"]
-    print(f"\n{f'In {weeks:.1f} weeks':<40}{'count':>6}{'a week':>8}")
-    rows = {"warnings": len(warnings), "warning messages": len(loud), "times a verdict gauge turned to 1": firings}
-    for name, count in rows.items():
-        print(f"{name:<40}{count:>6}{count / weeks:>8.2f}")
+def capped(sets: ElementSets, largest_family: int) -> ElementSets:
+    """A random part of each large family of names, to save time."""
+    norad_ids, last = np.unique(sets["norad_id"][::-1], return_index=True)
+    _, stems, sizes = np.unique(sets["name"][::-1][last].astype("S5"), return_inverse=True, return_counts=True)
+    kept = np.random.default_rng(1).random(len(norad_ids)) < largest_family / sizes[stems]
+    return sets[np.isin(sets["norad_id"], norad_ids[kept])]
 
 
-def add_burns(rng: np.random.Generator, sets: ElementSets, interval_days: float, onset_day: float) -> ElementSets:
-    """One object's sets, had it also burned along its track at about this interval, and thrice as often from a day."""
+def replay(monitor: Monitor, sets: ElementSets) -> list[Json]:
+    days = np.split(sets, np.flatnonzero(np.diff(sets["known_us"] // US_PER_DAY)) + 1)
+    return [message for day in days for message in rate_messages(monitor, day)]
+
+
+def line_of(message: Json) -> str:
+    return f"{message['time'][:10]}  {message['data']['summary']}"
+
+
+def as_it_is(catalog: Catalog, _: int) -> None:
+    messages = replay(catalog.monitor(settings_with()), catalog.sets)
+    warnings = {message["data"]["event_id"] for message in first_warnings(messages)}
+    for message in messages:
+        if message["data"]["event_id"] in warnings:
+            leaders = ", ".join(str(each["norad_id"]) for each in message["data"]["contributors"][:5])
+            print(f"{message['data']['state']:<8}{message['data']['severity']:<8}{line_of(message)} ({leaders})")
+    print(f"{len(warnings)} warnings in {np.ptp(catalog.sets['known_us']) / US_PER_DAY / 7:.1f} weeks")
+
+
+def each_rule_off(catalog: Catalog, _: int) -> None:
+    for rule in (None, *get_args(RateRule)):
+        settings = settings_with(rates={"disabled_rules": [rule] if rule else []})
+        print(f"without {rule or 'none':<14}{len(first_warnings(replay(catalog.monitor(settings), catalog.sets))):>4}")
+
+
+def faulty(sets: ElementSets, day: int, stop_days: int, thin_days: int) -> ElementSets:
+    """Nothing comes for `stop_days`, and then for `thin_days` only each object's last set of the day."""
+    ages = sets["known_us"] // US_PER_DAY - day
+    is_kept = ages >= stop_days + thin_days
+    is_kept[len(sets) - 1 - np.unique((ages << 32 | sets["norad_id"])[::-1], return_index=True)[1]] = True
+    return sets[is_kept & (ages >= stop_days)]
+
+
+def with_feed_faults(catalog: Catalog, seed: int) -> None:
+    """Each run branches from a snapshot of the whole feed's."""
+    rng, last_day = np.random.default_rng(seed), int(catalog.sets["known_us"][-1] // US_PER_DAY)
+    days = np.sort(rng.choice(np.arange(catalog.first_day + FIRST_TESTED_DAY, last_day - 14), FEED_FAULTS, False))
+    monitor, whole, branches = catalog.monitor(settings_with()), [], []
+    for number, (before, day) in enumerate(zip([catalog.first_day, *days], days, strict=False)):
+        whole += replay(monitor, catalog.between(before, day))
+        stop_days, thin_days = STOP_DAYS * (number % 3 != 0), int(rng.choice(THIN_DAYS)) * (number % 3 != 1)
+        sets = catalog.between(day, day + stop_days + thin_days + DAYS_AFTER_A_FAULT)
+        parts = {name: decode_state(encode_state(state)) for name, state in monitor.snapshot().items()}
+        messages = replay(
+            Monitor.restore(parts, monitor.settings, load_weights()), faulty(sets, day, stop_days, thin_days)
+        )
+        branches.append((day, stop_days, thin_days, first_warnings(whole + messages)))
+    known = first_warnings(whole + replay(monitor, catalog.between(days[-1], np.inf)))
+    runs_with_more = 0
+    for day, stop_days, thin_days, warnings in branches:
+        more = [warning for warning in warnings if not any(_is_same(warning, other) for other in known)]
+        runs_with_more += bool(more)
+        print(
+            f"{np.datetime64(int(day), 'D')}: stopped {stop_days}, thinned {thin_days:>2} days",
+            *map(line_of, more),
+            sep="\n  ",
+        )
+    print(f"{runs_with_more} of {FEED_FAULTS} runs have a warning that the whole feed, with its {len(known)}, has not")
+
+
+def _is_same(warning: Json, other: Json) -> bool:
+    is_alike = (warning["subject"], warning["data"]["kind"]) == (other["subject"], other["data"]["kind"])
+    return is_alike and abs(day_of(warning["time"]) - day_of(other["time"])) <= SAME_WARNING_DAYS
+
+
+def burn_days(
+    rng: np.random.Generator, first_day: float, interval_days: float, onset_day: float, factor: float
+) -> Iterator[float]:
+    """At about this interval, and from the onset `factor` times as often."""
+    day = first_day - rng.uniform(0, interval_days)
+    while (day := day + interval_days * rng.uniform(0.5, 1.5)) < onset_day or factor:
+        yield day if day < onset_day else onset_day + (day - onset_day) / factor
+
+
+def add_burns(
+    rng: np.random.Generator, sets: ElementSets, interval_days: float, onset_day: float, factor: float
+) -> ElementSets:
+    """One object's sets, had it also burned along its track."""
     orbits = orbits_from_sets(sets)
-    epoch_days = orbits["epoch_day"]
-    day, sign = epoch_days.min() - rng.uniform(0, interval_days), 1
+    epoch_days, sign = orbits["epoch_day"], 1
     height, swept_days = np.zeros(len(sets)), np.zeros(len(sets))  # as shares of the semi-major axis
-    while True:
-        day += interval_days * rng.uniform(0.5, 1.5)
-        burn_day = day if day < onset_day else onset_day + (day - onset_day) / 3
+    for burn_day in burn_days(rng, epoch_days.min(), interval_days, onset_day, factor):
         if burn_day > epoch_days.max():
             break
         step = 2 * sign * rng.uniform(*BURN_M_PER_S) / np.nanmedian(speed_m_per_s(orbits))
@@ -82,42 +159,56 @@ def add_burns(rng: np.random.Generator, sets: ElementSets, interval_days: float,
     return sets
 
 
-def with_added_burns(sets: ElementSets, data: Path, seed: int) -> None:
-    rng = np.random.default_rng(seed)
-    norad_ids, first, counts = np.unique(sets["norad_id"], return_index=True, return_counts=True)
-    stems, sizes = np.unique(sets["name"][first].astype("S5"), return_inverse=True, return_counts=True)[1:]
-    kept = sizes[stems] <= LARGEST_FAMILY
-    sets = sets[np.isin(sets["norad_id"], norad_ids[kept])]
-    # Tracked throughout and in low orbit, where most fleets are.
-    candidates = norad_ids[kept & (counts > 150)]
-    candidates = np.intersect1d(candidates, sets["norad_id"][sets["mean_motion_rev_per_day"] > 12])
-    members = rng.choice(candidates, (FLEETS, GROUP_SIZE), replace=False)
-    onsets = sets["known_us"][0] // US_PER_DAY + np.linspace(*ONSET_DAYS, FLEETS).round()
-    intervals = np.resize(BURN_INTERVALS_DAYS, FLEETS)
-    all_ids = np.ascontiguousarray(sets["norad_id"])
-    for fleet, interval_days, onset_day in zip(members, intervals, onsets, strict=True):
-        for norad_id in fleet:
-            own = np.flatnonzero(all_ids == norad_id)
-            sets[own] = add_burns(rng, sets[own], interval_days, onset_day)
+def with_added_burns(catalog: Catalog, seed: int) -> None:
+    """Fleets of random low objects. They keep their real burns, so a tripled fleet's total rises less than threefold.
 
-    fleets = {str(number): {"norad_ids": fleet.tolist()} for number, fleet in enumerate(members)}
-    warnings = first_warnings([message for _, new in replay(sets, data, fleets=fleets) for message in new])
-    print(f"{'fleet':>5}{'days between burns':>20}{'onset':>12}  days from the onset to each warning")
-    for name, interval_days, onset_day in zip(fleets, intervals, onsets, strict=True):
-        delays = [f"{day_of(w['time']) - onset_day:.1f}" for w in warnings if w["subject"] == f"fleet:{name}"]
-        print(f"{name:>5}{interval_days:>20}{np.datetime64(int(onset_day), 'D')!s:>12}  {', '.join(delays) or 'none'}")
+    The fleets that stop are of objects with hardly a burn of their own, so that their upkeep does stop.
+    """
+    rng, sets = np.random.default_rng(seed), catalog.sets.copy()
+    order = np.argsort(sets["norad_id"], kind="stable")
+    norad_ids, starts = np.unique(sets["norad_id"][order], return_index=True)
+    places = dict(zip(norad_ids.tolist(), np.split(order, starts[1:]), strict=True))
+    motions = {norad_id: sets["mean_motion_rev_per_day"][own] for norad_id, own in places.items()}
+    low = [norad_id for norad_id, motion in motions.items() if len(motion) > 150 and motion.min() > 12]
+    passive = [norad_id for norad_id in low if np.diff(motions[norad_id]).min() > -5e-5]
+    sizes = np.resize([GROUP_SIZE, 12], STOPPED_FLEETS)
+    stopping = np.split(rng.choice(passive, sizes.sum(), False), sizes.cumsum()[:-1])
+    others = rng.choice(
+        np.setdiff1d(low, np.concatenate(stopping)), (TRIPLED_FLEETS + STEADY_FLEETS, GROUP_SIZE), False
+    )
+    plans = {
+        "tripled": (3, others[:TRIPLED_FLEETS], TRIPLING_DAYS),
+        "stopped": (0, stopping, STOPPING_DAYS),
+        "steady": (1, others[TRIPLED_FLEETS:], TRIPLING_DAYS),
+    }
+    fleets, truths = {}, {}
+    for what, (factor, members, onsets) in plans.items():
+        for number, onset in enumerate(np.linspace(*onsets, len(members)).round() + catalog.first_day):
+            name, interval_days = f"{what} {number + 1}", BURN_INTERVALS_DAYS[number % len(BURN_INTERVALS_DAYS)]
+            fleets[name], truths[name] = {"norad_ids": members[number].tolist()}, (interval_days, onset)
+            for own in (places[norad_id] for norad_id in members[number]):
+                sets[own] = add_burns(rng, sets[own], interval_days, onset, factor)
+
+    warnings = first_warnings(replay(catalog.monitor(settings_with(fleets=fleets)), sets))
+    print(f"{'fleet':<12}{'size':>5}{'interval':>10}{'onset':>12}  days from the onset to each warning")
+    for name, (interval_days, onset) in truths.items():
+        own = [warning for warning in warnings if warning["subject"] == f"fleet:{name}"]
+        delays = [f"{day_of(w['time']) - onset:.1f} {w['data']['kind'][5:]} in {w['data']['measure']}" for w in own]
+        size, date = len(fleets[name]["norad_ids"]), np.datetime64(int(onset), "D")
+        print(f"{name:<12}{size:>5}{interval_days:>10}{date!s:>12}  {', '.join(delays) or 'none'}")
+
+
+PARTS = {"as-is": as_it_is, "rules": each_rule_off, "feed": with_feed_faults, "added": with_added_burns}
 
 
 @click.command(help=__doc__)
+@click.argument("part", type=click.Choice(list(PARTS)))
 @data_option
-@click.option("--only", type=click.Choice(["as-is", "added"]), help="Run one half.")
-@click.option("--seed", default=3, show_default=True, help="Chooses the fleets and their burns.")
-def main(data: Path, only: str | None, seed: int) -> None:
+@click.option("--cap", type=int, help="Keep only about this many satellites of each constellation.")
+@click.option("--seed", default=3, show_default=True, help="Chooses the dates, the fleets and their burns.")
+def main(part: str, data: Path, cap: int | None, seed: int) -> None:
     sets = load_sets(sorted(data.glob("catalog/*.parquet")))
-    if only != "added":
-        as_it_is(sets, data)
-    if only != "as-is":
-        with_added_burns(sets, data, seed)
+    PARTS[part](Catalog(capped(sets, cap) if cap else sets, data), seed)
 
 
 if __name__ == "__main__":

@@ -1,129 +1,140 @@
 """Every group's recent days against its baseline and its peers, for every period and measure at once."""
 
+from collections.abc import Mapping
+from itertools import product
+
 import numpy as np
 
 from monitor.arrays import Bools, Floats, Ints, kernel
 from monitor.orbits.mean import REGIMES
-from monitor.rates.days import MEASURES
-from monitor.rates.groups import SHELLS, Membership
-from monitor.rates.history import (
+from monitor.rates.counts import (
     ANOMALOUS_SETS,
     COLUMNS,
+    COVERED_DAYS,
+    IS_LASTING,
     MEASURE_COUNT,
-    PERIODS,
+    SEEN_DAYS,
     SETS,
-    Bands,
-    Period,
-    expected_days,
-    exposure,
-    split,
+    TRIALS,
+    rates_of,
+    share,
 )
-from monitor.rates.statistics import chi_square
+from monitor.rates.facts import Counts, Ending, Normal, Trend
+from monitor.rates.groups import SHELLS, Membership
+from monitor.rates.history import AGES, FIRST_FOR_FLEETS, PERIODS, WEEK, History, Sums, expected_days, split
 
 UNITS = 1 << 16  # fractions of a day are added as integers, so that the order of the rows cannot matter
 PEER_PRIOR_DAYS = 3  # added to what the peers are expected to have, as a few would make their ratio noisy
 LEAST_PEERS = 10
 
-# One object's contribution. UNTESTED holds the recent totals of objects that have no baseline yet.
-RECENT, BASELINE, UNTESTED, EXPECTED, PEER_FOUND, PEER_EXPECTED, PARTS = range(7)
-TESTED_OBJECTS = EXPECTED * COLUMNS + MEASURE_COUNT
-UNTESTED_OBJECTS = TESTED_OBJECTS + 1
-_EXPOSURES = [exposure.py_func(measure) for measure in range(len(MEASURES))]  # type: ignore[attr-defined]
+EXPECTED, PEER_FOUND, PEER_EXPECTED, PARTS = range(4)
+_WEEK_AGE = int(np.searchsorted(AGES, PERIODS[WEEK].days))
+
+
+@kernel
+def _groups_of(numbers: Ints, fleet_mask: int, fleet_numbers: Ints, groups: Ints) -> Ints:
+    count = len(numbers)
+    for label in range(count):
+        groups[label] = numbers[label]
+    for bit in range(len(fleet_numbers)):
+        if fleet_mask >> bit & 1:
+            groups[count] = fleet_numbers[bit]
+            count += 1
+    return groups[:count]
 
 
 @kernel
 def _sum_by_group(
-    bands: Bands,
-    period: Period,
+    sums: Sums,
     numbers: Ints,
     fleet_masks: Ints,
     fleet_numbers: Ints,
     shells: Ints,
     peer_weights: Floats,
-    sums: Ints,  # (groups, SHELLS, PARTS * COLUMNS)
+    members: Ints,  # (groups, AGES, COLUMNS), whether or not they can be tested
+    seen: Ints,  # (groups,): objects, in the last week
+    sides: Ints,  # (periods, groups, recent or baseline, COLUMNS), of the objects that can be tested
+    tested: Ints,  # (periods, groups, SHELLS)
+    by_shell: Ints,  # (periods, groups, SHELLS, measures, PARTS)
 ) -> None:
-    part = np.zeros((PARTS, COLUMNS), np.int64)
-    flat, recent, baseline = part.reshape(-1), part[RECENT], part[BASELINE]
+    recent, baseline = np.empty(COLUMNS, np.int64), np.empty(COLUMNS, np.int64)
+    room = np.empty(numbers.shape[1] + len(fleet_numbers), np.int64)
     for row in range(len(numbers)):
-        flat[:] = 0
-        if split(bands[row], period, recent, baseline):
-            for measure in range(MEASURE_COUNT):
-                expected = UNITS * expected_days(recent, baseline, measure)
-                part[EXPECTED, measure] = round(expected)
-                part[PEER_EXPECTED, measure] = round(expected * peer_weights[row])
-                part[PEER_FOUND, measure] = round(UNITS * recent[measure] * peer_weights[row])
-            flat[TESTED_OBJECTS] = 1
-        elif recent[SETS]:
-            for column in range(COLUMNS):
-                part[UNTESTED, column], recent[column], baseline[column] = recent[column], 0, 0
-            flat[UNTESTED_OBJECTS] = 1
-        else:
+        own, shell, weight = sums[row], shells[row], peer_weights[row]
+        if not own[-1, SEEN_DAYS]:
             continue
-        for label in range(numbers.shape[1]):
-            _add(sums[numbers[row, label], shells[row]], flat)
-        for bit in range(len(fleet_numbers)):
-            if fleet_masks[row] >> bit & 1:
-                _add(sums[fleet_numbers[bit], shells[row]], flat)
-
-
-@kernel
-def _add(total: Ints, part: Ints) -> None:
-    for index in range(len(part)):
-        total[index] += part[index]
-
-
-def share(hits: Floats | Ints, trials: Floats | Ints) -> Floats:
-    return hits / np.where(trials > 0, trials, np.inf)
+        groups = _groups_of(numbers[row], fleet_masks[row], fleet_numbers, room)
+        for group in groups:
+            seen[group] += own[_WEEK_AGE, SEEN_DAYS] > 0
+            for place in range(len(AGES)):
+                for column in range(COLUMNS):
+                    members[group, place, column] += own[place, column]
+        for period in range(len(sides)):
+            if not split(own, period, recent, baseline):
+                continue
+            for group in groups:
+                tested[period, group, shell] += 1
+                for column in range(COLUMNS):
+                    sides[period, group, 0, column] += recent[column]
+                    sides[period, group, 1, column] += baseline[column]
+            for measure in range(MEASURE_COUNT):
+                if recent[measure] or baseline[measure]:
+                    found, expected = UNITS * recent[measure], UNITS * expected_days(recent, baseline, measure)
+                    for group in groups:
+                        by_shell[period, group, shell, measure, EXPECTED] += int(expected)
+                        by_shell[period, group, shell, measure, PEER_FOUND] += int(found * weight)
+                        by_shell[period, group, shell, measure, PEER_EXPECTED] += int(expected * weight)
 
 
 class Comparison:
-    """Arrays are (periods, groups) or (periods, groups, measures)."""
+    """Arrays are (periods, groups) or (periods, groups, measures), unless they are of the last week alone."""
 
-    def __init__(self, bands: Bands, membership: Membership) -> None:
-        by_shell = np.zeros((len(PERIODS), len(membership.groups), SHELLS, PARTS * COLUMNS), np.int64)
+    def __init__(self, history: History, membership: Membership, endings: Mapping[Trend, Ending]) -> None:
+        self.periods = PERIODS if len(membership.fleet_numbers) else PERIODS[:FIRST_FOR_FLEETS]
+        shape = len(self.periods), len(membership.groups)
+        members, self.objects = np.zeros((shape[1], len(AGES), COLUMNS), np.int64), np.zeros(shape[1], np.int64)
+        sides, self._tested = np.zeros((*shape, 2, COLUMNS), np.int64), np.zeros((*shape, SHELLS), np.int64)
+        self._by_shell = np.zeros((*shape, SHELLS, MEASURE_COUNT, PARTS), np.int64)
         labels = membership.numbers, membership.fleet_masks, membership.fleet_numbers, membership.shells
-        for period, sums in zip(PERIODS, by_shell, strict=True):
-            _sum_by_group(bands, period, *labels, membership.peer_weights, sums)
-        total = by_shell.sum(axis=2)
-        recent, baseline = _part(total, RECENT), _part(total, BASELINE)
-        self.tested_objects = total[..., TESTED_OBJECTS]
-        self.objects = self.tested_objects + total[..., UNTESTED_OBJECTS]
-        self.found, self.object_days = recent[..., :MEASURE_COUNT], recent[..., _EXPOSURES]
-        self.expected = _part(total, EXPECTED, MEASURE_COUNT) / UNITS
+        results = members, self.objects, sides, self._tested, self._by_shell
+        _sum_by_group(history.sums, *labels, membership.peer_weights, *results)
+        recent, baseline = sides[:, :, 0], sides[:, :, 1]
 
-        shown = np.where(self.tested_objects[..., None] > 0, recent, _part(total, UNTESTED))
-        self.rate = share(shown[..., :MEASURE_COUNT], shown[..., _EXPOSURES])
-        self.baseline_rate = np.minimum(share(self.expected, self.object_days), 1)
-        self.set_rate = share(shown[..., ANOMALOUS_SETS], shown[..., SETS])
-        self.baseline_set_rate = share(baseline[..., ANOMALOUS_SETS], baseline[..., SETS])
+        trials = recent[..., TRIALS]
+        expected = np.minimum(self._by_shell[..., EXPECTED].sum(axis=2) / UNITS, trials)
+        # Those that came down in the baseline are gone by now, and would leave a steady turnover looking like a rise.
+        starts, ends = np.searchsorted(AGES, [period[1:3] for period in self.periods]).T
+        pooled = rates_of(members[:, ends] - members[:, starts]).swapaxes(0, 1)
+        expected = np.maximum(expected, pooled * IS_LASTING * trials)
+        self.normals: dict[tuple[int, int, int], Normal] = {}
+        for trend, ending in sorted(endings.items()):
+            for normal, (index, period) in product(ending.normals, enumerate(self.periods)):
+                place = index, membership.number_of(trend.group), normal.measure
+                is_beyond = trend.sign * (normal.rate * trials[place] - expected[place]) > 0
+                if is_beyond and history.day_count - normal.day_count < period.baseline_to:
+                    expected[place], self.normals[place] = normal.rate * trials[place], normal
 
-        self.peer_ratio, self.has_peers = _peers(by_shell)
-        allowance = np.maximum(self.peer_ratio, 1)
-        self.ratio = self.found / np.maximum(self.expected, 1)
-        self.ratio_over_peers = self.ratio / allowance
-        days = baseline[..., _EXPOSURES]
-        self.chi_square = self._chi_square(self.baseline_rate, days)
-        self.chi_square_over_peers = self._chi_square(np.minimum(self.baseline_rate * allowance, 1), days)
+        self.counts = Counts(recent[..., :MEASURE_COUNT], trials, expected, baseline[..., TRIALS])
+        self.tested_objects = self._tested.sum(axis=2)
+        self.feed_ratio = share(*(share(side[..., SETS], side[..., COVERED_DAYS]) for side in (recent, baseline)), 1)
+        self.set_rate, self.baseline_set_rate = (
+            share(side[..., ANOMALOUS_SETS], side[..., SETS]) for side in (recent, baseline)
+        )
+        # For gauges, which show a group with no baseline too.
+        week = members[:, _WEEK_AGE]
+        self.week_rates = np.where(trials[WEEK] > 0, self.counts.rate[WEEK], rates_of(week))
+        pooled_set_rate = share(week[:, ANOMALOUS_SETS], week[:, SETS])
+        self.week_set_rate = np.where(self.tested_objects[WEEK] > 0, self.set_rate[WEEK], pooled_set_rate)
 
-    def _chi_square(self, baseline_rate: Floats, baseline_days: Ints) -> Floats:
-        """Zero unless the rate rose."""
-        statistic = chi_square(self.found, self.object_days, baseline_rate * baseline_days, baseline_days)
-        return statistic * (self.rate > baseline_rate)
-
-
-def _part(sums: Ints, part: int, columns: int = COLUMNS) -> Ints:
-    return sums[..., part * COLUMNS : part * COLUMNS + columns]
-
-
-def _peers(by_shell: Ints) -> tuple[Floats, Bools]:
-    """The rise of the objects outside each group, weighted to its own shells; and whether there are enough."""
-    others = by_shell[:, : len(REGIMES)].sum(axis=1, keepdims=True) - by_shell
-    found, expected = (_part(others, part, MEASURE_COUNT) / UNITS for part in (PEER_FOUND, PEER_EXPECTED))
-    # The first standard deviation of the peers' rise or fall may be chance.
-    beyond_chance = np.sign(found - expected) * np.maximum(np.abs(found - expected) - np.sqrt(expected), 0)
-    ratios = 1 + beyond_chance / (expected + PEER_PRIOR_DAYS)
-    objects = by_shell[..., TESTED_OBJECTS]
-    # By expectation, or by head count for a group that has never had an anomaly.
-    weights = _part(by_shell, EXPECTED, MEASURE_COUNT) + objects[..., None]
-    with_peers = (objects * (others[..., TESTED_OBJECTS] >= LEAST_PEERS)).sum(axis=2)
-    return share((weights * ratios).sum(axis=2), weights.sum(axis=2)), 2 * with_peers > objects.sum(axis=2)
+    def peers(self, group: int) -> tuple[Floats, Bools]:  # (periods, measures), (periods,)
+        """The change of the objects outside the group, weighted to its own shells; and whether there are enough."""
+        own, objects = self._by_shell[:, group], self._tested[:, group]
+        others = (self._by_shell[:, : len(REGIMES)].sum(axis=1) - own) / UNITS
+        found, expected = others[..., PEER_FOUND], others[..., PEER_EXPECTED]
+        # The first standard deviation of the peers' rise or fall may be chance.
+        beyond_chance = np.sign(found - expected) * np.maximum(np.abs(found - expected) - np.sqrt(expected), 0)
+        ratios = 1 + beyond_chance / (expected + PEER_PRIOR_DAYS)
+        weights = own[..., EXPECTED] + objects[..., None]  # by head count where the group has never had a hit
+        has_others = self._tested[:, : len(REGIMES)].sum(axis=1) - objects >= LEAST_PEERS
+        has_peers = 2 * (objects * has_others).sum(axis=1) > objects.sum(axis=1)
+        return share((weights * ratios).sum(axis=1), weights.sum(axis=1), 1), has_peers

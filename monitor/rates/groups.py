@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.arrays import Floats, Ints, grown
+from monitor.arrays import Bools, Floats, Ints, grown
 from monitor.catalog.directory import Directory
 from monitor.catalog.tracks import Tracks
 from monitor.orbits.mean import LEO, REGIMES
@@ -14,7 +14,8 @@ from schemas.messages.rates import Dimension
 
 LOW_SHELL_EDGES_KM = (400, 500, 600, 800, 1100)
 SHELLS = len(REGIMES) + len(LOW_SHELL_EDGES_KM)
-MOST_PEERS_OF_A_FAMILY = 50
+MOST_PEERS_OF_A_CONSTELLATION = 50
+NO_ONES_NAMES = (UNIDENTIFIED, "TBD", "UNK")  # what a catalog says when it does not know
 _LABELED: tuple[Dimension, ...] = ("owner", "mission")
 
 
@@ -26,6 +27,15 @@ class Group(NamedTuple):
     def subject(self) -> str:
         return f"{self.dimension}:{self.name}"
 
+    @property
+    def is_fleet(self) -> bool:
+        return self.dimension == "fleet"
+
+    @property
+    def can_act(self) -> bool:
+        """Objects that share only a gap in the catalog do not behave as one."""
+        return self.is_fleet or self.name not in NO_ONES_NAMES
+
 
 def shells_of(regimes: Ints, altitude_km: Floats) -> Ints:
     """Objects of one shell are at similar heights: a regime, or a layer of low orbit."""
@@ -33,10 +43,12 @@ def shells_of(regimes: Ints, altitude_km: Floats) -> Ints:
     return np.where((regimes == LEO) & (layer > 0), len(REGIMES) - 1 + layer, regimes).astype(np.int64)
 
 
-def peer_weights(families: Ints) -> Floats:
-    """A megaconstellation is one operator's doing, and would drown out all the other witnesses."""
-    _, inverse, sizes = np.unique(families, return_inverse=True, return_counts=True)
-    return np.where(families == 0, 1, np.minimum(MOST_PEERS_OF_A_FAMILY / sizes[inverse], 1))
+def peer_weights(families: Ints, in_constellation: Bools) -> Floats:
+    """A constellation is one operator's doing, and would drown out all the other witnesses."""
+    _, inverse, sizes = np.unique(families[in_constellation], return_inverse=True, return_counts=True)
+    weights = np.ones(len(families))
+    weights[in_constellation] = np.minimum(MOST_PEERS_OF_A_CONSTELLATION / sizes[inverse], 1)
+    return weights
 
 
 class Membership:
@@ -67,7 +79,8 @@ class Membership:
         is_tracked = self._tracks.objects["norad_id"][:count] != 0
         self.fleet_masks = self._directory.entries["fleets"][:count].copy()
         self.shells = shells_of(self.numbers[:, 0], self._tracks.latest["sma_km"][:count] - EARTH_RADIUS_KM)
-        self.peer_weights = peer_weights(self._directory.entries["family"][:count] * is_tracked)
+        entries = self._directory.entries[:count]
+        self.peer_weights = peer_weights(entries["family"], entries["in_constellation"] & is_tracked)
         self.groups = list(self._numbers)
 
     def rows_of(self, number: int) -> Ints:

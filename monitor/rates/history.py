@@ -1,7 +1,7 @@
-"""A year of each object's days, and running totals of them by age.
+"""A year of each object's days, and running sums of them by age.
 
 Baselines belong to objects, not groups. So a launch or a re-entry changes no group's expectation, and a fleet that is
-named today has its baseline at once. Days are counted only when the feed worked: an outage forgets nothing.
+named today has its baseline at once. Ages count only days on which the feed worked: an outage forgets nothing.
 """
 
 from typing import NamedTuple
@@ -9,122 +9,193 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.arrays import Floats, Ints, Record, Records, kernel
-from monitor.rates.days import MANEUVER, MEASURES
+from monitor.arrays import Floats, Ints, Records, State, grown, kernel
+from monitor.rates.counts import (
+    ACTIVITY_COVERED_DAYS,
+    ACTIVITY_SEEN_DAYS,
+    COLUMNS,
+    COVERED_DAYS,
+    DAY_VERDICT,
+    MANEUVER,
+    MEASURE_COUNT,
+    SEEN_DAYS,
+    TRIALS,
+    UPKEEP,
+    add_day,
+    hits_of,
+    trials_of,
+)
+from monitor.restoring import by_field_name
 
-BAND_EDGES_DAYS = (0, 4, 7, 28, 91, 364)
-KEPT_DAYS = BAND_EDGES_DAYS[-1]
-BANDS = len(BAND_EDGES_DAYS) - 1
-MEASURE_COUNT = len(MEASURES)
+KEPT_DAYS = 364
 STEPS_PER_DAY = 1024  # expectations in such steps add up exactly, so the order of the rows cannot matter
 
-Bands = NDArray[np.int32]
+Sums = NDArray[np.int32]
 
 
 class Period(NamedTuple):
-    """Bands from the newest up to `recent_end`, against those from `baseline_start` up to `baseline_end`."""
+    """The newest `days`, against those aged from `baseline_from` up to `baseline_to`."""
 
-    recent_end: int
-    baseline_start: int
-    baseline_end: int
+    days: int
+    baseline_from: int
+    baseline_to: int
     least_baseline_days: int
-    dispersion: float  # see `judging`
 
 
-# Four days find a step soonest, and the week a smaller one. The four weeks' baseline ends a quarter ago, so that a slow
-# rise cannot drag it along.
-PERIODS = (Period(1, 2, 4, 10, 1.0), Period(2, 2, 4, 10, 1.0), Period(3, 4, 5, 21, 1.5))
-WEEK = 1
+FOUR_DAYS, WEEK, FORTNIGHT, FOUR_WEEKS, SLOW, FIRST_FOR_FLEETS = range(6)
+PERIODS = (
+    Period(4, 7, 91, 10),
+    Period(7, 7, 91, 10),
+    Period(14, 14, 91, 14),
+    Period(28, 28, 182, 21),
+    Period(28, 91, KEPT_DAYS, 21),  # its baseline ends a quarter ago, so that a slow rise cannot drag it along
+    # A few satellites burn so seldom that they need longer, and a period that fits their rhythm.
+    Period(21, 21, 91, 21),
+    Period(42, 42, 182, 28),
+    Period(63, 63, KEPT_DAYS, 42),
+)
+AGES = np.unique([period[:3] for period in PERIODS])  # an object has a sum of the days younger than each of these
+_PLACES = np.searchsorted(AGES, [period[:3] for period in PERIODS])
+_LEAST_BASELINE_DAYS = np.array([period.least_baseline_days for period in PERIODS])
 
-KEPT_DAY = np.dtype([("anomalous", "u1"), ("covered_days", "u1"), ("sets", "u1"), ("anomalous_sets", "u1")])
-# Columns of a band's totals, after one for each measure.
-SEEN_DAYS, COVERED_DAYS, SETS, ANOMALOUS_SETS, COLUMNS = range(MEASURE_COUNT, MEASURE_COUNT + 5)
+
+class Stretches(NamedTuple):
+    """A group's baseline, cut every way into stretches as long as the recent period."""
+
+    lowest_rate: float
+    highest_rate: float
+    mean_active_objects: float
 
 
 @kernel
-def _add(totals: Bands, day: Record, sign: int) -> None:
-    for measure in range(MEASURE_COUNT):
-        totals[measure] += sign * (day.anomalous >> measure & 1)
-    totals[SEEN_DAYS] += sign
-    totals[COVERED_DAYS] += sign * day.covered_days
-    totals[SETS] += sign * day.sets
-    totals[ANOMALOUS_SETS] += sign * day.anomalous_sets
-
-
-@kernel
-def push_day(
-    days: Records,  # of OBJECT_DAY
-    rows: Ints,
-    number: int,  # of days pushed before
-    kept: Records,  # (rows, KEPT_DAYS) of KEPT_DAY, a ring
-    bands: Bands,  # (rows, BANDS, COLUMNS)
-) -> None:
+def _push(days: Records, rows: Ints, number: int, kept: Records, sums: Sums) -> None:
+    """`number` counts the days pushed before."""
     for row in range(len(kept)):
-        for band in range(BANDS):
-            aging = kept[row, (number - BAND_EDGES_DAYS[band + 1]) % KEPT_DAYS]
-            if aging.sets:
-                _add(bands[row, band], aging, -1)
-                if band + 1 < BANDS:
-                    _add(bands[row, band + 1], aging, 1)
+        for place, age in enumerate(AGES):
+            if age <= number and kept[row, (number - age) % KEPT_DAYS].sets:
+                add_day(sums[row, place], kept[row, (number - age) % KEPT_DAYS], -1)
         kept[row, number % KEPT_DAYS].sets = 0
     for index, row in enumerate(rows):
-        day, slot = days[index], kept[row, number % KEPT_DAYS]
-        if day.counted:
-            slot.anomalous, slot.covered_days = day.anomalous, day.covered_days
-            slot.sets, slot.anomalous_sets = day.sets, day.anomalous_sets
-            _add(bands[row, 0], slot, 1)
+        kept[row, number % KEPT_DAYS] = days[index]
+        for place in range(len(AGES)):
+            add_day(sums[row, place], days[index], 1)
 
 
 @kernel
-def split(bands: Bands, period: Period, recent: Ints, baseline: Ints) -> bool:  # (BANDS, COLUMNS), (COLUMNS,) twice
-    """Fill in one object's totals for the two sides of a period. True if it has enough of both to be tested."""
+def _recount(kept: Records, number: int, sums: Sums) -> None:
+    for row in range(len(kept)):
+        age = 0
+        for place in range(len(AGES)):
+            for column in range(COLUMNS if place else 0):
+                sums[row, place, column] = sums[row, place - 1, column]
+            while age < min(AGES[place], number):
+                age += 1
+                if kept[row, (number - age) % KEPT_DAYS].sets:
+                    add_day(sums[row, place], kept[row, (number - age) % KEPT_DAYS], 1)
+
+
+@kernel
+def split(sums: Sums, period: int, recent: Ints, baseline: Ints) -> bool:  # (AGES, COLUMNS), (COLUMNS,) twice
+    """Fill in one object's sums for the two sides of a period. True if it has enough of both to be tested."""
+    recent_end, baseline_start, baseline_end = _PLACES[period, 0], _PLACES[period, 1], _PLACES[period, 2]
     for column in range(COLUMNS):
-        recent[column] = baseline[column] = 0
-        for band in range(period.recent_end):
-            recent[column] += bands[band, column]
-        for band in range(period.baseline_start, period.baseline_end):
-            baseline[column] += bands[band, column]
-    return recent[SEEN_DAYS] > 0 and baseline[COVERED_DAYS] >= period.least_baseline_days
-
-
-@kernel
-def exposure(measure: int) -> int:
-    """The column of object-days: burns come with time, whether or not a day has sets."""
-    return COVERED_DAYS if measure == MANEUVER else SEEN_DAYS
+        recent[column] = sums[recent_end, column]
+        baseline[column] = sums[baseline_end, column] - sums[baseline_start, column]
+    if baseline[ACTIVITY_COVERED_DAYS] < _LEAST_BASELINE_DAYS[period]:
+        for measure in range(UPKEEP, MEASURE_COUNT):
+            recent[measure] = baseline[measure] = 0
+        for column in (ACTIVITY_SEEN_DAYS, ACTIVITY_COVERED_DAYS):
+            recent[column] = baseline[column] = 0
+    return recent[SEEN_DAYS] > 0 and baseline[COVERED_DAYS] >= _LEAST_BASELINE_DAYS[period]
 
 
 @kernel
 def expected_days(recent: Ints, baseline: Ints, measure: int) -> float:
-    """Other anomalies mix burns with noise, which comes with sets, so they get the larger of the two forecasts."""
-    scale = recent[COVERED_DAYS] / baseline[COVERED_DAYS]
-    scale = max(scale, recent[exposure(measure)] / baseline[exposure(measure)])
+    if not baseline[measure]:
+        return 0.0
+    scale = recent[TRIALS[measure]] / baseline[TRIALS[measure]]
+    if measure < MANEUVER:  # these mix noise, which comes with sets, and burns, which come with time
+        scale = max(scale, recent[COVERED_DAYS] / baseline[COVERED_DAYS])
     return np.rint(baseline[measure] * scale * STEPS_PER_DAY) / STEPS_PER_DAY
 
 
 @kernel
-def by_object(bands: Bands, rows: Ints, period: Period, measure: int) -> tuple[Floats, Floats]:
-    """Anomalous days found and expected. Both are zero for an object that cannot be tested."""
+def _by_object(sums: Sums, rows: Ints, period: int, measure: int) -> tuple[Floats, Floats]:
     found, expected = np.zeros(len(rows)), np.zeros(len(rows))
     recent, baseline = np.empty(COLUMNS, np.int64), np.empty(COLUMNS, np.int64)
     for index, row in enumerate(rows):
-        if split(bands[row], period, recent, baseline):
+        if split(sums[row], period, recent, baseline):
             found[index], expected[index] = recent[measure], expected_days(recent, baseline, measure)
     return found, expected
 
 
 @kernel
-def busiest_rate(kept: Records, rows: Ints, number: int, period: Period, measure: int) -> float:
-    """The highest rate of these objects in any stretch of the baseline that is as long as the recent period."""
-    first_age, end_age = BAND_EDGES_DAYS[period.baseline_start], min(BAND_EDGES_DAYS[period.baseline_end], number)
-    hits, days = np.zeros(end_age - first_age + 1), np.zeros(end_age - first_age + 1)
+def _by_day(kept: Records, rows: Ints, slots: Ints, measure: int, length: int) -> Ints:
+    """For each slot: hits, trials, and the objects with a hit in the stretch that ends there."""
+    daily = np.zeros((3, len(slots)), np.int64)
     for row in rows:
-        for age in range(first_age, end_age):
-            day = kept[row, (number - 1 - age) % KEPT_DAYS]
+        last_hit = -length
+        for index, slot in enumerate(slots):
+            day = kept[row, slot]
             if day.sets:
-                hits[age - first_age + 1] += day.anomalous >> measure & 1
-                days[age - first_age + 1] += day.covered_days if measure == MANEUVER else 1
-    length = min(BAND_EDGES_DAYS[period.recent_end], end_age - first_age)
-    hits, days = hits.cumsum(), days.cumsum()
-    hits, days = hits[length:] - hits[:-length], days[length:] - days[:-length]
-    # A stretch that the feed or a storm left nearly empty says little.
-    return (hits / np.maximum(days, max(days.max() / 2, 1))).max()
+                daily[1, index] += trials_of(day, TRIALS[measure])
+                if hits_of(day) >> measure & 1:
+                    daily[0, index] += 1
+                    last_hit = index
+            daily[2, index] += index - last_hit < length
+    return daily
+
+
+class History:
+    def __init__(self) -> None:
+        self._kept = np.zeros((0, KEPT_DAYS), DAY_VERDICT)  # a ring; a day with no sets does not count
+        self._dates = np.zeros(KEPT_DAYS, np.int64)
+        self._row_count = 0
+        self.sums = np.zeros((0, len(AGES), COLUMNS), np.int32)
+        self.day_count = 0
+
+    def grow(self, row_count: int) -> None:
+        self._row_count = row_count
+        self._kept, self.sums = grown(self._kept, row_count), grown(self.sums, row_count)
+
+    def push(self, day: int, days: Records, rows: Ints) -> None:  # of OBJECT_DAY, and their rows
+        verdicts = by_field_name(days, DAY_VERDICT)[days["counted"]]
+        _push(verdicts, rows[days["counted"]], self.day_count, self._kept[: self._row_count], self.sums)
+        self._dates[self.day_count % KEPT_DAYS] = day
+        self.day_count += 1
+
+    def span(self, from_age: int, to_age: int) -> tuple[int, int]:
+        """The first of the days of those ages, and the day after the last."""
+        dates = self._dates[self._slots(min(from_age, self.day_count - 1), to_age)]
+        return int(dates[-1]), int(dates[0]) + 1
+
+    def by_object(self, rows: Ints, period: int, measure: int) -> tuple[Floats, Floats]:
+        """Days found and expected. Both are zero for an object that cannot be tested."""
+        return _by_object(self.sums, rows, period, measure)
+
+    def stretches(self, rows: Ints, period: Period, measure: int) -> Stretches:
+        slots = self._slots(period.baseline_from, period.baseline_to)
+        length = min(period.days, len(slots))
+        daily = _by_day(self._kept, rows, slots, measure, length)
+        hits, trials = (np.convolve(counts, np.ones(length), "valid") for counts in daily[:2])
+        is_full = trials >= trials.max() / 2  # one that the feed or a storm left nearly empty says little
+        rates = hits[is_full] / np.maximum(trials[is_full], 1)
+        return Stretches(float(rates.min()), float(rates.max()), float(daily[2, length - 1 :][is_full].mean()))
+
+    def forget(self, rows: Ints) -> None:
+        self._kept[rows], self.sums[rows] = np.zeros(1, DAY_VERDICT), 0
+
+    def rewind(self, today: int) -> None:
+        self._dates = np.minimum(self._dates, today - 1)
+
+    def snapshot(self) -> State:
+        return {"kept": self._kept[: self._row_count], "day_ring": self._dates}
+
+    def restore(self, state: State, day_count: int) -> None:
+        self._kept, self._dates = by_field_name(state["kept"], DAY_VERDICT), np.array(state["day_ring"])
+        self._row_count, self.day_count = len(self._kept), day_count
+        self.sums = np.zeros((len(self._kept), len(AGES), COLUMNS), np.int32)
+        _recount(self._kept, day_count, self.sums)
+
+    def _slots(self, from_age: int, to_age: int) -> Ints:
+        return (self.day_count - 1 - np.arange(from_age, min(to_age, self.day_count))) % KEPT_DAYS

@@ -1,95 +1,224 @@
 """What a rate event says."""
 
+from collections import Counter
+from dataclasses import dataclass
+
 import numpy as np
 
-from monitor.arrays import Ints
+from monitor.alerts.wording import date_text, period_text
 from monitor.catalog.directory import Directory
-from monitor.output import Json
-from monitor.rates.days import MEASURES
+from monitor.catalog.tracks import Tracks
+from monitor.rates.counts import IS_LASTING, MEASURES
+from monitor.rates.events import News
+from monitor.rates.facts import RISE, Change, Trend
 from monitor.rates.groups import Group
-from monitor.rates.history import BAND_EDGES_DAYS, PERIODS
-from monitor.rates.judging import Judge, Rise
+from monitor.rates.history import PERIODS
+from monitor.rates.statistics import one_sided_p
+from monitor.rules import rates as rules
+from monitor.rules.finding import Finding, Key, Status
+from schemas.elsets import PROVIDER_NAMES
+from schemas.messages.rates import RATE_EVENT, Dimension, Measure, Outcome
 from schemas.times import datetime_from_day
 
 LISTED_CONTRIBUTORS = 10
+_DOING = {
+    "climb": "were climbing",
+    "descent": "were descending",
+    "plane_change": "turned their planes",
+    "relocation": "were moving along the belt",
+    "disposal": "were leaving the belt",
+    "adrift": "were adrift",
+    "release": "were released",
+    "breakup": "broke up",
+}
+_NOUNS = {"any": "anomalies", "upkeep": "upkeep burns", "adrift": "objects adrift"}
+REMARKS: dict[Outcome, str] = {
+    "over": "that is over",
+    "new_normal": "that has lasted, and is now taken as normal",
+    "untested": "the group can no longer be tested",
+    "superseded": "a warning now takes its place",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Contributor:
+    norad_id: int
+    name: str
+    anomalous_days: int
+    expected_days: float
+
+
+@dataclass(frozen=True, slots=True)
+class RateEvidence:
+    """The fields are explained in `schemas.messages.rates`."""
+
+    dimension: Dimension
+    group: str
+    measure: Measure
+    outcome: Outcome | None
+    also_raised_groups: list[str]
+    raised_measures: list[Measure]
+    period_days: int
+    baseline_start_time: str
+    baseline_end_time: str
+    tested_objects: int
+    rising_objects: int
+    changed_objects: int
+    active_objects: int
+    usual_active_objects: float
+    object_days: int
+    anomalous_days: int
+    rate: float
+    baseline_rate: float
+    peer_ratio: float | None
+    feed_ratio: float
+    chi_square: float
+    p_value: float
+    tests: int
+    set_rate: float
+    baseline_set_rate: float
+    contributors: list[Contributor]
+    providers: list[str]
 
 
 def title(group: Group) -> str:
     return f"{'mission class' if group.dimension == 'mission' else group.dimension} {group.name}"
 
 
-def _rounded(value: float) -> float:
+def noun(measure: str) -> str:
+    """What a measure counts, in the plural."""
+    words = measure.replace("_", " ")
+    return _NOUNS.get(measure, f"{words} anomalies" if measure in MEASURES[:6] else f"{words}s")
+
+
+def key_of(trend: Trend) -> Key:
+    return Key(RATE_EVENT, trend.group.subject, "" if trend.sign == RISE else "fall")
+
+
+def finding_of(news: News, change: Change, tracks: Tracks, directory: Directory) -> Finding:
+    evidence, start_day = _evidence(news, change, tracks, directory), news.course.start_day or change.span[0]
+    summary, reasons = _figures(change, evidence), _reasons(news, change)
+    if news.outcome:
+        what = f"{'rise' if change.sign == RISE else 'fall'} in {noun(evidence.measure)} since {date_text(start_day)}"
+        reasons = (f"the {what} {'is over' if news.outcome == 'over' else 'has lasted, and is the new normal'}",)
+        summary = f"{reasons[0][0].upper()}{reasons[0][1:]}. {summary}"
+    else:
+        summary += _led_by(change, directory)
+        if others := " and ".join(title(group) for group in news.explained if group.dimension != "regime"):
+            summary += f". This shows in {others} too"
+    return Finding(
+        key=key_of(news.trend),
+        status=Status.OVER if news.outcome else Status.NEWS,
+        kind="rate_rise" if change.sign == RISE else "rate_fall",
+        severity=news.course.severity,
+        summary=summary,
+        reasons=reasons,
+        start_day=start_day,
+        end_day=change.span[1],
+        evidence=evidence,
+        fleets=(change.group.name,) if change.group.is_fleet else (),
+    )
+
+
+def _figures(change: Change, evidence: RateEvidence) -> str:
+    when, group = period_text(change.span[0], change.span[1] - 1), title(change.group)
+    if IS_LASTING[change.measure]:
+        return (
+            f"{evidence.active_objects:,} of the {change.tested_objects:,} objects of {group} "
+            f"{_DOING[evidence.measure]} {when}, where {_usual(evidence.usual_active_objects)}"
+        )
+    is_few = change.sign != RISE and change.counts.found < change.counts.expected * rules.FALL_RATIO
+    amount = f"on {'only ' * is_few}{evidence.anomalous_days:,} object-day{'s' * (evidence.anomalous_days != 1)}"
+    had = f"{noun(evidence.measure)} {amount}" if evidence.anomalous_days else f"no {noun(evidence.measure)}"
+    return f"The {change.tested_objects:,} objects of {group} had {had} {when}, where {_usual(change.counts.expected)}"
+
+
+def _usual(count: float | np.ndarray) -> str:
+    whole = round(float(count))
+    return {0: "none is usual", 1: "about 1 is usual"}.get(whole, f"about {whole:,} are usual")
+
+
+def _led_by(change: Change, directory: Directory) -> str:
+    """Name the constellation, where it is one's doing."""
+    entries, members = directory.entries, change.members
+    families = np.where(members.in_constellation & (change.excess > 0), entries["family"][members.rows], 0)
+    counts = Counter(families[families != 0].tolist())
+    family = max(counts, key=lambda family: (counts[family], family), default=0)
+    if family and not change.group.is_fleet and change.share_due_to(families == family) >= rules.MOST_OF_A_CHANGE:
+        name = min(entries["name"][members.rows[families == family]].tolist()).decode()
+        return f", mostly {name.replace('-', ' ').split()[0]} satellites"
+    return ""
+
+
+def _reasons(news: News, change: Change) -> tuple[str, ...]:
+    if news.doubt or news.clearer:
+        same = [f"the same objects are in the event for {title(news.clearer)}"] if news.clearer else []
+        return (*filter(None, [news.doubt]), *same)
+    peers = "" if change.peer_ratio is None else f", against {change.peer_ratio:.1f} at similar heights"
+    first_day, end_day = change.baseline_span
+    return (
+        f"{change.counts.ratio:.1f} times the baseline of {date_text(first_day)} to {date_text(end_day - 1)}{peers}",
+        f"{change.changed_objects:,} distinct objects {'rose' if change.sign == RISE else 'fell'}",
+        f"significant after correction for {change.tests:,} tests",
+    )
+
+
+def _midnight(day: int) -> str:
+    return f"{datetime_from_day(day):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def _rounded(value: float | np.ndarray) -> float:
     return float(f"{value:.3g}")
 
 
-def _activity(measure: str) -> str:
-    return {"maneuver": "maneuvers", "any": "anomalies"}.get(measure, f"{measure.replace('_', ' ')} anomalies")
+def _evidence(news: News, change: Change, tracks: Tracks, directory: Directory) -> RateEvidence:
+    counts, members, peer_ratio = change.counts, change.members, change.peer_ratio
+    norad_ids = tracks.objects["norad_id"][members.rows]
+    leaders = np.lexsort((norad_ids, -change.excess))[: min(LISTED_CONTRIBUTORS, change.changed_objects)]
+    usual_objects = change.stretches.mean_active_objects
+    if IS_LASTING[change.measure]:  # a new normal is not in the baseline's days
+        usual_objects = max(usual_objects, float(counts.baseline_rate) * change.tested_objects)
+    has_changed = change.sign * (counts.found - rules.allowing(change, peer_ratio or 1).expected) > 0
+    p_value = one_sided_p(rules.evidence(change, peer_ratio or 1)) * change.tests if has_changed else 1
+    return RateEvidence(
+        dimension=change.group.dimension,
+        group=change.group.name,
+        measure=MEASURES[change.measure],
+        outcome=news.outcome,
+        also_raised_groups=[group.subject for group in news.explained],
+        raised_measures=[MEASURES[measure] for measure in change.changed_measures if change.sign == RISE],
+        period_days=PERIODS[change.period].days,
+        baseline_start_time=_midnight(change.baseline_span[0]),
+        baseline_end_time=_midnight(change.baseline_span[1]),
+        tested_objects=change.tested_objects,
+        rising_objects=int(np.count_nonzero(members.found > members.expected)),
+        changed_objects=change.changed_objects,
+        active_objects=int(np.count_nonzero(members.found)),
+        usual_active_objects=round(usual_objects, 1),
+        object_days=int(counts.trials),
+        anomalous_days=int(counts.found),
+        rate=_rounded(counts.rate),
+        baseline_rate=_rounded(counts.baseline_rate),
+        peer_ratio=None if peer_ratio is None else _rounded(peer_ratio),
+        feed_ratio=_rounded(change.feed_ratio),
+        chi_square=round(float(rules.allowing(change, peer_ratio or 1).chi_square), 1),
+        p_value=_rounded(min(p_value, 1)),
+        tests=change.tests,
+        set_rate=_rounded(change.set_rate),
+        baseline_set_rate=_rounded(change.baseline_set_rate),
+        contributors=[
+            Contributor(
+                int(norad_ids[index]),
+                directory.name_of(members.rows[index]),
+                int(members.found[index]),
+                round(float(members.expected[index]), 1),
+            )
+            for index in leaders
+        ],
+        providers=[PROVIDER_NAMES[number] for number in np.unique(tracks.latest["provider"][_tracked(change, tracks)])],
+    )
 
 
-def _contributors(rise: Rise, directory: Directory, norad_ids: Ints) -> list[Json]:
-    leaders = np.lexsort((norad_ids[rise.rows], rise.expected - rise.found))
-    return [
-        {
-            "norad_id": int(norad_ids[rise.rows[index]]),
-            "name": directory.name_of(rise.rows[index]),
-            "anomalous_days": int(rise.found[index]),
-            "expected_days": round(float(rise.expected[index]), 1),
-        }
-        for index in leaders[: min(LISTED_CONTRIBUTORS, rise.rising_objects)]
-    ]
-
-
-def rise_data(rise: Rise, judge: Judge, days_by_age: Ints, directory: Directory, norad_ids: Ints) -> Json:
-    comparison, place = judge.comparison, rise.place
-    period, measure, of_group = PERIODS[place[0]], MEASURES[place[2]], place[:2]
-    period_days = BAND_EDGES_DAYS[period.recent_end]
-    baseline_days = days_by_age[BAND_EDGES_DAYS[period.baseline_start] : BAND_EDGES_DAYS[period.baseline_end]]
-    found, expected, ratio = int(comparison.found[place]), comparison.expected[place], comparison.ratio[place]
-    tested_objects, statistic = int(comparison.tested_objects[of_group]), comparison.chi_square_over_peers[place]
-    peer_ratio = _rounded(comparison.peer_ratio[place]) if comparison.has_peers[of_group] else None
-    p_value = _rounded(judge.p_value(place))
-    also_raised = " and ".join(title(group) for group in rise.explained if group.dimension != "regime")
-    reasons = [
-        f"{ratio:.1f} times the baseline" + (f", against {peer_ratio:.1f} at similar heights" if peer_ratio else ""),
-        f"{rise.rising_objects:,} distinct objects rose",
-        f"chi-square {statistic:,.0f} is significant after correction for {judge.tests:,} tests",
-    ]
-    return {
-        "kind": "rate_rise",
-        "summary": (
-            f"The objects of {title(rise.group)} had {_activity(measure)} on {found:,} object-days "
-            f"in the last {period_days} days, where about {expected:,.0f} are usual: "
-            f"{rise.rising_objects:,} of {tested_objects:,} rose" + (f"; so did {also_raised}" if also_raised else "")
-        ),
-        "fleets": [rise.group.name] if rise.group.dimension == "fleet" else [],
-        "reasons": rise.doubts or reasons,
-        "start_time": datetime_from_day(int(days_by_age[:period_days][-1])),
-        "end_time": datetime_from_day(int(days_by_age[0]) + 1),
-        "dimension": rise.group.dimension,
-        "group": rise.group.name,
-        "measure": measure,
-        "also_raised_groups": [group.subject for group in rise.explained],
-        "raised_measures": rise.raised_measures,
-        "period_days": period_days,
-        "baseline_start_time": datetime_from_day(int(baseline_days[-1])),
-        "baseline_end_time": datetime_from_day(int(baseline_days[0]) + 1),
-        "tested_objects": tested_objects,
-        "rising_objects": rise.rising_objects,
-        "object_days": int(comparison.object_days[place]),
-        "anomalous_days": found,
-        "rate": _rounded(comparison.rate[place]),
-        "baseline_rate": _rounded(comparison.baseline_rate[place]),
-        "peer_ratio": peer_ratio,
-        "chi_square": round(float(statistic), 1),
-        "p_value": p_value,
-        "tests": judge.tests,
-        "set_rate": _rounded(comparison.set_rate[of_group]),
-        "baseline_set_rate": _rounded(comparison.baseline_set_rate[of_group]),
-        "contributors": _contributors(rise, directory, norad_ids),
-    }
-
-
-def closing_summary(group: Group, measure: int, is_tested: bool) -> str:
-    if not is_tested:
-        return f"Too few objects of {title(group)} have recent sets for it to be tested"
-    return f"The {_activity(MEASURES[measure])} of {title(group)} are back in line with its baseline or its peers"
+def _tracked(change: Change, tracks: Tracks) -> np.ndarray:
+    rows = change.members.rows
+    return rows[tracks.objects["heard_day"][rows] >= change.span[0]]

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import io
 import sqlite3
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -271,15 +269,19 @@ class Archive:
         return None if first is None else (first, last)
 
     def days(self, first_day: int, last_day: int) -> Iterator[Records]:  # of OBJECT_DAY, both ends included
+        from stream.archive.day_rows import decoded_days  # it loads Numba
+
         rows = self._db.execute("SELECT counts FROM archive_days WHERE day BETWEEN ? AND ?", (first_day, last_day))
         for (counts,) in rows:
-            yield np.load(io.BytesIO(zlib.decompress(counts)), allow_pickle=False)
+            yield decoded_days(counts)
 
-    def day_verdicts(self, first_day: int, last_day: int) -> Iterator[tuple[int, Records]]:  # of DAY_VERDICT
+    def day_verdicts(self, first_day: int, last_day: int) -> Iterator[tuple[int, Records]]:
+        from stream.archive.day_rows import decoded_verdicts
+
         rows = self._db.execute(
             "SELECT day, verdicts FROM archive_days WHERE day BETWEEN ? AND ?", (first_day, last_day)
         )
-        return ((day, np.frombuffer(verdicts, tables.DAY_VERDICT)) for day, verdicts in rows)
+        return ((day, decoded_verdicts(verdicts)) for day, verdicts in rows)
 
     def object_count(self) -> int:
         """Of those that are tracked now."""

@@ -3,14 +3,10 @@
 import sqlite3
 from uuid import uuid4
 
-import numpy as np
-
 from schemas.errors import UserError
 
 VERSION = 2
 
-# What the page needs of each object-day that counts, so that it need not unpack months of OBJECT_DAY rows.
-DAY_VERDICT = np.dtype([("norad_id", "<i4"), ("anomalous", "u1"), ("covered_days", "u1"), ("regime", "u1")])
 
 _TABLES = """
 TABLE archive_meta (key TEXT PRIMARY KEY, value);

@@ -1,8 +1,6 @@
 """Fills the archive. Writing the same thing twice changes nothing, and the caller commits."""
 
-import io
 import sqlite3
-import zlib
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -18,7 +16,7 @@ from schemas.settings.archive import ArchiveSettings
 from schemas.settings.detection import DetectionSettings
 from schemas.times import US_PER_DAY
 from stream import __version__
-from stream.archive import retention, tables
+from stream.archive import day_rows, retention, tables
 from stream.archive.messages import MessageWriter
 from stream.archive.packing import pack, unpack
 from stream.archive.record import Record
@@ -115,10 +113,7 @@ class ArchiveWriter:
     def add_days(self, days: Iterable[Records]) -> None:
         for counts in days:
             if len(counts):
-                buffer = io.BytesIO()
-                np.save(buffer, counts, allow_pickle=False)
-                verdicts = counts[list(tables.DAY_VERDICT.names or ())].astype(tables.DAY_VERDICT)[counts["counted"]]
-                row = int(counts["day"][0]), verdicts.tobytes(), zlib.compress(buffer.getbuffer(), level=1)
+                row = int(counts["day"][0]), *day_rows.encoded(counts)
                 self._db.execute("INSERT OR REPLACE INTO archive_days VALUES (?, ?, ?)", row)
 
     def describe(self, satcat: SatcatRows | None = None, missions: MissionRows | None = None) -> None:

@@ -1,4 +1,4 @@
-"""Every group's daily rates, counted as rate events count them. Quick enough for a page, unlike the fleet report."""
+"""Every group's daily rates, for the page. Quick, unlike the fleet report, as it reads only the days' verdicts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,57 +7,48 @@ import numpy as np
 
 from monitor.arrays import Floats, Ints, Records
 from monitor.orbits.mean import REGIMES
-from monitor.rates.days import MEASURES
+from monitor.output import Json
+from monitor.rates.counts import COLUMNS, IS_LASTING, MEASURES, OBJECT_DAY, TRIALS, rates_of, summed
 from monitor.rates.groups import Group
+from monitor.rates.wording import noun
 from schemas.messages.rates import Measure
 from stream.archive.reader import Archive
-from stream.archive.tables import DAY_VERDICT
 from stream.reports.fleet.roster import Roster
-from stream.reports.plots import BLUE, MUTED, ORANGE, Key, Plot, reused_plot, time_axis
-from stream.reports.wording import words
+from stream.reports.plots import BLUE, GREEN, MUTED, ORANGE, Key, Plot, reused_plot, time_axis
+from stream.reports.wording import day_of
 
 WEEK = 7
 HEADLINE_MEASURES: tuple[Measure, ...] = ("any", "maneuver")
-HITS, TRIALS = range(2)
-_TITLES = {"any": "Anomalies", "maneuver": "Maneuvers"}
+PLOTTED_ACTIVITIES = 2
+LONGEST_BASELINE_SHOWN_DAYS = 120
+DAYS_AFTER_EVENT = 14
 
 
 @dataclass(frozen=True, slots=True)
 class GroupRow:
     group: Group
     objects: int  # seen in the last week
-    percents: list[tuple[float, float]]  # for each measure: the last week, and the days before it; NaN with no data
+    percents: dict[Measure, tuple[float, float]]  # the last week, and the days before it; NaN with no data
 
 
 class GroupRates:
-    def __init__(
-        self, archive: Archive, first_day: int, last_day: int, measures: Sequence[Measure] = HEADLINE_MEASURES
-    ) -> None:
+    def __init__(self, archive: Archive, first_day: int, last_day: int, _measures: object = None) -> None:
         self.roster = roster = Roster(archive)
-        self.groups, self.measures = roster.groups(), measures
+        self.groups = roster.groups()
         self.days = np.arange(first_day, last_day + 1)
         classes, membership = self._classes()
 
         def cells(verdicts: Records) -> Ints:
             return classes[roster.places(verdicts)] * len(REGIMES) + verdicts["regime"]
 
-        by_cell, last_week = np.zeros((len(self.days), len(measures), 2, len(membership))), []
+        self._sums = np.zeros((len(self.days), len(self.groups) + 1, COLUMNS))
+        newest_cells = np.full(len(roster.objects), -1)
         for day, verdicts in archive.day_verdicts(first_day, last_day):
             day_cells = cells(verdicts)
-            for counts, measure in zip(by_cell[day - first_day], measures, strict=True):
-                is_hit = verdicts["anomalous"] & 1 << MEASURES.index(measure) != 0
-                counts[HITS] = np.bincount(day_cells[is_hit], minlength=len(membership))
-                # A burn can fall on any of the days since its object's last set.
-                trials = verdicts["covered_days"] if measure == "maneuver" else None
-                counts[TRIALS] = np.bincount(day_cells, trials, len(membership))
-            last_week += [verdicts] * (day > last_day - WEEK)
-        self._counts = np.moveaxis(np.tensordot(by_cell, membership, 1), -1, 1)  # (days, groups + 1, measures, 2)
-
-        self._objects = np.zeros(len(self.groups) + 1)
-        if last_week:
-            seen = np.concatenate(last_week[::-1])
-            seen = seen[np.unique(seen["norad_id"], return_index=True)[1]]
-            self._objects = np.bincount(cells(seen), minlength=len(membership)) @ membership
+            self._sums[day - first_day] = membership.T @ summed(verdicts, day_cells, len(membership))
+            if day > last_day - WEEK:
+                newest_cells[roster.places(verdicts)] = day_cells
+        self._objects = np.bincount(newest_cells[newest_cells >= 0], minlength=len(membership)) @ membership
 
     def _classes(self) -> tuple[Ints, Floats]:  # (objects,), (classes * regimes, groups + 1)
         """Objects with one owner, mission and set of fleets are a class, and counting by class serves every group.
@@ -68,56 +59,107 @@ class GroupRates:
         places = np.arange(len(roster.objects))
         classes = roster.owners[1] * len(roster.missions[0]) + roster.missions[1]
         for group in self.groups:
-            if group.dimension == "fleet":
-                is_member = roster.within(group, np.zeros(len(places), DAY_VERDICT), places)
+            if group.is_fleet:
+                is_member = roster.within(group, np.zeros(len(places), OBJECT_DAY), places)
                 classes = np.unique(2 * classes + is_member, return_inverse=True)[1]
         _, examples, classes = np.unique(classes, return_index=True, return_inverse=True)
-        cells = np.zeros(len(examples) * len(REGIMES), DAY_VERDICT)
+        cells = np.zeros(len(examples) * len(REGIMES), OBJECT_DAY)
         cells["regime"] = np.arange(len(cells)) % len(REGIMES)
-        columns = [roster.within(group, cells, examples.repeat(len(REGIMES))) for group in (*self.groups, None)]
-        return classes, np.column_stack(columns).astype(float)
+        examples = examples.repeat(len(REGIMES))
+        return classes, np.column_stack([roster.within(g, cells, examples) for g in (*self.groups, None)]).astype(float)
 
     def rows(self) -> list[GroupRow]:
         """The groups that have any counts, largest first."""
-        recent, before = _percent(self._counts[-WEEK:].sum(axis=0)), _percent(self._counts[:-WEEK].sum(axis=0))
+        week, before = (100 * rates_of(sums.sum(axis=0), np.nan) for sums in (self._sums[-WEEK:], self._sums[:-WEEK]))
         rows = [
-            GroupRow(group, int(self._objects[index]), list(zip(recent[index], before[index], strict=True)))
-            for index, group in enumerate(self.groups)
-            if group.dimension == "fleet" or self._counts[:, index].any()
+            GroupRow(group, int(objects), dict(zip(MEASURES, zip(*percents, strict=True), strict=True)))
+            for group, objects, has_counts, *percents in zip(
+                self.groups, self._objects, self._sums.any(axis=(0, 2)), week, before, strict=False
+            )
+            if group.is_fleet or has_counts
         ]
         return sorted(rows, key=lambda row: -row.objects)
 
-    def plots(self, group: Group | None, rise_from_day: float | None = None) -> list[Plot]:
-        """A group against all other objects; with None, the whole catalog."""
+    def plots(self, group: Group | None, _rise_from_day: object = None) -> list[Plot]:
+        """Anomalies, maneuvers and the commonest activities of a group; with None, of the whole catalog."""
+        if (own := self._sums_of(group)) is None:
+            return []
+        hits = own[:, : len(MEASURES)].sum(axis=0) * IS_LASTING
+        activities = [MEASURES[index] for index in np.argsort(-hits, kind="stable")[:PLOTTED_ACTIVITIES] if hits[index]]
+        return [self._plot(group, own, measure) for measure in (*HEADLINE_MEASURES, *activities)]
+
+    def event_plots(self, data: Json, span: tuple[float, float]) -> list[Plot]:
+        """The event's own measure with its baseline, and one more."""
+        group = Group(data["dimension"], data["group"])
+        if (own := self._sums_of(group)) is None:
+            return []
+        measures = list(dict.fromkeys((data["measure"], *HEADLINE_MEASURES)))[:2]
+        return [self._plot(group, own, each, span, data if each == data["measure"] else None) for each in measures]
+
+    def _sums_of(self, group: Group | None) -> Floats | None:
         if group and group not in self.groups:
-            return []
-        own = self._counts[:, self.groups.index(group) if group else -1]
-        if not own.any():
-            return []
-        lines = {Key(group.name if group else "the whole catalog", BLUE): own}
-        if (others := self._counts[:, -1] - own).any():
-            lines = {Key("all other objects", MUTED): others, **lines}
-        plots = []
-        for index, measure in enumerate(self.measures):
-            axes, keys = reused_plot("rate"), list(reversed(lines))
-            for key, counts in lines.items():
-                axes.plot(self.days + 1, _weekly_percent(counts[:, index]), "o-", color=key.color, markersize=1.5)
-            if rise_from_day is not None:
-                axes.axvspan(rise_from_day, self.days[-1] + 1, color=ORANGE, alpha=0.14, linewidth=0)
-                keys.append(Key("the event", ORANGE, "band"))
-            axes.set_ylim(0, max(axes.get_ylim()[1] * 1.05, 0.1))
-            axes.locator_params(axis="y", nbins=5)
-            time_axis(axes)
-            title = _TITLES.get(measure, f"Anomalies in {words(measure)}")
-            plots.append(Plot.of(axes, title, "% of object-days, over the trailing week", keys))
-        return plots
+            return None
+        own = self._sums[:, self.groups.index(group) if group else -1]
+        return own if own.any() else None
+
+    def _plot(
+        self,
+        group: Group | None,
+        own: Floats,
+        measure: Measure,
+        event_span: tuple[float, float] | None = None,
+        data: Json | None = None,
+    ) -> Plot:
+        axes, keys = reused_plot("rate"), [Key(group.name if group else "the whole catalog", BLUE)]
+        if (others := self._sums[:, -1] - own).any():
+            keys.append(Key("all other objects", MUTED))
+        for key, sums in reversed(list(zip(keys, (own, others), strict=False))):
+            axes.plot(
+                self.days + 1, weekly_percent(sums, MEASURES.index(measure)), "o-", color=key.color, markersize=1.5
+            )
+        if event_span:
+            axes.axvspan(*event_span, color=ORANGE, alpha=0.14, linewidth=0)
+            keys.append(Key("the event", ORANGE, "band"))
+        if data:
+            first_day, end_day = day_of(data["baseline_start_time"]), day_of(data["baseline_end_time"])
+            percent = 100 * data["baseline_rate"]
+            axes.axvspan(first_day, end_day, color=GREEN, alpha=0.1, linewidth=0)
+            axes.plot([first_day, self.days[-1] + 1], [percent, percent], "--", color=GREEN)
+            first, last = (np.datetime64(int(day), "D") for day in (first_day, end_day - 1))
+            keys += [Key(f"baseline, {first} to {last}", GREEN, "band"), Key(f"its level, {percent:.3g}%", GREEN)]
+        axes.set_xlim(self.days[0], self.days[-1] + 1.5)
+        axes.set_ylim(0, max(axes.get_ylim()[1] * 1.05, 0.1))
+        axes.locator_params(axis="y", nbins=5)
+        time_axis(axes)
+        return Plot.of(axes, noun(measure).capitalize(), "% of object-days, over the trailing week", keys)
 
 
-def _percent(counts: Floats) -> Floats:
-    return 100 * counts[..., HITS] / np.where(counts[..., TRIALS] > 0, counts[..., TRIALS], np.nan)
+def event_plots(
+    archive: Archive, messages: Sequence[Json], first_day: float | None = None, last_day: float | None = None
+) -> list[Plot]:
+    """For one rate event's messages, oldest first. By default they run from its baseline to a while after its end."""
+    latest, held = messages[-1]["data"], archive.day_span()
+    if held is None:
+        return []
+    told = [message["data"] for message in messages if message["data"]["state"] != "closed"] or [latest]
+    start_day = min(day_of(data["start_time"]) for data in told)
+    end_day = day_of(latest["end_time"]) if latest["state"] == "closed" else held[1] + 1
+    if first_day is None:
+        baseline_start, baseline_end = (day_of(told[-1][f"baseline_{end}_time"]) for end in ("start", "end"))
+        first_day = max(baseline_start, min(start_day - LONGEST_BASELINE_SHOWN_DAYS, baseline_end - 4 * WEEK))
+    first, last = max(int(first_day), held[0]), min(int(last_day or end_day + DAYS_AFTER_EVENT), held[1])
+    return GroupRates(archive, first, last).event_plots(told[-1], (start_day, end_day)) if first <= last else []
 
 
-def _weekly_percent(daily: Floats) -> Floats:
+def weekly(daily: Floats) -> Floats:  # (days, columns)
+    """Sums over the trailing week."""
+    sums = daily.cumsum(axis=0)
+    sums[WEEK:] -= sums[:-WEEK].copy()
+    return sums
+
+
+def weekly_percent(daily: Floats, measure: int) -> Floats:
     """A week with a small part of the usual data, as at a start, would set the plot's scale by chance."""
-    weekly = np.column_stack([np.convolve(column, np.ones(WEEK))[: len(daily)] for column in daily.T])
-    return np.where(weekly[:, TRIALS] >= np.median(weekly[:, TRIALS]) / 4, _percent(weekly), np.nan)
+    sums = weekly(daily)
+    trials = sums[:, TRIALS[measure]]
+    return np.where(trials >= np.median(trials) / 4, 100 * rates_of(sums, np.nan)[:, measure], np.nan)

@@ -5,7 +5,7 @@ import pytest
 
 from monitor.catalog.records import OUTCOME, Admission
 from monitor.output import Score
-from monitor.rates.days import OBJECT_DAY
+from monitor.rates.counts import OBJECT_DAY
 from schemas.elsets import ELSET
 from schemas.errors import UserError
 from schemas.settings.archive import ArchiveSettings

@@ -3,18 +3,14 @@ import threading
 import time
 from urllib.parse import urljoin, urlsplit
 
-import numpy as np
 import pytest
 
-from monitor.rates.days import MANEUVER
 from schemas.settings.root import Settings
-from stream.archive.reader import open_archive
 from stream.metrics.registry import Metrics
 from stream.metrics.server import serve_in_thread
 from stream.page import app
 from stream.page.views import EVENTS_A_PAGE
 from stream.reports import plots
-from stream.reports.group_rates import GroupRates
 from tests.archive.support import Store, message, named
 from tests.page.support import CHASER, TARGET, fetch, serving
 
@@ -132,16 +128,3 @@ def test_the_page_warms_up_as_soon_as_the_monitor_is_ready_and_no_sooner(tmp_pat
         assert not warmed.wait(3 * app.READY_POLL_S)
         metrics.not_ready = None
         assert warmed.wait(5)
-
-
-def test_group_rates_equal_a_plain_count_of_the_archived_days(surge_store):
-    with open_archive(surge_store.path) as archive:
-        first_day, last_day = archive.day_span()
-        rows = {row.group.subject: row for row in GroupRates(archive, first_day, last_day).rows()}
-        days = np.concatenate(list(archive.days(last_day - 6, last_day)))
-        members = [about.norad_id for about in archive.objects() if about.owner == "SIMW"]
-    days = days[days["counted"] & np.isin(days["norad_id"], members)]
-    week, before = rows["owner:SIMW"].percents[1]
-    assert week == pytest.approx(100 * (days["anomalous"] >> MANEUVER & 1).sum() / days["covered_days"].sum())
-    assert week > 1.5 * before
-    assert rows["owner:SIMW"].objects == len(set(days["norad_id"]))

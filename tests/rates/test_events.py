@@ -20,7 +20,7 @@ from benchmarks.rate_scenarios import (
     started,
 )
 from monitor.engine import Monitor
-from monitor.rates.days import ANY
+from monitor.rates.counts import ANY
 from monitor.shards import SHARD_COUNT, Shards
 from schemas.elsets import in_arrival_order
 from schemas.messages.rates import RateEvent

@@ -9,7 +9,7 @@ from scipy.stats import chi2_contingency, spearmanr
 
 from benchmarks.rate_scenarios import GROUP_SIZE, Scenario, burns_tripled, settings_with, started
 from monitor.orbits.mean import LEO
-from monitor.rates.days import ANY
+from monitor.rates.counts import ANY
 from schemas.errors import UserError
 from schemas.settings.fleets import Fleet
 from stream.archive.reader import open_archive

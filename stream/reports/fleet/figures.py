@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
+from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from monitor.arrays import Floats
-from monitor.rates.days import ANY, MANEUVER
+from monitor.rates.counts import ANY, MANEUVER, TRIALS, share
 from stream.reports.fleet.findings import ELEMENT_NAMES, Table, flagged_residuals_km
-from stream.reports.fleet.totals import ANOMALOUS_SETS, BASELINE, COLUMNS, RECENT, SETS, Totals, trials_column
+from stream.reports.fleet.totals import ALL_ANOMALOUS_SETS, ALL_SETS, BASELINE, COLUMNS, RECENT, Totals
+from stream.reports.group_rates import weekly
 from stream.reports.plots import BLUE, GREEN, INK, MUTED, ORANGE, PURPLE, RED, TEAL, Key, Plot, new_plot, time_axis
 
 PERIOD_KEYS = (Key("Baseline", MUTED, "dot"), Key("Recent", BLUE, "dot"))
@@ -19,16 +21,15 @@ SHORT_ELEMENT_NAMES = ("sma", "ecc x", "ecc y", "incl", "node", "along")
 
 def daily_rates(totals: Totals) -> Plot:
     days = np.arange(min(totals.daily), max(totals.daily) + 1)
-    sums = np.array([totals.daily.get(day, np.zeros(COLUMNS)) for day in days.tolist()])
+    sums = weekly(np.array([totals.daily.get(day, np.zeros(COLUMNS)) for day in days.tolist()]))
     lines = {
-        Key("Any anomaly", BLUE): (ANY, trials_column(ANY)),
-        Key("Maneuver", ORANGE): (MANEUVER, trials_column(MANEUVER)),
-        Key("Element sets", GREEN): (ANOMALOUS_SETS, SETS),
+        Key("Any anomaly", BLUE): (ANY, TRIALS[ANY]),
+        Key("Maneuver", ORANGE): (MANEUVER, TRIALS[MANEUVER]),
+        Key("Element sets", GREEN): (ALL_ANOMALOUS_SETS, ALL_SETS),
     }
-    axes, week = new_plot(), np.ones(7)
+    axes = new_plot()
     for key, (hits, trials) in lines.items():
-        weekly_hits, weekly_trials = (np.convolve(sums[:, column], week)[: len(days)] for column in (hits, trials))
-        axes.plot(days + 1, 100 * weekly_hits / np.where(weekly_trials > 0, weekly_trials, np.nan), color=key.color)
+        axes.plot(days + 1, 100 * share(sums[:, hits], sums[:, trials], np.nan), color=key.color)
     bands = Key("Baseline", MUTED, "band"), Key("Recent", RED, "band")
     for span, key in zip(totals.periods, bands, strict=True):
         axes.axvspan(span.first, span.last + 1, color=key.color, alpha=0.08, linewidth=0)
@@ -83,7 +84,7 @@ def difference_ranges(totals: Totals) -> Plot:
                 low, q1, median, q3, high = np.percentile(size_km[size_km > 0], [5, 25, 50, 75, 95])
                 level = element + 0.36 * period - 0.18
                 axes.hlines([level, level], [low, q1], [high, q3], color=key.color, linewidth=[1, 5])
-                axes.plot(median, level, "|", color="white", markersize=5)
+                axes.plot(median, level, "|", color=INK, markersize=8)
     axes.set_xscale("log")
     axes.xaxis.set_major_formatter(FuncFormatter(lambda km, _: f"{km:,g}"))
     axes.minorticks_off()
@@ -99,13 +100,14 @@ def correlation_maps(matrices: dict[str, tuple[int, Floats]]) -> Sequence[Plot]:
     for regime, (count, matrix) in matrices.items():
         axes = new_plot(2.3)
         shown = np.where(np.tri(len(matrix), k=-1, dtype=bool), matrix, np.nan)[1:, :-1]
-        axes.pcolormesh(shown, cmap="RdBu", vmin=-1, vmax=1, edgecolor="white")
         for row, column in np.argwhere(np.isfinite(shown)):
-            color = "white" if abs(shown[row, column]) > 0.6 else INK
-            axes.text(column + 0.5, row + 0.5, f"{shown[row, column]:z.2f}", ha="center", va="center", color=color)
+            value = shown[row, column]
+            tint = {"color": BLUE if value > 0 else RED, "alpha": 0.6 * abs(value), "linewidth": 0}
+            axes.add_patch(Rectangle((column + 0.02, row + 0.02), 0.96, 0.96, **tint))
+            axes.text(column + 0.5, row + 0.5, f"{value:z.2f}", ha="center", va="center", color=INK)
         axes.set_xticks(np.arange(len(shown)) + 0.5, SHORT_ELEMENT_NAMES[:-1])
         axes.set_yticks(np.arange(len(shown)) + 0.5, SHORT_ELEMENT_NAMES[1:])
-        axes.invert_yaxis()
+        axes.set(xlim=(0, len(shown)), ylim=(len(shown), 0))
         axes.grid(visible=False)
         plots.append(Plot.of(axes, f"Correlations in {regime}", f"Over {count:,} recent object-days"))
     return plots

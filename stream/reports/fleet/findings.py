@@ -9,21 +9,19 @@ import numpy as np
 from monitor.arrays import Floats
 from monitor.catalog.records import ELEMENTS
 from monitor.orbits.mean import REGIMES
-from monitor.rates.days import ANY, MANEUVER
-from monitor.rates.groups import MOST_PEERS_OF_A_FAMILY
+from monitor.rates.counts import ANY, MANEUVER, MEASURES, SEEN_DAYS, TRIALS, UPKEEP
+from monitor.rates.groups import MOST_PEERS_OF_A_CONSTELLATION
 from stream.reports.fleet.contrast import Contrast, percent
 from stream.reports.fleet.totals import (
+    ALL_ANOMALOUS_SETS,
     ALL_DAYS,
-    ANOMALOUS_SETS,
+    ALL_SETS,
     BASELINE,
     DELTA_V,
     ELEMENT_SETS,
     ORBIT,
     RECENT,
-    SEEN_DAYS,
-    SETS,
     Totals,
-    trials_column,
 )
 
 Cell = str | int | float | None
@@ -47,14 +45,14 @@ class Table:
 
 
 def contrast_of(sums: Floats, measure: int) -> Contrast:
-    return Contrast.of(sums, measure, trials_column(measure))
+    return Contrast.of(sums, measure, TRIALS[measure])
 
 
 def tests(totals: Totals) -> Table:
     contrasts = {
         "Object-days, any anomaly": contrast_of(totals.whole, ANY),
         "Object-days, maneuver": contrast_of(totals.whole, MANEUVER),
-        "Element sets, any anomaly": Contrast.of(totals.whole, ANOMALOUS_SETS, SETS),
+        "Element sets, any anomaly": Contrast.of(totals.whole, ALL_ANOMALOUS_SETS, ALL_SETS),
     }
     if totals.peers[:, SEEN_DAYS].all():
         contrasts["Peers' days, any anomaly"] = contrast_of(totals.peers, ANY)
@@ -65,8 +63,8 @@ def tests(totals: Totals) -> Table:
     return Table(
         "Chi-square tests",
         "With Yates' correction. The paper counts element sets, whose number follows the feed; object-days do not. "
-        f"Peers are the other objects at similar heights; no constellation counts for over {MOST_PEERS_OF_A_FAMILY} "
-        "of them. An object's days are not independent, so p-values and the ratio's 95% interval claim too much: go "
+        f"Peers are the other objects at similar heights; a constellation counts as {MOST_PEERS_OF_A_CONSTELLATION} "
+        "at most. An object's days are not independent, so p-values and the ratio's 95% interval claim too much: go "
         "by the ratio, and by the peers'.",
         ("Figure", *contrasts),
         list(zip(TEST_FIGURES, *columns, strict=True)),
@@ -88,7 +86,11 @@ def by_month(totals: Totals) -> Table:
                     percent(sums[ANY], sums[SEEN_DAYS]),
                     int(sums[MANEUVER]),
                 ),
-                *(int(sums[SETS]), int(sums[ANOMALOUS_SETS]), percent(sums[ANOMALOUS_SETS], sums[SETS])),
+                *(
+                    int(sums[ALL_SETS]),
+                    int(sums[ALL_ANOMALOUS_SETS]),
+                    percent(sums[ALL_ANOMALOUS_SETS], sums[ALL_SETS]),
+                ),
             )
             for month, sums in months.items()
         ],
@@ -132,16 +134,30 @@ def _split(title: str, kind: str, parts: Iterable[tuple[str, Contrast, Contrast]
 
 def by_mission(totals: Totals) -> Table:
     classes = ((totals.roster.missions[0][code], totals.by_mission[:, code]) for code in totals.busiest_missions())
-    parts = ((name, contrast_of(sums, ANY), Contrast.of(sums, ANOMALOUS_SETS, SETS)) for name, sums in classes)
+    parts = ((name, contrast_of(sums, ANY), Contrast.of(sums, ALL_ANOMALOUS_SETS, ALL_SETS)) for name, sums in classes)
     return _split("Anomalies by mission class", "Mission class", parts)
 
 
 def by_element(totals: Totals) -> Table:
     parts = (
-        (name, contrast_of(totals.whole, element), Contrast.of(totals.whole, ELEMENT_SETS + element, SETS))
+        (name, contrast_of(totals.whole, element), Contrast.of(totals.whole, ELEMENT_SETS + element, ALL_SETS))
         for element, name in enumerate(ELEMENT_NAMES)
     )
     return _split("Anomalies by element", "Element", parts)
+
+
+def by_activity(totals: Totals) -> Table:
+    contrasts = {MEASURES[measure]: contrast_of(totals.whole, measure) for measure in range(UPKEEP, len(MEASURES))}
+    return Table(
+        "Activities",
+        "Days with an upkeep burn, and days on which each other activity was under way.",
+        ("Activity", "Baseline days", "Recent days", "Baseline % of days", "Recent % of days", "Ratio"),
+        [
+            (name.replace("_", " "), days.baseline_hits, days.recent_hits, *days.percents, days.ratio)
+            for name, days in contrasts.items()
+            if days.baseline_hits or days.recent_hits
+        ],
+    )
 
 
 def orbit_changes(totals: Totals) -> Table:

@@ -25,6 +25,13 @@ class Span(NamedTuple):
     def holds(self, day: int) -> bool:
         return self.first <= day <= self.last
 
+    def cut(self, since_day: int | None, until_day: int | None) -> "Span":
+        first = self.first if since_day is None else max(self.first, since_day)
+        last = self.last if until_day is None else min(self.last, until_day)
+        if first > last:
+            raise UserError(f"The state's counts run from {self}, and have none of the days that you chose.")
+        return Span(first, last)
+
 
 def _day_or_month(text: str) -> Span:
     if found := _MONTH.fullmatch(text):
@@ -47,7 +54,7 @@ def _parsed(text: str, role: str, held: Span) -> Span:
     if all(ends) and first > last:
         raise UserError(f"The {role} period {text!r} ends before it starts.")
     if first > held.last or last < held.first:
-        raise UserError(f"The {role} period {text!r} is outside the state's counts, which run from {held}.")
+        raise UserError(f"The {role} period {text!r} is outside the days at hand, which run from {held}.")
     return Span(max(first, held.first), min(last, held.last))
 
 
@@ -62,7 +69,7 @@ def choose_periods(held: Span, baseline_text: str | None, recent_text: str | Non
         recent = Span(held.last + 1 - min(DEFAULT_RECENT_DAYS, (held.last + 1 - held.first) // 2), held.last)
     baseline = baseline or Span(max(recent.first - DEFAULT_BASELINE_DAYS, held.first), recent.first - 1)
     if baseline.first > baseline.last or recent.first > recent.last:
-        raise UserError(f"The state's counts run from {held}, which leaves no days for one of the two periods.")
+        raise UserError(f"The days at hand run from {held}, which leaves no days for one of the two periods.")
     if baseline.first <= recent.last and recent.first <= baseline.last:
         raise UserError(
             f"The baseline ({baseline}) and the recent period ({recent}) overlap. The test needs them apart."

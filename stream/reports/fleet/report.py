@@ -2,7 +2,7 @@
 
 import textwrap
 
-from monitor.rates.days import ANY, MANEUVER
+from monitor.rates.counts import ANY, MANEUVER, SEEN_DAYS
 from monitor.rates.wording import title
 from schemas.errors import UserError
 from schemas.settings.fleets import Fleet
@@ -12,7 +12,7 @@ from stream.reports.fleet import figures, findings
 from stream.reports.fleet.findings import Cell, Table
 from stream.reports.fleet.periods import Span, choose_periods
 from stream.reports.fleet.roster import Roster
-from stream.reports.fleet.totals import ALL_DAYS, SEEN_DAYS, SETS, Totals
+from stream.reports.fleet.totals import ALL_DAYS, ALL_SETS, Totals
 from stream.reports.html import render
 from stream.reports.tables import csv_bytes
 from stream.reports.wording import number
@@ -58,15 +58,20 @@ class FleetReport:
         baseline: str | None = None,
         recent: str | None = None,
         fleets: dict[str, Fleet] | None = None,
+        since_day: int | None = None,
+        until_day: int | None = None,
     ) -> None:
-        """The group and periods are as a user typed them. With no group, the report covers the whole catalog."""
+        """The group and periods are as a user typed them. With no group, the report covers the whole catalog.
+
+        It uses no day before `since_day` or after `until_day`, which count from 1970.
+        """
         held = archive.day_span()
         if held is None:
             raise UserError("The state has no daily counts yet. They are written as each UTC day of stream time ends.")
         roster = Roster(archive, fleets)
         self.group = roster.find(group) if group else None
         self.name = title(self.group) if self.group else "the whole catalog"
-        self.periods = choose_periods(Span(*held), baseline, recent)
+        self.periods = choose_periods(Span(*held).cut(since_day, until_day), baseline, recent)
         self.totals = totals = Totals(archive, roster, self.group, self.periods)
         for span, days in zip(self.periods, totals.whole[:, ALL_DAYS], strict=True):
             if not days:
@@ -75,6 +80,7 @@ class FleetReport:
         self._matrices = findings.correlation_matrices(totals)
         self.tables = {
             "tests": findings.tests(totals),
+            "activities": findings.by_activity(totals),
             "months": findings.by_month(totals),
             "missions": findings.by_mission(totals),
             "mission_months": findings.by_month_and_mission(totals),
@@ -87,12 +93,14 @@ class FleetReport:
 
     def headlines(self) -> list[str]:
         lines = [self._headline("Anomalies", ANY), self._headline("Maneuvers", MANEUVER)]
-        before, after = self.totals.whole[:, SETS] / self.totals.whole[:, ALL_DAYS]
+        before, after = self.totals.whole[:, ALL_SETS] / self.totals.whole[:, ALL_DAYS]
         lines.append(f"The feed gave {after:.1f} sets for each recent object-day, and {before:.1f} in the baseline.")
         if left_out := int((self.totals.whole[:, ALL_DAYS] - self.totals.whole[:, SEEN_DAYS]).sum()):
             lines.append(
                 f"Left out: {left_out:,} object-days of objects new to the monitor, or in low orbit around a storm."
             )
+        if self.totals.providers:
+            lines.append(f"Element sets: {', '.join(self.totals.providers)}.")
         return lines
 
     def summary(self) -> str:
@@ -113,6 +121,7 @@ class FleetReport:
             "Recent": str(self.periods[1]),
             "Objects": self.totals.object_count,
             "Mode": self._mode,
+            "Providers": ", ".join(self.totals.providers),
         }
         values = [
             (table.title, row[0], heading, cell)

@@ -6,10 +6,10 @@ from typing import get_args
 
 import numpy as np
 
-from monitor.arrays import Bools, Floats, Ints, Records
+from monitor.arrays import Bools, Ints, Records
 from monitor.catalog.directory import family_of, fleet_matches
 from monitor.orbits.mean import REGIMES
-from monitor.rates.groups import Group, peer_weights
+from monitor.rates.groups import Group
 from schemas.catalog import UNIDENTIFIED
 from schemas.errors import UserError
 from schemas.messages.rates import Dimension
@@ -42,8 +42,8 @@ class Roster:
         return _coded([about.mission for about in self.objects])
 
     @cached_property
-    def peer_weights(self) -> Floats:
-        return peer_weights(np.array([family_of(about.name.encode()) for about in self.objects], np.int64))
+    def families(self) -> Ints:
+        return np.array([family_of(about.name.encode()) for about in self.objects], np.int64)
 
     def groups(self) -> list[Group]:
         names = sorted(self._fleets), self.owners[0], self.missions[0], REGIMES

@@ -1,0 +1,120 @@
+"""One day's tests: which groups have changed, and the facts of each change."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from monitor.arrays import Bools, Floats
+from monitor.catalog.directory import Directory
+from monitor.catalog.tracks import Tracks
+from monitor.rates.comparison import Comparison
+from monitor.rates.counts import MEASURE_COUNT
+from monitor.rates.facts import FALL, RISE, Change, Ending, Members, Trend
+from monitor.rates.groups import Group, Membership
+from monitor.rates.history import FIRST_FOR_FLEETS, FORTNIGHT, PERIODS, WEEK, History
+from monitor.rules import rates as rules
+from schemas.settings.rates import RateSettings
+
+
+class Screening:
+    def __init__(
+        self,
+        settings: RateSettings,
+        tracks: Tracks,
+        directory: Directory,
+        history: History,
+        membership: Membership,
+        endings: Mapping[Trend, Ending],
+    ) -> None:
+        self._settings, self._tracks, self._directory = settings, tracks, directory
+        self._history, self._membership = history, membership
+        self.comparison = comparison = Comparison(history, membership, endings)
+        self._peers: dict[int, tuple[Floats, Bools]] = {}
+
+        groups, counts = membership.groups, comparison.counts
+        is_fleet = np.array([group.is_fleet for group in groups])
+        least = np.where(is_fleet, min(rules.SMALLEST_FLEET, settings.min_objects), settings.min_objects)
+        self._is_tested = (comparison.tested_objects >= least) & [group.can_act for group in groups]
+        self._is_tested[FIRST_FOR_FLEETS:] &= is_fleet
+        self._tests = max(int(self._is_tested[:, ~is_fleet].sum()) * MEASURE_COUNT, 1)
+        critical = np.where(is_fleet, *(rules.critical_value(n, settings) for n in (rules.FLEET_TESTS, self._tests)))
+        self._evidence = counts.chi_square / rules.DISPERSION[: len(comparison.periods), None]
+        is_significant = self._is_tested[..., None] & (self._evidence > critical[:, None])
+        self._has_changed = {
+            sign: is_significant & rules.IS_TESTED[sign] & rules.is_large(counts.ratio, sign, settings)
+            for sign in (RISE, FALL)
+        }
+        for sign, has_changed in self._has_changed.items():
+            has_changed &= sign * (counts.found - counts.expected) > 0
+
+    def trends(self) -> list[Trend]:
+        """Of each group with a significant change of real size."""
+        return sorted(
+            Trend(self._membership.groups[number], sign)
+            for sign, has_changed in self._has_changed.items()
+            for number in np.flatnonzero(has_changed.any(axis=(0, 2)))
+        )
+
+    def tests_passed(self, trend: Trend) -> Iterator[tuple[int, int]]:
+        """Periods and measures: the plainest to tell a person first, and of those the strongest."""
+        number = self._membership.number_of(trend.group)
+        periods, measures = np.nonzero(self._has_changed[trend.sign][:, number])
+        order = np.lexsort((-self._evidence[periods, number, measures], -rules.PLAINNESS[measures]))
+        return zip(periods[order].tolist(), measures[order].tolist(), strict=True)
+
+    def can_test(self, group: Group, period: int, measure: int) -> bool:
+        place = period, self._membership.number_of(group)
+        return bool(
+            period < len(self._is_tested) and self._is_tested[place] and self.comparison.counts.trials[place][measure]
+        )
+
+    def week_ratio(self, group: Group, measure: int) -> float:
+        return float(self.comparison.counts.at((WEEK, self._membership.number_of(group), measure)).ratio)
+
+    def exact_week_ratios(self, group: Group) -> Floats:  # (measures,)
+        """NaN where a week is too short to expect a hit and there was none."""
+        counts, place = self.comparison.counts, (WEEK, self._membership.number_of(group))
+        found, expected = counts.found[place], counts.expected[place]
+        return np.where((found > 0) | (expected >= 1), found / np.maximum(expected, np.finfo(np.float32).eps), np.nan)
+
+    def present_rates(self, trend: Trend) -> Floats:  # (measures,)
+        """The further out of the last week's and the last fortnight's."""
+        rates = self.comparison.counts.rate[[WEEK, FORTNIGHT], self._membership.number_of(trend.group)]
+        return rates.max(axis=0) if trend.sign == RISE else rates.min(axis=0)
+
+    def examine(self, trend: Trend, period: int, measure: int) -> Change:
+        comparison, history, number = self.comparison, self._history, self._membership.number_of(trend.group)
+        place, rows, ages = (period, number), self._membership.rows_of(number), PERIODS[period]
+        if number not in self._peers:
+            self._peers[number] = comparison.peers(number)
+        peer_ratios, has_peers = self._peers[number]
+        span, baseline_span = history.span(0, ages.days), history.span(ages.baseline_from, ages.baseline_to)
+        if normal := comparison.normals.get((*place, measure)):
+            baseline_span = normal.first_day, normal.end_day
+        entries, objects = self._directory.entries, self._tracks.objects
+        appeared_day = np.where(objects["is_newcomer"][rows], objects["first_day"][rows], np.nan)
+        launch_day = np.where(np.isnan(entries["launch_day"][rows]), appeared_day, entries["launch_day"][rows])
+        return Change(
+            group=trend.group,
+            sign=trend.sign,
+            measure=measure,
+            period=period,
+            span=span,
+            baseline_span=baseline_span,
+            counts=comparison.counts.at((*place, measure)),
+            tested_objects=int(comparison.tested_objects[place]),
+            members=Members(
+                rows,
+                *history.by_object(rows, period, measure),
+                in_constellation=entries["in_constellation"][rows],
+                is_new=span[1] - launch_day < rules.NEW_FOR_DAYS,
+                is_own=entries["quiet_own_activity"][rows],
+            ),
+            stretches=history.stretches(rows, ages, measure),
+            peer_ratio=float(peer_ratios[period, measure]) if has_peers[period] else None,
+            feed_ratio=float(comparison.feed_ratio[place]) or 1.0,
+            set_rate=float(comparison.set_rate[place]),
+            baseline_set_rate=float(comparison.baseline_set_rate[place]),
+            tests=rules.FLEET_TESTS if trend.group.is_fleet else self._tests,
+            changed_measures=tuple(np.flatnonzero(self._has_changed[trend.sign][:, number].any(axis=0)).tolist()),
+        )

@@ -1,0 +1,175 @@
+"""Which changes in a group's rates are events, and which of those are warnings. Every threshold is here."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from monitor.arrays import Bools, Floats
+from monitor.rates.counts import IS_LASTING, MANEUVER, MEASURE_COUNT, MEASURES, UPKEEP
+from monitor.rates.facts import FALL, RISE, Change, Counts
+from monitor.rates.groups import Group
+from monitor.rates.history import PERIODS, SLOW
+from monitor.rates.statistics import critical_chi_square
+from schemas.settings.rates import RateRule, RateSettings
+
+STORM_DRAG_FACTOR = 1.9
+STORM_AFTERMATH_DAYS = 7  # fitted drag lags the storm, and operators make up the height that they lost
+
+FALL_RATIO = 1 / 3  # drag alone makes upkeep come and go by a factor of two
+FLEET_TESTS = 5  # a fleet is the user's own question, and shares its level only among its own periods
+SMALLEST_FLEET, FLEET_SHARE = 3, 0.25  # of its members, that must take part
+# Chi-square takes object-days to be independent, and the statistic is divided by how far they are not. Tracking errors
+# hit many objects for days at a time, and over months the detector's sensitivity drifts.
+ANOMALY_DISPERSION, SLOW_DISPERSION = 3.0, 1.5
+
+LEAST_EVENNESS = 0.72  # 1 if the least number of objects all changed alike
+BEYOND_PAST_RANGE = 1.15
+FEED_EXPONENT = 0.5
+NEW_FOR_DAYS = 180
+MOST_OF_A_CHANGE, PART_OF_A_CHANGE = 0.6, 0.25
+# Where groups coincide, the one with the more telling name gets the warning.
+TELLING = {"fleet": 1.0, "owner": 0.8, "mission": 0.64, "regime": 0.5}
+
+UPDATE_AT_FACTOR = 2.0
+CALM_DAYS_TO_CLOSE = 5
+NEW_NORMAL_AFTER_DAYS = 18  # so that even a weekend's outage cannot keep an event open past three weeks
+SUPERSEDED_AFTER_DAYS = 7  # an older `info` event would leave its warning too little time
+
+# An object that descends does so on every day of a period: that is one fact, not several.
+DISPERSION = np.where(IS_LASTING, [[period.days] for period in PERIODS], 1.0)  # (periods, measures)
+DISPERSION[:, :MANEUVER] = ANOMALY_DISPERSION
+DISPERSION[SLOW] *= SLOW_DISPERSION
+# What to tell a person first: what the objects are doing, then that they burn, then that their sets are odd.
+PLAINNESS = np.where(IS_LASTING, 3, 0)
+PLAINNESS[[MANEUVER, UPKEEP]] = 2, 1
+IS_TESTED = {RISE: np.ones(MEASURE_COUNT, bool), FALL: np.arange(MEASURE_COUNT) == UPKEEP}
+_NEVER_INTENDED = ("adrift", "release", "breakup")
+
+
+def least_objects(group: Group, tested_objects: int, settings: RateSettings) -> int:
+    if not group.is_fleet:
+        return settings.min_objects
+    return min(settings.min_objects, max(SMALLEST_FLEET, math.ceil(FLEET_SHARE * tested_objects)))
+
+
+def is_large(ratio: Floats, sign: int, settings: RateSettings) -> Bools:
+    return ratio >= settings.min_ratio if sign == RISE else ratio <= FALL_RATIO
+
+
+def still_holds(ratio: Floats, sign: int, settings: RateSettings) -> Bools:
+    """Half as large as to open an event, so that a rate near the threshold does not flap."""
+    return is_large(ratio**2, sign, settings)
+
+
+def critical_value(tests: int, settings: RateSettings) -> float:
+    return critical_chi_square(settings.significance / tests)
+
+
+def evidence(change: Change, factor: float = 1.0) -> float:
+    """Chi-square over its dispersion, against the baseline times a factor that something else accounts for."""
+    return float(allowing(change, factor).chi_square / DISPERSION[change.period, change.measure])
+
+
+def allowing(change: Change, factor: float) -> Counts:
+    return change.counts.allowing(max(factor, 1) if change.sign == RISE else min(factor, 1))
+
+
+def _is_explained_by(factor: float, change: Change, settings: RateSettings) -> bool:
+    is_significant = evidence(change, factor) > critical_value(change.tests, settings)
+    return not (is_significant and is_large(allowing(change, factor).ratio, change.sign, settings))
+
+
+def _peers(change: Change, settings: RateSettings) -> bool:
+    return _is_explained_by(change.peer_ratio or 1, change, settings)
+
+
+def _no_peers(change: Change, _: RateSettings) -> bool:
+    return change.peer_ratio is None and change.measure < MANEUVER
+
+
+def _feed(change: Change, settings: RateSettings) -> bool:
+    """Fewer sets hide small burns, and more show them. A constellation's burns are the smallest and most frequent."""
+    if change.sign == FALL:
+        factor = change.feed_ratio
+    elif change.measure < MANEUVER:
+        factor = max(change.feed_ratio, 1 / change.feed_ratio) ** FEED_EXPONENT
+    elif change.measure <= UPKEEP:
+        factor = change.feed_ratio ** (FEED_EXPONENT * change.share_due_to(change.members.in_constellation))
+    else:
+        return False
+    return _is_explained_by(factor, change, settings)
+
+
+def _few_objects(change: Change, settings: RateSettings) -> bool:
+    least = least_objects(change.group, change.tested_objects, settings)
+    return bool(change.excess.sum() < LEAST_EVENNESS * math.sqrt(least * np.sum(change.excess**2)))
+
+
+def _seen_before(change: Change, _: RateSettings) -> bool:
+    """As with a fleet that burns all at once every month."""
+    if change.sign == RISE:
+        return bool(change.counts.rate < BEYOND_PAST_RANGE * change.stretches.highest_rate)
+    return bool(BEYOND_PAST_RANGE * change.counts.rate >= change.stretches.lowest_rate)
+
+
+def _new_objects(change: Change, _: RateSettings) -> bool:
+    """They climb, take up their places and settle down, unless they come down again."""
+    is_routine = change.measure <= MEASURES.index("climb") and not change.group.is_fleet
+    return is_routine and change.share_due_to(change.members.is_new) >= MOST_OF_A_CHANGE
+
+
+def _own_fleet(change: Change, _: RateSettings) -> bool:
+    is_intended = change.sign == RISE and MEASURES[change.measure] not in _NEVER_INTENDED
+    return is_intended and change.share_due_to(change.members.is_own) >= MOST_OF_A_CHANGE
+
+
+class Rule(NamedTuple):
+    """A reason to leave a significant change at `info`."""
+
+    applies: Callable[[Change, RateSettings], bool]
+    if_rise: str
+    if_fall: str = ""
+
+
+RULES: dict[RateRule, Rule] = {
+    "peers": Rule(_peers, "other objects at similar heights rose too", "other objects at similar heights fell too"),
+    "no_peers": Rule(
+        _no_peers, "too few other objects are at similar heights to rule out the atmosphere or the tracking"
+    ),
+    "feed": Rule(_feed, "a change in how often sets come could account for it"),
+    "few_objects": Rule(
+        _few_objects, "a few objects account for most of the rise", "a few objects account for most of the fall"
+    ),
+    "seen_before": Rule(_seen_before, "the group has been about as busy before", "the group has been as quiet before"),
+    "new_objects": Rule(_new_objects, "satellites launched in the last half year account for most of it"),
+    "own_fleet": Rule(_own_fleet, "a protected fleet's own activity is not a warning"),
+}
+
+
+def doubt(change: Change, settings: RateSettings) -> str | None:
+    """The first reason why it is no warning."""
+    for name, rule in RULES.items():
+        if name not in settings.disabled_rules and rule.applies(change, settings):
+            return (change.sign == FALL and rule.if_fall) or rule.if_rise
+    return None
+
+
+def strength(change: Change) -> float:
+    return TELLING[change.group.dimension] * evidence(change, change.peer_ratio or 1)
+
+
+def explains(clearer: Change, change: Change, settings: RateSettings) -> bool:
+    """The rule `same_objects`: the two are one happening, which `clearer` names better. A fleet is always named."""
+    if "same_objects" in settings.disabled_rules or change.group.is_fleet:
+        return False
+    if change.group == clearer.group or change.sign != clearer.sign:
+        return False
+    if IS_LASTING[change.measure] and change.measure not in (clearer.measure, *clearer.changed_measures):
+        return False
+    rows, clearer_rows = change.members.rows, clearer.members.rows
+    if change.share_due_to(np.isin(rows, clearer_rows)) < MOST_OF_A_CHANGE:
+        return False
+    # A small group's change is not explained by that of a large one around it, which others caused.
+    return change.group.dimension == "regime" or clearer.share_due_to(np.isin(clearer_rows, rows)) >= PART_OF_A_CHANGE
