@@ -11,7 +11,7 @@ from monitor.output import Json
 from monitor.rates.counts import IS_LASTING
 from monitor.rates.facts import RISE, Change, Ending, Normal, Trend
 from monitor.rates.groups import Group
-from monitor.rates.history import FORTNIGHT, KEPT_DAYS, PERIODS, WEEK, History
+from monitor.rates.history import FORTNIGHT, FOUR_DAYS, KEPT_DAYS, PERIODS, SLOW, WEEK, History
 from monitor.rates.screening import Screening
 from monitor.rules import rates as rules
 from schemas.messages.common import Severity
@@ -19,7 +19,8 @@ from schemas.messages.rates import Outcome
 from schemas.settings.rates import RateSettings
 
 MOST_TESTS_EXAMINED = 8  # of one trend on one day
-_RELEASED_PERIODS = (0, 1, 4)
+_RELEASED_PERIODS = (FOUR_DAYS, WEEK, SLOW)
+_NO_ENDING = Ending(-KEPT_DAYS, -KEPT_DAYS, (), ())
 
 
 class Course(NamedTuple):
@@ -102,8 +103,8 @@ class Trends:
     def _age(self, trend: Trend, screening: Screening, today: int) -> Outcome | None:
         """Count a calm day, and return how the event ends, if it does."""
         course = self.open[trend]
-        is_tested = screening.can_test(trend.group, WEEK, course.measure)
-        ratio = screening.exact_week_ratios(trend.group)[course.measure]
+        is_tested = all(screening.can_test(trend.group, period, course.measure) for period in (WEEK, course.period))
+        ratio = screening.week_over_baseline(trend.group, course.period)[course.measure] if is_tested else np.nan
         holds = trend.sign != RISE if np.isnan(ratio) else rules.still_holds(ratio, trend.sign, self.settings)
         self.open[trend] = course = course._replace(calm_days=0 if is_tested and holds else course.calm_days + 1)
         is_old = today - course.opened_day >= rules.NEW_NORMAL_AFTER_DAYS
@@ -113,21 +114,25 @@ class Trends:
 
     def _end(self, trend: Trend, outcome: Outcome, screening: Screening) -> News:
         course, change = self.open.pop(trend), None
+        period = course.period if outcome == "new_normal" else WEEK
         if outcome in ("over", "new_normal") and course.start_day is not None:
-            change = screening.examine(trend, WEEK, course.measure)
-        normals = {normal.measure: normal for normal in self.endings[trend].normals} if trend in self.endings else {}
+            change = screening.examine(trend, period, course.measure)
+        day_count = self._history.day_count
+        ending = self.endings.get(trend, _NO_ENDING)._replace(day_count=day_count)
+        if course.severity != "info":
+            ending = ending._replace(warning_day_count=day_count, told_measures=course.told_measures)
         if outcome == "new_normal":
-            normals |= {normal.measure: normal for normal in self._new_normals(trend, course, screening)}
+            normals = {each.measure: each for each in (*ending.normals, *self._new_normals(trend, course, screening))}
+            ending = ending._replace(normals=tuple(normals.values()))
         if outcome != "superseded":
-            was_warning = course.severity != "info"
-            self.endings[trend] = Ending(
-                self._history.day_count, was_warning, course.told_measures, (*normals.values(),)
-            )
+            self.endings[trend] = ending
         return News(trend, course, change, outcome=outcome)
 
     def _new_normals(self, trend: Trend, course: Course, screening: Screening) -> Iterator[Normal]:
         """What was told; and after a warning, the burns and anomalies that came with it."""
-        is_accepted = rules.still_holds(screening.exact_week_ratios(trend.group), trend.sign, self.settings)
+        is_accepted = rules.still_holds(
+            screening.week_over_baseline(trend.group, course.period), trend.sign, self.settings
+        )
         is_accepted &= rules.IS_TESTED[trend.sign] & ~IS_LASTING & (course.severity != "info")
         is_accepted[list(course.told_measures)] = True
         rates, span = screening.present_rates(trend), self._history.span(0, PERIODS[FORTNIGHT].days)
@@ -153,24 +158,24 @@ class Trends:
         return best
 
     def _could_be_news(self, trend: Trend, period: int, measure: int, screening: Screening) -> bool:
-        course, ending = self.open.get(trend), self.endings.get(trend)
+        course, ending = self.open.get(trend), self.endings.get(trend, _NO_ENDING)
         if course and course.severity != "info":
             if measure not in course.told_measures:
                 return bool(IS_LASTING[measure] or rules.PLAINNESS[measure] > rules.PLAINNESS[course.measure])
             ratio = screening.week_ratio(trend.group, measure)
             return measure == course.measure and ratio >= rules.UPDATE_AT_FACTOR * course.told_ratio
-        if ending and ending.was_warning and self._overlaps(period, ending):
+        if self._overlaps(period, ending.warning_day_count):
             return bool(IS_LASTING[measure]) and measure not in ending.told_measures
         return True
 
     def _is_worth_telling(self, news: News) -> bool:
         if news.course.severity != "info":
             return True
-        ending = self.endings.get(news.trend)
-        return news.trend not in self.open and not (ending and self._overlaps(news.course.period, ending))
+        ending = self.endings.get(news.trend, _NO_ENDING)
+        return news.trend not in self.open and not self._overlaps(news.course.period, ending.day_count)
 
-    def _overlaps(self, period: int, ending: Ending) -> bool:
-        return self._history.day_count - ending.day_count < PERIODS[period].days
+    def _overlaps(self, period: int, day_count: int) -> bool:
+        return self._history.day_count - day_count < PERIODS[period].days
 
     def _one_warning_a_happening(self, found: list[News], screening: Screening) -> list[News]:
         """A change stays at `info` where another group's has the same objects, and names them better."""
@@ -191,9 +196,9 @@ class Trends:
         """The same test of each group whose warning, open or ended, has told of the days that it covers."""
         told = {trend: course.told_measures for trend, course in self.open.items() if course.severity != "info"}
         for trend, ending in self.endings.items():
-            age = self._history.day_count - ending.day_count
+            age = self._history.day_count - ending.warning_day_count
             period = PERIODS[change.period]
-            if ending.was_warning and age < (period.baseline_to if ending.normals else period.days):
+            if age < (period.baseline_to if ending.normals else period.days):
                 told[trend] = (*told.get(trend, ()), *ending.told_measures)
         for trend, measures in sorted(told.items()):
             is_covered = trend.sign == change.sign and (change.measure in measures or not IS_LASTING[change.measure])

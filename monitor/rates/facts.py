@@ -64,11 +64,11 @@ class Normal(NamedTuple):
 
 
 class Ending(NamedTuple):
-    """How a trend's last event ended, so that the same change is not told twice."""
+    """How a trend's earlier events ended, so that the same change is not told twice."""
 
-    day_count: int  # of the history, then
-    was_warning: bool
-    told_measures: tuple[int, ...]
+    day_count: int  # of the history, when the last one did
+    warning_day_count: int  # likewise the last warning
+    told_measures: tuple[int, ...]  # of that warning; empty if there was none
     normals: tuple[Normal, ...]
 
 
