@@ -2,11 +2,17 @@
 # Every port is published on loopback alone, and no service has an account or a password.
 name: orbwatch
 
+x-service: &service
+  restart: unless-stopped
+  logging:
+    driver: json-file
+    options: { max-size: 20m, max-file: "5" }
+
 x-orbwatch: &orbwatch
+  <<: *service
   build:
     context: ..
     dockerfile: deploy/Dockerfile
-  restart: unless-stopped
   stop_grace_period: 30s
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
@@ -21,11 +27,13 @@ x-orbwatch: &orbwatch
 
 services:
   kafka:
+    <<: *service
     image: apache/kafka:4.1.1
-    restart: unless-stopped
+    mem_limit: 2g
     ports: ["127.0.0.1:9092:9092"]
     volumes: ["kafka:/var/lib/kafka/data"]
     environment:
+      KAFKA_HEAP_OPTS: -Xms512m -Xmx768m
       KAFKA_NODE_ID: 1
       KAFKA_PROCESS_ROLES: broker,controller
       KAFKA_CONTROLLER_QUORUM_VOTERS: 1@localhost:9093
@@ -48,6 +56,7 @@ services:
   poller:
     <<: *orbwatch
     command: [publish, --poll]
+    mem_limit: 2g
     environment:
       <<: *settings
       # Passed on from your shell if set there. With a login, Space-Track is polled in place of CelesTrak.
@@ -57,17 +66,20 @@ services:
   worker:
     <<: *orbwatch
     command: [worker]
+    mem_limit: 4g
     deploy:
       replicas: 2
 
   page:
     <<: *orbwatch
     command: [view]
+    mem_limit: 2g
     ports: ["127.0.0.1:8642:8642"]
 
   prometheus:
+    <<: *service
     image: prom/prometheus:v3.5.0
-    restart: unless-stopped
+    mem_limit: 1g
     command:
       - --config.file=/etc/prometheus/prometheus.yml
       - --storage.tsdb.path=/prometheus
@@ -77,8 +89,9 @@ services:
     volumes: ["./prometheus:/etc/prometheus:ro", "prometheus:/prometheus"]
 
   alertmanager:
+    <<: *service
     image: prom/alertmanager:v0.28.1
-    restart: unless-stopped
+    mem_limit: 256m
     command:
       - --config.file=/etc/alertmanager/alertmanager.yml
       - --storage.path=/alertmanager
@@ -88,8 +101,9 @@ services:
     volumes: ["./alertmanager:/etc/alertmanager:ro", "alertmanager:/alertmanager"]
 
   grafana:
+    <<: *service
     image: grafana/grafana:12.1.1
-    restart: unless-stopped
+    mem_limit: 1g
     ports: ["127.0.0.1:3000:3000"]
     volumes:
       - ./grafana/provisioning:/etc/grafana/provisioning:ro
@@ -103,6 +117,10 @@ services:
       GF_AUTH_ANONYMOUS_ENABLED: "true"
       GF_AUTH_ANONYMOUS_ORG_ROLE: Viewer
       GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
+      GF_ANALYTICS_CHECK_FOR_PLUGIN_UPDATES: "false"
+      GF_NEWS_NEWS_FEED_ENABLED: "false"
+      GF_PLUGINS_PREINSTALL_DISABLED: "true"
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/orbwatch/activity.json
 
 volumes:

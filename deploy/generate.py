@@ -1,6 +1,7 @@
-"""Writes the Prometheus rules, the Grafana rules and the dashboards from deploy/source."""
+"""Writes the Prometheus rules, the Grafana rules and the dashboards from deploy/source, and the runbook's page."""
 
 import json
+import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,13 @@ import click
 import yaml
 
 from deploy.dashboards import dashboard
+from deploy.runbook import runbook_entries, runbook_page
 from monitor.shards import SHARD_COUNT
+from stream.alerts.links import RUNBOOK_PATH
 
 HERE = Path(__file__).parent
+RUNBOOK_PAGE = HERE.parent / "stream" / "metrics" / "runbook.html"  # every process serves it
+PUBLIC_URL = tomllib.loads((HERE / "orbwatch.toml").read_text())["public_url"]
 NOTICE = "# Generated from deploy/source by `python -m deploy.generate`. Do not edit.\n"
 
 Json = dict[str, Any]
@@ -24,14 +29,15 @@ class Site:
     job: str = "orbwatch"
     datasource: str = "orbwatch-prometheus"
     folder: str = "orbwatch"
-    runbook_url: str = "docs/runbook.md"
+    runbook_url: str = PUBLIC_URL.rstrip("/") + RUNBOOK_PATH
 
 
 def generated_files(site: Site) -> dict[str, str]:
     """Each file's text, by its path."""
     groups = _source("alerts.yml")
+    terms, entries = groups.pop("terms"), runbook_entries()
     prometheus: list[Json] = [
-        {"name": f"orbwatch-{name}", "rules": [_prometheus_rule(rule, site) for rule in rules]}
+        {"name": f"orbwatch-{name}", "rules": [_prometheus_rule(rule, terms, entries, site) for rule in rules]}
         for name, rules in groups.items()
     ]
     grafana = [
@@ -65,13 +71,28 @@ def _yaml(content: Json) -> str:
     return NOTICE + yaml.safe_dump(json.loads(json.dumps(content)), sort_keys=False, width=120)  # JSON undoes aliases
 
 
-def _prometheus_rule(rule: Json, site: Site) -> Json:
-    annotations = {"summary": rule["summary"], "runbook_url": f"{site.runbook_url}#{rule['alert'].lower()}"}
+def _expression(rule: Json, terms: dict[str, str]) -> str:
+    expression = rule["expr"]
+    if condition := rule.get("held_while"):
+        firing = f'ALERTS{{alertname="{rule["alert"]}", alertstate="firing"}}'
+        held = f"max without (alertname, alertstate, severity, service) ({firing})"
+        expression = f"({expression.strip()}) or ({held} and on () ({condition}))"
+    for name, meaning in reversed(terms.items()):  # a term may use those above it
+        expression = expression.replace(name, meaning.strip())
+    return " ".join(expression.split())
+
+
+def _prometheus_rule(rule: Json, terms: dict[str, str], entries: dict[str, str], site: Site) -> Json:
+    annotations = {
+        "summary": rule["summary"],
+        "runbook_url": f"{site.runbook_url}#{rule['alert'].lower()}",
+        "runbook": entries[rule["alert"]],  # for when no process is left to serve the page
+    }
     if rule.get("links_to_page"):
-        annotations["description"] = "The evidence: {{ .Labels.link }}"
+        annotations["description"] = "Data: {{ .Labels.providers }}. The evidence: {{ .Labels.link }}"
     return {
         "alert": rule["alert"],
-        "expr": " ".join(rule["expr"].split()).replace('"JOB"', json.dumps(site.job)),
+        "expr": _expression(rule, terms).replace('"JOB"', json.dumps(site.job)),
         "for": rule["for"],
         "labels": {"severity": rule["severity"], "service": "orbwatch"},
         "annotations": annotations,
@@ -101,7 +122,7 @@ def _grafana_rule(rule: Json, site: Site) -> Json:
             {"refId": "B", "datasourceUid": "__expr__", "model": is_positive},
         ],
         "noDataState": "OK",
-        "execErrState": "Error",
+        "execErrState": "Error" if rule["alert"] == "OrbwatchAbsent" else "KeepLast",  # one alarm, and no all-clear
         **{key: rule[key] for key in ("for", "labels", "annotations")},
     }
 
@@ -117,6 +138,9 @@ def main(out: Path, **site: str) -> None:
         (out / name).parent.mkdir(parents=True, exist_ok=True)
         (out / name).write_text(text)
         click.echo(out / name)
+    page = RUNBOOK_PAGE if out == HERE else out / RUNBOOK_PAGE.name
+    page.write_text(runbook_page())
+    click.echo(page)
 
 
 if __name__ == "__main__":

@@ -5,13 +5,14 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
-from schemas.settings.alerts import WebhookSettings
+from schemas.settings.alerts import ReceiverSettings
 from schemas.settings.archive import ArchiveSettings
 from schemas.settings.detection import DetectionSettings
 from schemas.settings.feeds import FeedSettings
 from schemas.settings.kafka import KafkaSettings
 from schemas.settings.training import TrainingSettings
 
+WEBHOOK = "webhook"  # the receiver that has a section of its own
 LowerCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
 
@@ -38,17 +39,35 @@ class Settings(DetectionSettings):
     feeds: FeedSettings = FeedSettings()
     kafka: KafkaSettings = KafkaSettings()
     archive: ArchiveSettings = ArchiveSettings()
-    webhook: WebhookSettings = WebhookSettings()
+    receivers: dict[str, ReceiverSettings] = Field(default_factory=dict)
+    webhook: ReceiverSettings = ReceiverSettings()
     training: TrainingSettings = TrainingSettings()
+
+    @field_validator("receivers")
+    @classmethod
+    def _can_be_reached(
+        cls, receivers: dict[str, ReceiverSettings], info: ValidationInfo
+    ) -> dict[str, ReceiverSettings]:
+        for name, receiver in receivers.items():
+            if name == WEBHOOK:
+                raise ValueError(f"the name {WEBHOOK!r} belongs to the section [{WEBHOOK}]; choose another")
+            if receiver.url is None:
+                raise ValueError(f"{name!r} needs a `url`")
+            cls._names_known_fleets(receiver, info)
+        return receivers
 
     @field_validator("webhook")
     @classmethod
-    def _names_known_fleets(cls, webhook: WebhookSettings, info: ValidationInfo) -> WebhookSettings:
-        """A misspelled fleet would silence the webhook."""
-        known = {name.casefold() for name in info.data.get("fleets", webhook.fleets)}
-        if unknown := [name for name in webhook.fleets if name.casefold() not in known]:
+    def _names_known_fleets(cls, receiver: ReceiverSettings, info: ValidationInfo) -> ReceiverSettings:
+        """A misspelled fleet would silence the receiver."""
+        known = {name.casefold() for name in info.data.get("fleets", receiver.fleets)}
+        if unknown := [name for name in receiver.fleets if name.casefold() not in known]:
             raise ValueError(f"there is no fleet named {unknown[0]!r}")
-        return webhook
+        return receiver
+
+    @property
+    def all_receivers(self) -> dict[str, ReceiverSettings]:
+        return {**self.receivers, **({WEBHOOK: self.webhook} if self.webhook.url else {})}
 
     @property
     def detection(self) -> DetectionSettings:

@@ -1,8 +1,8 @@
-"""The one filter behind `tail`, the page and the webhook. It matches tags, which SQL can do as well as Python."""
+"""The one filter behind `tail`, the page and `export`, as people type it."""
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 from pydantic import ValidationError
 
@@ -35,9 +35,3 @@ class AlertFilter(FilterSettings):
         objects = [text.strip().lstrip("0") if text.strip().isdecimal() else text for text in self.objects]
         fields = {"object": objects, "fleet": self.fleets, "owner": self.owners, "type": self.types}
         return [frozenset(tag(field, value) for value in values) for field, values in fields.items() if values]
-
-    def passes(self, message: dict[str, Any], peak: int) -> bool:
-        """`peak` ranks the event's highest severity so far, so whoever saw an alert open also sees it close."""
-        if peak < SEVERITY_RANK[self.severity]:
-            return False
-        return not any(group.isdisjoint(tags_of(message)) for group in self.tag_groups)

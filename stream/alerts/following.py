@@ -1,70 +1,94 @@
-"""Follows event messages, in a state folder or on a broker."""
+"""Which event messages a reader gets: `tail` and the receivers decide alike."""
 
-from __future__ import annotations
-
-import logging
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import cast
 
-import orjson
-
-from schemas.settings.kafka import KafkaSettings
-from stream.alerts.filters import SEVERITY_RANK, WARNING, AlertFilter
-from stream.archive.reader import Entry, open_archive
-
-if TYPE_CHECKING:  # the monitor loads Numba, which `tail` does not need
-    from monitor.output import Json
-
-log = logging.getLogger(__name__)
-
-POLL_S = 0.25
-BATCH = 1000
+from schemas.messages.tags import SEVERITY_RANK, WARNING
+from schemas.names import object_name, owner_codes
+from schemas.settings.alerts import FilterSettings
+from schemas.settings.fleets import Fleet
+from stream.alerts.drill import is_for
+from stream.alerts.folder import end_of, read_on, start_of
+from stream.alerts.lines import is_ended
+from stream.alerts.outbox import POLL_S, Json
+from stream.archive.reader import Archive, CatalogObject
+from stream.archive.selection import Criterion, Selection
 
 
-@dataclass(frozen=True, slots=True)
-class Batch:
-    entries: list[Entry]
-    position: int  # to read on from
-    is_last: bool  # for now
+class Catalog:
+    """As much of an archive as a filter is checked against."""
+
+    def __init__(self, objects: list[CatalogObject], fleets: dict[str, Fleet]) -> None:
+        self._objects, self._fleets = objects, fleets
+
+    def objects(self) -> list[CatalogObject]:
+        return self._objects
+
+    def fleets(self) -> dict[str, Fleet]:
+        return self._fleets
 
 
-def read_on(archive_path: Path, position: int, wanted: AlertFilter) -> Batch:
-    with open_archive(archive_path) as archive:
-        entries = archive.entries_after(position, SEVERITY_RANK[wanted.severity], BATCH)
-        is_last = len(entries) < BATCH
-        reached = max(position, archive.last_position()) if is_last else entries[-1].position
-    return Batch([entry for entry in entries if wanted.passes(orjson.loads(entry.body), entry.peak)], reached, is_last)
+def understand(catalog: Catalog, wanted: FilterSettings, fleets: Mapping[str, Fleet], may_wait: bool) -> Selection:
+    """Refuses what the catalog does not know. A number may be still to come, in a list or if the reader waits."""
+    objects = catalog.objects()
+    if not objects and (wanted.objects or wanted.owners or wanted.fleets):
+        by_names = selection_by_names(wanted, {**catalog.fleets(), **fleets})
+        return replace(by_names, understood=("The monitor has no objects yet, so the filter's names are not checked.",))
+    numbers = [number for text in wanted.objects if (number := object_name(text).norad_id) is not None]
+    unseen = set(numbers) - {about.norad_id for about in objects}
+    is_excused = may_wait or len(unseen) < len(set(wanted.objects))
+    stand_ins = [CatalogObject(number, "not seen so far") for number in unseen if is_excused]
+    return Selection.of(cast(Archive, Catalog([*objects, *stand_ins], catalog.fleets())), wanted, fleets)
 
 
-def follow_state(archive_path: Path, wanted: AlertFilter, only_new: bool, once: bool) -> Iterator[Json]:
-    with open_archive(archive_path) as archive:
-        position = archive.last_position() if only_new else 0
-        fleets = {name.casefold() for name in archive.fleets()}
-    for name in wanted.fleets:
-        if name.casefold() not in fleets:
-            log.warning("The monitor has no fleet named %s.", name)
+def selection_by_names(wanted: FilterSettings, fleet_names: Iterable[str]) -> Selection:
+    """For a reader of new messages, which name their objects, owners and fleets as they are today."""
+    spelled = {name.casefold(): name for name in fleet_names}
+    owners = tuple(code for text in wanted.owners for code in owner_codes(text) or [text.strip().upper()])
+    criteria = (
+        Criterion("object", wanted.objects, frozenset()),
+        Criterion("owner", owners, frozenset()),
+        Criterion("fleet", tuple(spelled.get(name.casefold(), name) for name in wanted.fleets), frozenset()),
+    )
+    return Selection(wanted, tuple(criterion for criterion in criteria if criterion.values))
+
+
+def lowest_peak(wanted: FilterSettings) -> int:
+    """What to ask an outbox for. Kafka cannot tell which events have been critical."""
+    return min(SEVERITY_RANK[wanted.severity], WARNING)
+
+
+class Follower:
+    """Whoever was told of an alert hears of it to its end, even if its name, owner or fleets change."""
+
+    def __init__(self, selection: Selection, followed: set[str]) -> None:
+        """Keeps `followed`, the ids of those events, up to date."""
+        self._selection, self._followed = selection, followed
+
+    def passes(self, message: Json, peak: int) -> bool:
+        """`peak` ranks the highest severity that the event is known to have reached."""
+        data, wanted = message["data"], self._selection.wanted
+        if data.get("test"):
+            return is_for(message, wanted.types)
+        is_wanted = peak >= SEVERITY_RANK[wanted.severity] and self._selection.matches(message)
+        passes = is_wanted or data["event_id"] in self._followed
+        if is_ended(message):
+            self._followed.discard(data["event_id"])
+        elif passes and peak >= WARNING:
+            self._followed.add(data["event_id"])
+        return passes
+
+
+def follow_state(folder: Path, lowest_peak: int, only_new: bool, once: bool) -> Iterator[tuple[Json, int]]:
+    """Each message, with its event's peak."""
+    position = end_of(folder) if only_new else start_of(folder)
     while True:
-        batch = read_on(archive_path, position, wanted)
-        yield from (orjson.loads(entry.body) for entry in batch.entries)
-        position = batch.position
-        if batch.is_last:
+        batch, position = read_on(folder, position, lowest_peak)
+        yield from ((message, peak) for message, peak, _ in batch)
+        if not batch:
             if once:
                 return
             time.sleep(POLL_S)
-
-
-def follow_broker(kafka: KafkaSettings, wanted: AlertFilter, only_new: bool, once: bool) -> Iterator[Json]:
-    from stream.kafka.following.events import follow_events  # slow to import
-
-    alerts_only = wanted.severity != "info"
-    critical_ids: set[str] = set()
-    for message in follow_events(kafka, alerts_only, from_start=not only_new, stop_at_end=once):
-        data = message["data"]
-        if data["severity"] == "critical":
-            critical_ids.add(data["event_id"])
-        peak = SEVERITY_RANK["critical"] if data["event_id"] in critical_ids else WARNING if alerts_only else 0
-        if wanted.passes(message, peak):
-            yield message

@@ -2,10 +2,10 @@
 
 import time
 from collections import Counter as Tally
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import product
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
 from prometheus_client import (
@@ -19,21 +19,26 @@ from prometheus_client import (
 
 from monitor.catalog.records import ELEMENTS, REJECTIONS, Admission
 from monitor.output import Output
-from schemas.elsets import ElementSets
+from schemas.elsets import PROVIDER_NAMES, ElementSets
 from schemas.messages.common import Mode, Severity
+from schemas.messages.tags import type_of
+from schemas.settings.fleets import Fleet
 from schemas.times import US_PER_SECOND
 from stream import __version__
-from stream.alerts.filters import type_of
+from stream.metrics.fleets import FleetGauges
+from stream.metrics.freshness import FreshnessGauges
+from stream.metrics.readiness import Readiness
+from stream.metrics.receivers import ReceiverGauges
 from stream.metrics.state import StateGauges
 from stream.metrics.warnings import WarningGauges
 
 if TYPE_CHECKING:
     from monitor.engine import Monitor
-    from stream.alerts.webhook import Webhook
 
 STAGES = ("validate", "process", "send", "store", "checkpoint")
 STAGE_BUCKETS_S = (0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60)
 INVALID = "invalid"  # a record that no reader could make a set of
+LOSSES = ("expired", "topic_replaced")
 
 
 class Metrics:
@@ -41,12 +46,14 @@ class Metrics:
         """`role` is the command: run, demo, replay, worker, poller or view."""
         disable_created_metrics()
         self.registry = registry = CollectorRegistry()
-        self.not_ready: str | None = "starting"  # why /readyz fails; None when it passes
         self.public_url = public_url  # starts the links to the page
-        self._state = StateGauges()
-        self._warnings = WarningGauges()
-        registry.register(self._state)
-        registry.register(self._warnings)
+        self._readiness = Readiness()
+        self.faults = self._readiness.faults
+        self.receivers = ReceiverGauges()
+        self._state, self._warnings = StateGauges(self._readiness), WarningGauges()
+        self._freshness, self._fleets = FreshnessGauges(), FleetGauges()
+        for collector in (self._readiness, self._state, self._warnings, self._freshness, self._fleets, self.receivers):
+            registry.register(collector)
         ProcessCollector(registry=registry)
 
         def counter(name: str, text: str, *labels: str) -> Counter:
@@ -56,9 +63,9 @@ class Metrics:
             return Gauge(f"orbwatch_{name}", text, labels, registry=registry)
 
         gauge("info", "1, with the command and the release.", "role", "version").labels(role, __version__).set(1)
-        gauge("ready", "1 when the process is ready.").set_function(lambda: self.not_ready is None)
         self._read = counter("sets_read", "Element sets that reached the monitor, by what became of them.", "outcome")
         self._rejected = counter("sets_rejected", "Records refused, each a dead letter.", "reason")
+        self._lost = counter("input_lost", "Input messages that were gone before they were read.", "reason")
         self._scored = counter("sets_scored", "Sets scored by their object's Anchor AE.")
         self._anomalous = counter("sets_anomalous", "Scored sets with at least one anomalous element.")
         self._elements = counter("elements_anomalous", "Scored sets in which this element was anomalous.", "element")
@@ -70,6 +77,7 @@ class Metrics:
         self._checkpoint = gauge("checkpoint_timestamp_seconds", "When this process last saved its state; 0 if never.")
         self.checkpoint_failures = counter("checkpoint_failures", "Checkpoints that could not be written.")
         self.lag_seconds = gauge("lag_seconds", "How long the oldest unprocessed input has waited; 0 when none waits.")
+        self.broker_clock_skew_seconds = gauge("broker_clock_skew_seconds", "The broker's clock less this process's.")
 
         # A series must exist at 0 before it grows, or `increase` misses the first step.
         self._by_admission = [
@@ -77,6 +85,8 @@ class Metrics:
             for outcome in Admission
         ]
         self._rejected.labels(INVALID)
+        for reason in LOSSES:
+            self._lost.labels(reason)
         for element in ELEMENTS:
             self._elements.labels(element)
         for stage in STAGES:
@@ -84,10 +94,20 @@ class Metrics:
         for labels in product(("object", "pair", "rate"), get_args(Severity), get_args(Mode)):
             self._events.labels(*labels)
 
+    @property
+    def not_ready(self) -> str | None:
+        """Why /readyz fails; None when it passes. A reason becomes a label, so it is a fixed text."""
+        return self._readiness.reason
+
+    @not_ready.setter
+    def not_ready(self, reason: str | None) -> None:
+        self._readiness.phase = reason
+
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
         start = time.perf_counter()
-        yield
+        with self._readiness.working(name):
+            yield
         self._stages.labels(name).observe(time.perf_counter() - start)
 
     @contextmanager
@@ -96,13 +116,13 @@ class Metrics:
         start = time.monotonic()
         self.lag_seconds.set_function(lambda: time.monotonic() - start)
         try:
-            yield
+            with self._readiness.working("an arrival"):
+                yield
         finally:
             self.lag_seconds.set_function(lambda: 0)
 
-    def watch_webhook(self, webhook: "Webhook") -> None:
-        failing = Gauge("orbwatch_webhook_failing", "1 if the last post to the webhook failed.", registry=self.registry)
-        failing.set_function(lambda: webhook.is_failing)
+    def watch_webhook(self, webhook: Any) -> None:
+        webhook.start(self)
 
     def count_output(self, sets: ElementSets, output: Output, with_untracked: bool = True) -> None:
         """Sets of objects that are not tracked have no shard: exactly one worker must count `with_untracked`."""
@@ -127,16 +147,33 @@ class Metrics:
     def count_invalid(self, records: int = 1) -> None:
         self._rejected.labels(INVALID).inc(records)
 
+    def count_lost(self, messages: int, reason: str) -> None:
+        self._lost.labels(reason).inc(messages)
+
+    def note_fleets(self, before: Mapping[str, Fleet], after: Mapping[str, Fleet]) -> None:
+        """Call this when the settings change."""
+        self._fleets.note_change(before, after)
+
+    def note_drill(self, drill_id: str) -> None:
+        self._fleets.note_drill(drill_id)
+
     def note_checkpoint(self) -> None:
         self._checkpoint.set_to_current_time()
 
     def show_state(self, monitor: "Monitor", history_mode: Mode = "replay") -> None:
         """Copy the gauges from the monitor. Not while catching up, or closed warnings would fire again."""
         mode: Mode = "live" if monitor.is_live else history_mode
-        self._warnings.show(monitor.open_alerts(), mode, self.public_url or "")
-        self._state.copy_from(monitor, mode, self.public_url or "")
+        rows = monitor.tracks.rows_in_use()
+        entries = monitor.directory.entries[rows]
+        # Of all objects, as a label that changed with an object's newest set would send its alert again.
+        providers = ", ".join(PROVIDER_NAMES[each] for each in np.unique(monitor.tracks.latest["provider"][rows]))
+        self._warnings.show(monitor.open_alerts(), mode, self.public_url or "", providers)
+        self._state.copy_from(monitor, mode, self.public_url or "", providers)
+        self._freshness.copy_from(monitor)
+        self._fleets.copy_from(monitor, entries)
+        self.receivers.note_objects(monitor.tracks.objects["norad_id"][rows], entries)
 
     def hide_state(self) -> None:
         """For a worker that has given up its shards."""
-        self._state.clear()
-        self._warnings.clear()
+        for gauges in (self._state, self._warnings, self._freshness, self._fleets):
+            gauges.clear()

@@ -1,4 +1,4 @@
-"""The one HTTP server of a process: /metrics, /healthz, /readyz, and whatever else is mounted on it."""
+"""The one HTTP server of a process: /metrics, /healthz, /readyz, /runbook, and whatever else is mounted on it."""
 
 import asyncio
 import logging
@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from concurrent.futures import Future
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from threading import Thread
 from typing import Any
 
@@ -14,6 +15,7 @@ from aiohttp import web
 from prometheus_client.aiohttp import make_aiohttp_handler
 
 from schemas.errors import UserError
+from stream.alerts.links import RUNBOOK_PATH
 from stream.metrics.registry import Metrics
 
 log = logging.getLogger(__name__)
@@ -41,11 +43,15 @@ async def serve(metrics: Metrics, host: str, port: int, mount: Mount | None = No
         reason = metrics.not_ready
         return web.Response(status=503, text=f"{reason}\n") if reason else web.Response(text="ready\n")
 
+    async def runbook(_: web.Request) -> web.FileResponse:
+        return web.FileResponse(Path(__file__).with_name("runbook.html"))
+
     app = web.Application()
     app[METRICS] = metrics
     app.router.add_get("/metrics", make_aiohttp_handler(metrics.registry))
     app.router.add_get("/healthz", health)
     app.router.add_get("/readyz", readiness)
+    app.router.add_get(RUNBOOK_PATH, runbook)
     if mount:
         mount(app)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)

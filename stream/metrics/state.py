@@ -1,6 +1,5 @@
 """Gauges that are a function of the monitor's state, and so are the same after a restart or on another worker."""
 
-import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -9,9 +8,9 @@ from prometheus_client.registry import Collector
 
 from monitor.shards import SHARD_COUNT
 from schemas.messages.common import Mode
-from schemas.times import US_PER_SECOND
 from stream.alerts.links import RATES_PATH, event_link
 from stream.metrics.families import gauge
+from stream.metrics.readiness import Readiness
 
 if TYPE_CHECKING:
     from monitor.engine import Monitor
@@ -21,42 +20,33 @@ if TYPE_CHECKING:
 class StateGauges(Collector):
     """Holds a copy, so that a scrape never touches a monitor that is at work."""
 
-    def __init__(self) -> None:
-        self._copy: tuple[list[GaugeMetricFamily], float | None] = [], None
+    def __init__(self, readiness: Readiness) -> None:
+        self._readiness = readiness
+        self._copy: tuple[list[GaugeMetricFamily], frozenset[int]] | None = None
 
-    def copy_from(self, monitor: "Monitor", mode: Mode, public_url: str) -> None:
-        time_s = None if monitor.stream_time_us is None else monitor.stream_time_us / US_PER_SECOND
+    def copy_from(self, monitor: "Monitor", mode: Mode, public_url: str, providers: str) -> None:
+        verdicts = [] if monitor.stream_time_us is None else monitor.rate_verdicts()
         families = [
             gauge("objects", "Objects tracked. Every worker tracks them all.", (), [((), monitor.object_count)]),
             gauge("live", "1 once the state has taken live data.", (), [((), monitor.is_live)]),
-            gauge(
-                "shard_owned",
-                "1 if this process works for the shard.",
-                ("shard",),
-                [((str(shard),), shard in monitor.shards.owned) for shard in range(SHARD_COUNT)],
-            ),
-            gauge(
-                "stream_timestamp_seconds",
-                "Stream time: when the newest admitted set became known.",
-                (),
-                [] if time_s is None else [((), time_s)],
-            ),
-            *_rate_gauges([] if time_s is None else monitor.rate_verdicts(), mode, public_url),
+            *_rate_gauges(verdicts, mode, public_url, providers),
         ]
-        self._copy = families, time_s if monitor.is_live else None
+        self._copy = families, monitor.shards.owned
 
     def clear(self) -> None:
-        self._copy = [], None
+        self._copy = None
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        families, live_time_s = self._copy
+        if (copy := self._copy) is None:
+            return
+        families, owned = copy
         yield from families
-        if live_time_s is not None:
-            age_s = time.time() - live_time_s
-            yield gauge("data_age_seconds", "Time since a new set last came. Only when live.", (), [((), age_s)])
+        is_ready = self._readiness.reason is None
+        shards = [((str(shard),), is_ready and shard in owned) for shard in range(SHARD_COUNT)]
+        yield gauge("shard_owned", "1 if this process works for the shard, and is ready.", ("shard",), shards)
 
 
-def _rate_gauges(verdicts: list["Verdict"], mode: Mode, public_url: str) -> Iterator[GaugeMetricFamily]:
+def _rate_gauges(verdicts: list["Verdict"], mode: Mode, public_url: str, providers: str) -> Iterator[GaugeMetricFamily]:
     def by_group(name: str, text: str, value: Callable[["Verdict"], float | None]) -> GaugeMetricFamily:
         samples = [((one.dimension, one.group), found) for one in verdicts if (found := value(one)) is not None]
         return gauge(name, text, ("dimension", "group"), samples)
@@ -75,8 +65,22 @@ def _rate_gauges(verdicts: list["Verdict"], mode: Mode, public_url: str) -> Iter
     yield gauge(
         "rate_warning",
         "The verdict: 1 while the group has an open rate warning.",
-        ("dimension", "group", "mode", "link"),
-        [((one.dimension, one.group, mode, link(one)), one.is_warning) for one in verdicts],
+        ("dimension", "group", "mode", "link", "kind", "measure", "providers"),
+        [
+            (
+                (
+                    one.dimension,
+                    one.group,
+                    mode,
+                    link(one),
+                    getattr(one, "kind", None) or "",
+                    getattr(one, "measure", None) or "",
+                    providers,
+                ),
+                one.is_warning,
+            )
+            for one in verdicts
+        ],
     )
     yield by_group("rate_objects", "Objects in the group.", lambda one: one.objects)
     yield by_measure("rate_recent_ratio", "Anomalous share of the last week's object-days.", lambda one: one.rates)

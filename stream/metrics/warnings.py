@@ -11,25 +11,37 @@ from prometheus_client.registry import Collector
 
 from monitor.output import Json
 from schemas.messages.common import Mode
-from stream.alerts.filters import type_of
+from schemas.messages.tags import type_of
 from stream.alerts.links import event_link
 from stream.metrics.families import gauge
 
 MAX_LISTED_WARNINGS = 200
 # A burn that is found late opens and closes in one arrival, and no scrape would see it.
 LEAST_LISTED_S = 300
-WARNING_LABELS = ("event_id", "type", "kind", "severity", "mode", "subject", "objects", "fleets", "link")
+WARNING_LABELS = (
+    "event_id",
+    "type",
+    "kind",
+    "activity",
+    "severity",
+    "mode",
+    "subject",
+    "objects",
+    "fleets",
+    "link",
+    "providers",
+)
 
 
 class WarningGauges(Collector):
     """What a scrape reads is replaced and never changed, as it comes from another thread."""
 
     def __init__(self) -> None:
-        self._copy: tuple[list[Json], Mode, str] | None = None
+        self._copy: tuple[list[Json], Mode, str, str] | None = None
         self._recent: dict[str, tuple[float, Json]] = {}  # by event: until when it is listed, and its message
 
-    def show(self, open_alerts: list[Json], mode: Mode, public_url: str) -> None:
-        self._copy = open_alerts, mode, public_url
+    def show(self, open_alerts: list[Json], mode: Mode, public_url: str, providers: str) -> None:
+        self._copy = open_alerts, mode, public_url, providers
 
     def clear(self) -> None:
         self._copy = None
@@ -48,7 +60,7 @@ class WarningGauges(Collector):
     def collect(self) -> Iterator[GaugeMetricFamily]:
         if (copy := self._copy) is None:
             return
-        open_alerts, mode, public_url = copy
+        open_alerts, mode, public_url, providers = copy
         counts = Counter((type_of(message), message["data"]["severity"]) for message in open_alerts)
         yield gauge(
             "open_warnings",
@@ -64,7 +76,7 @@ class WarningGauges(Collector):
             "open_warning",
             f"1 for each open object or pair warning, at most {MAX_LISTED_WARNINGS}, the most urgent first.",
             WARNING_LABELS,
-            [(_warning_labels(message, public_url), 1) for message in listed[:MAX_LISTED_WARNINGS]],
+            [(_warning_labels(message, public_url, providers), 1) for message in listed[:MAX_LISTED_WARNINGS]],
         )
         yield gauge(
             "open_warnings_unlisted",
@@ -79,14 +91,16 @@ def _urgency(message: Json) -> tuple[Any, ...]:
     return data["severity"] == "critical", bool(data["fleets"]), message["time"], data["event_id"]
 
 
-def _warning_labels(message: Json, public_url: str) -> tuple[str, ...]:
+def _warning_labels(message: Json, public_url: str, providers: str) -> tuple[str, ...]:
     data = message["data"]
     labels = {
         **data,
         "type": type_of(message),
+        "activity": data.get("activity") or "",
         "subject": message["subject"],
         "objects": " and ".join(f"{named['name']} ({named['norad_id']})" for named in data["objects"]),
         "fleets": ",".join(data["fleets"]),
         "link": event_link(public_url, data["event_id"]),
+        "providers": providers,
     }
     return tuple(labels[name] for name in WARNING_LABELS)

@@ -74,6 +74,14 @@ def test_only_loopback_is_published_and_nothing_has_a_password_or_runs_as_root(s
     assert int(re.findall(r"^USER (\d+)", DOCKERFILE, re.MULTILINE)[-1]) > 0
 
 
+def test_no_service_can_fill_the_disk_or_the_memory_and_grafana_calls_nobody(services):
+    for service in services.values():
+        assert {"max-size", "max-file"} <= set(service["logging"]["options"])
+        assert int(service["mem_limit"]) > 0
+    checks = [value for name, value in services["grafana"]["environment"].items() if "CHECK_FOR" in name]
+    assert checks == ["false", "false"]
+
+
 def test_every_file_that_is_mounted_or_copied_exists(services):
     volumes = [volume for service in services.values() for volume in service.get("volumes", [])]
     paths = [volume["source"] for volume in volumes if volume["type"] == "bind"]

@@ -5,7 +5,8 @@ import subprocess
 
 import yaml
 
-from deploy.generate import HERE, Site, generated_files
+from deploy.generate import HERE, RUNBOOK_PAGE, Site, generated_files
+from deploy.runbook import runbook_page
 from monitor.shards import SHARD_COUNT
 from tests.support import ROOT, require
 
@@ -39,19 +40,36 @@ STOPPED, STALE = (series(f"orbwatch_feed_{state}", feed="f") for state in ("stop
 LIVE, LAG, AGE = (series(f"orbwatch_{name}") for name in ("live", "lag_seconds", "data_age_seconds"))
 REJECTED, FAILURES = series("orbwatch_sets_rejected_total"), series("orbwatch_checkpoint_failures_total")
 WEBHOOK = series("orbwatch_webhook_failing")
+READY, EPOCH_AGE, UPDATED = (
+    series(f"orbwatch_{name}") for name in ("ready", "epoch_age_seconds", "objects_updated_ratio")
+)
+READ, LOST = (
+    series("orbwatch_sets_read_total", outcome="accepted"),
+    series("orbwatch_input_lost_total", reason="expired"),
+)
+SKEW, OURS = series("orbwatch_broker_clock_skew_seconds"), series("orbwatch_fleet_objects", fleet="f", protected="true")
+RECEIVER, UNLISTED = (
+    series("orbwatch_receiver_failing", receiver="r"),
+    series("orbwatch_open_warnings_unlisted", mode="live"),
+)
 HEALTHY = {
+    **{READY: ON, EPOCH_AGE: "30000+600x60", UPDATED: "0.57x60", LOST: OFF, SKEW: "-2x60", OURS: ON, RECEIVER: OFF},
     **dict.fromkeys(
         [series("up"), series("orbwatch_info", role="worker"), series("up", "poller"), LIVE, *WORKER_B], ON
     ),
     **{shard(number, "a"): ON if number else OFF for number in range(SHARD_COUNT)},
-    **dict.fromkeys([STOPPED, STALE, FAILURES, WEBHOOK, series("orbwatch_open_warnings_unlisted", mode="live")], OFF),
+    **dict.fromkeys([STOPPED, STALE, FAILURES, WEBHOOK, UNLISTED], OFF),
     **{rate(dimension): OFF for dimension in ("owner", "fleet", "mission", "regime")},
-    series("orbwatch_sets_read_total"): "0+1000x60",
+    READ: "0+1000x60",
     REJECTED: "0+5x60",
     LAG: "20x60",
     AGE: "7200+60x60",
 }
 TAKEN_OVER = {**dict.fromkeys(WORKER_B, "1x47 stale"), shard(0, "a"): "0x47 1x12"}
+STOPS = {
+    name: "1x40 0x19" if name.startswith("up") else GONE for name in HEALTHY if name.startswith(("up", "orbwatch_sh"))
+}
+OPEN_UNTIL_THEN = {warning(): GONE, warning("object"): GONE, rate("owner"): GONE, EPOCH_AGE: "999999x40 stale"}
 
 CASES = {
     "healthy": ({}, []),
@@ -66,7 +84,7 @@ CASES = {
     ),
     "a replay": ({warning(mode="replay"): ON, warning("object", mode="replay"): ON, rate("owner", "replay"): ON}, []),
     "the demo": ({warning(severity="critical", mode="simulated"): ON, rate("regime", "simulated"): ON}, []),
-    "too many warnings": ({series("orbwatch_open_warnings_unlisted", mode="live"): ON}, ["WarningsUnlisted"]),
+    "too many warnings": ({UNLISTED: ON}, ["WarningsUnlisted"]),
     "an owner's surge": ({rate("owner"): ON}, ["OwnerRate"]),
     "a fleet's surge": ({rate("fleet"): ON}, ["FleetRate"]),
     "a mission's surge": ({rate("mission"): ON}, ["MissionRate"]),
@@ -90,11 +108,45 @@ CASES = {
     "a failed checkpoint": ({FAILURES: "0x30 1x29"}, ["CheckpointFailing"]),
     "a failing webhook": ({WEBHOOK: ON}, ["WebhookFailing"]),
     "a webhook that stumbles": ({WEBHOOK: "0x55 1x4"}, []),
+    "a failing receiver": ({RECEIVER: ON}, ["ReceiverFailing"]),
+    "a receiver's filter": (
+        {series("orbwatch_receiver_unmatched", receiver="r", entry="e"): ON},
+        ["ReceiverUnmatched"],
+    ),
+    "the monitor stops with alerts open": (
+        {**STOPS, **OPEN_UNTIL_THEN, STOPPED: GONE},
+        ["Absent", "PairWarning", "ObjectWarning", "OwnerRate", "SetsOld", "FeedStopped"],
+    ),
+    "they have ended when it is back": ({**dict.fromkeys(STOPS, "1x40 0x10 1x8"), **OPEN_UNTIL_THEN}, []),
+    "it stops after a warning has ended": ({**STOPS, warning(): "1x30 stale"}, ["Absent"]),
+    "a warning's worker is gone": (
+        {shard(0, "b"): GONE, warning(instance="b"): GONE},
+        ["ShardsUnowned", "PairWarning"],
+    ),
+    "a warning is crowded out": ({warning(): GONE, UNLISTED: "0x40 1x19"}, ["WarningsUnlisted", "PairWarning"]),
+    "no broker answers": (
+        {READY: "1x47 0x12", series("orbwatch_not_ready", reason="no answer from Kafka"): "_x48 1x12"},
+        ["NotReady", "ShardsUnowned"],
+    ),
+    "a slow start": ({series("orbwatch_not_ready", reason="starting"): "_x57 1x3"}, []),
+    "nothing live ever comes": ({LIVE: OFF, READ: OFF, REJECTED: OFF, EPOCH_AGE: "999999x60"}, ["NeverLive"]),
+    "a mirror that is behind": ({EPOCH_AGE: "700000x60", UPDATED: OFF}, ["SetsOld", "FewObjectsUpdating"]),
+    "two thirds of the feed are gone": ({UPDATED: "0.33x60"}, ["FewObjectsUpdating"]),
+    "a state that is ahead": ({AGE: "-1000000x60"}, ["ClockWrong"]),
+    "a clock that is slow": ({EPOCH_AGE: "-200000x60"}, ["ClockWrong"]),
+    "a broker's clock": ({SKEW: "-900x60"}, ["BrokerClock"]),
+    "input expires": ({LOST: "0x50 5000x9"}, ["InputLost"]),
+    "input is lost before the first scrape": ({LOST: "_x50 100x10"}, ["InputLost"]),
+    "no room": ({series("orbwatch_sets_rejected_total", reason="too_many_objects"): "0x50 1x9"}, ["CatalogFull"]),
+    "a dropped fleet": ({series("orbwatch_fleet_dropped", fleet="f"): ON}, ["FleetUnprotected"]),
+    "an empty protected fleet": ({OURS: OFF}, ["FleetUnprotected"]),
+    "a misspelled member": ({series("orbwatch_fleet_unmatched", entry="e"): ON}, ["FleetUnmatched"]),
+    "a drill": ({series("orbwatch_drill", event_id="e"): "_x58 1x2"}, ["Drill", "DrillWarning"]),
 }
 
 
 def promtool_case(name, changes, firing):
-    expected = [{"labels": f'{{alertname="Orbwatch{alert}"}}', "value": 1} for alert in firing]
+    expected = [{"labels": f'{{alertname="Orbwatch{alert}"}}', "value": 1} for alert in [*firing, "Watchdog"]]
     query = 'count by (alertname) (ALERTS{alertstate="firing"})'
     return {
         "name": name,
@@ -110,7 +162,7 @@ def promtool(*arguments):
 
 
 def test_each_rule_fires_when_it_should_and_only_then(tmp_path):
-    assert {f"Orbwatch{alert}" for _, firing in CASES.values() for alert in firing} == set(ALERTS)
+    assert {f"Orbwatch{alert}" for _, firing in CASES.values() for alert in [*firing, "Watchdog"]} == set(ALERTS)
     tests = [promtool_case(name, *case) for name, case in CASES.items()]
     (tmp_path / "cases.yml").write_text(yaml.safe_dump({"rule_files": [str(RULES)], "tests": tests}))
     promtool("check", "config", HERE / "prometheus" / "prometheus.yml")
@@ -120,6 +172,7 @@ def test_each_rule_fires_when_it_should_and_only_then(tmp_path):
 def test_the_committed_files_are_those_of_the_source():
     for name, text in generated_files(Site()).items():
         assert (HERE / name).read_text() == text, "run: python -m deploy.generate"
+    assert RUNBOOK_PAGE.read_text() == runbook_page(), "run: python -m deploy.generate"
 
 
 def test_grafana_gets_the_same_rules_for_any_site():

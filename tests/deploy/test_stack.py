@@ -1,95 +1,29 @@
-"""A live monitor, a real Prometheus and a real Alertmanager, on the shipped files with other addresses and timers."""
+"""A live monitor under a real Prometheus and Alertmanager: what reaches the person on call."""
 
 import json
 import math
 import re
 import subprocess
-import threading
 from contextlib import ExitStack
-from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
-from urllib.parse import urlencode
+from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
-import yaml
 
 from benchmarks.crashes import ending_now
 from benchmarks.rate_scenarios import WATCHED_OWNER, Scenario, burns_tripled
 from deploy.generate import HERE
 from schemas.elsets import in_arrival_order
-from schemas.settings.root import Settings
 from schemas.times import US_PER_DAY
-from stream.embedded.outputs import Outputs
-from stream.embedded.stored import StoredRunner
-from stream.metrics.registry import Metrics
 from stream.simulation.demo import demo_catalog
-from stream.storage.store import open_store
-from stream.weights import load_weights
-from tests.embedded.driving import background, free_port, get, service, wait_for, write_sets
+from tests.alerts.support import listening
+from tests.deploy.stack import store_history, watching
+from tests.embedded.driving import free_port, get, orbwatch, service, wait_for, write_sets
 from tests.support import ROOT, require
 
 
-@dataclass
-class Stack:
-    monitor_url: str
-    prometheus_url: str
-    delivered: list
-    alerts_before_live: list
-
-    def query(self, expression):
-        status, text = get(f"{self.prometheus_url}/api/v1/query?{urlencode({'query': expression})}")
-        assert status in (0, 200, 503), text
-        return json.loads(text)["data"]["result"] if status == 200 else []
-
-    def alert(self, name):
-        return wait_for(lambda: next((one for one in self.delivered if one["labels"]["alertname"] == name), None), 60)
-
-
-def start_receiver(stack, delivered):
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            delivered.extend(json.loads(self.rfile.read(int(self.headers["Content-Length"]))).get("alerts", []))
-            self.send_response(200)
-            self.end_headers()
-
-        def log_message(self, *_):
-            pass
-
-    server = stack.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), Handler))
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    stack.callback(server.shutdown)
-    return f"http://127.0.0.1:{server.server_port}"
-
-
-def start_alertmanager(stack, folder, receiver_url):
-    config = yaml.safe_load((HERE / "alertmanager" / "alertmanager.yml").read_text())
-    config["receivers"][0]["webhook_configs"] = [{"url": receiver_url}]
-    config["route"]["group_wait"] = "0s"
-    (folder / "alertmanager.yml").write_text(yaml.safe_dump(config))
-    address = f"127.0.0.1:{free_port()}"
-    flags = [f"--config.file={folder}/alertmanager.yml", f"--storage.path={folder}/alerts", "--cluster.listen-address="]
-    program = require("prometheus-alertmanager", "prometheus-alertmanager")
-    stack.enter_context(background([program, *flags, f"--web.listen-address={address}"], folder / "alertmanager.log"))
-    return address
-
-
-def start_prometheus(stack, folder, target, alertmanager):
-    config = yaml.safe_load((HERE / "prometheus" / "prometheus.yml").read_text())
-    config["global"] = {"scrape_interval": "250ms", "evaluation_interval": "250ms"}
-    config["rule_files"] = [str(HERE / "prometheus" / name) for name in config["rule_files"]]
-    config["alerting"]["alertmanagers"][0]["static_configs"] = [{"targets": [alertmanager]}]
-    config["scrape_configs"][0].update(static_configs=[{"targets": [target]}], dns_sd_configs=[])
-    (folder / "prometheus.yml").write_text(yaml.safe_dump(config))
-    address = f"127.0.0.1:{free_port()}"
-    flags = [f"--config.file={folder}/prometheus.yml", f"--storage.tsdb.path={folder}/series"]
-    flags += ["--rules.alert.resend-delay=1s", f"--web.listen-address={address}"]
-    stack.enter_context(background([require("prometheus", "prometheus"), *flags], folder / "prometheus.log"))
-    return f"http://{address}"
-
-
-def load_history(state: Path):
+def load_history(state):
     """An owner's burns have tripled and a rendezvous is under way. Returns the last hours' sets, to be sent live."""
     sky, surge = Scenario(burns_tripled, others=0).catalog()
     demo = demo_catalog(object_count=10)
@@ -97,52 +31,64 @@ def load_history(state: Path):
     approach["norad_id"] += 1000
     sets = in_arrival_order(np.concatenate([ending_now(surge), ending_now(approach)]))
     is_history = sets["known_us"] < sets["known_us"][-1] - US_PER_DAY // 4
-    with open_store(state) as store:
-        runner = StoredRunner(store, Settings(), load_weights(), Metrics("replay"))
-        runner.start(Outputs(say=lambda _: None), sky.satcat, sky.missions)
-        runner.process(sets[is_history], "replay")
-        runner.save_if_due(0)
+    store_history(state, sets[is_history], sky.satcat, sky.missions)
     return sets[~is_history]
 
 
 @pytest.fixture(scope="module")
-def stack(tmp_path_factory):
-    folder, delivered, port = tmp_path_factory.mktemp("stack"), [], free_port()
+def site(tmp_path_factory):
+    folder, port = tmp_path_factory.mktemp("stack"), free_port()
     with ExitStack() as running:
-        receiver_url = start_receiver(running, delivered)
-        alertmanager = start_alertmanager(running, folder, receiver_url)
-        prometheus_url = start_prometheus(running, folder, f"127.0.0.1:{port}", alertmanager)
+        stack, hook = running.enter_context(watching(folder, [port])), running.enter_context(listening())
         live_sets = load_history(folder / "state")
         (folder / "in").mkdir()
-        flags = ["--state", folder / "state", "--watch", folder / "in", "--set", f"webhook.url={receiver_url}"]
+        flags = ["--state", folder / "state", "--watch", folder / "in", "--set", f"webhook.url={hook.url}"]
+        flags += ["--set", f"receivers.chat.url=json://{hook.address}", "--set", "receivers.chat.fleets=visitors"]
         flags += ["--set", "fleets.visitors.norad_ids=91001,91002,91003,91004,91005,91006"]
-        _, url = running.enter_context(service(folder / "run.log", "run", *flags, port=port))
-        stack = Stack(url, prometheus_url, delivered, [])
+        process, url = running.enter_context(service(folder / "run.log", "run", *flags, port=port))
         wait_for(lambda: stack.query('count_over_time(orbwatch_rate_warning{mode="replay"}[1m]) > 4'))
         assert stack.query("orbwatch_rate_warning > 0")
-        stack.alerts_before_live = stack.query('ALERTS{alertstate="firing"}')
+        assert not stack.query('ALERTS{link!=""}')
         write_sets(folder / "in" / "sets.jsonl", live_sets)
-        yield stack
+        stack.alert("OrbwatchOwnerRate")
+        yield SimpleNamespace(stack=stack, url=url, process=process, hook=hook, state=folder / "state")
 
 
-def test_a_surge_pages_once_the_data_is_live_and_links_to_its_evidence(stack):
-    assert stack.alerts_before_live == []
-    alert = stack.alert("OrbwatchOwnerRate")
+def test_a_surge_pages_once_the_data_is_live_and_links_to_its_evidence(site):
+    alert = site.stack.alert("OrbwatchOwnerRate")
     assert f"owner {WATCHED_OWNER}" in alert["annotations"]["summary"]
     status, page = get(alert["annotations"]["description"].split()[-1])
     assert (status, WATCHED_OWNER in page) == (200, True)
 
 
-def test_an_approach_pages_with_the_objects_names(stack):
-    alert = stack.alert("OrbwatchPairWarning")
+def test_an_approach_pages_with_the_objects_names_their_provider_and_a_runbook_that_opens(site):
+    alert = site.stack.alert("OrbwatchPairWarning")
     assert "SIM-1 (91001)" in alert["annotations"]["summary"]
     assert "SIM-2 (91002)" in alert["annotations"]["summary"]
+    assert re.match(r"Data: \w", alert["annotations"]["description"])
     assert get(alert["labels"]["link"])[0] == 200
+    link = urlsplit(alert["annotations"]["runbook_url"])
+    assert (link.scheme, f'id="{link.fragment}"' in get(site.url + link.path)[1]) == ("http", True)
+
+
+def test_the_dead_mans_switch_is_fed_and_pages_nobody(site):
+    (body, *_) = wait_for(lambda: site.stack.dead_mans_switch.taken)
+    assert body["commonLabels"]["alertname"] == "OrbwatchWatchdog"
+    assert not site.stack.delivered("OrbwatchWatchdog")
+
+
+def test_a_drill_goes_down_every_path_and_leaves_no_trace(site):
+    result = orbwatch("drill", "--state", site.state, "--wait", 120)
+    assert (result.exit_code, result.stdout.count("took it")) == (0, 3), result.output
+    assert len([body for body in site.hook.taken if "TEST" in json.dumps(body)]) == 2
+    for name in ("OrbwatchDrill", "OrbwatchDrillWarning"):
+        assert site.stack.alert(name)["annotations"]["summary"].startswith("TEST")
+    assert "TEST" not in orbwatch("tail", "--once", "--state", site.state).stdout
 
 
 @pytest.mark.parametrize("name", ["activity", "health"])
-def test_every_dashboard_query_returns_data(stack, name):
-    stack.alert("OrbwatchOwnerRate")
+def test_every_dashboard_query_returns_data(site, name):
+    stack = site.stack
     wait_for(lambda: stack.query("count_over_time(orbwatch_data_age_seconds[1m]) > 4"))
     panels = json.loads((HERE / "grafana" / "dashboards" / f"{name}.json").read_text())["panels"]
     expressions = [target["expr"].replace("$job", "orbwatch") for panel in panels for target in panel["targets"]]
@@ -150,12 +96,23 @@ def test_every_dashboard_query_returns_data(stack, name):
     assert empty == []
 
 
-def test_the_metrics_pass_promtool_and_are_all_in_the_manual(stack):
-    stack.alert("OrbwatchOwnerRate")
-    text = get(f"{stack.monitor_url}/metrics")[1]
+def test_the_metrics_pass_promtool_and_are_all_in_the_manual(site):
+    text = get(f"{site.url}/metrics")[1]
     lint = subprocess.run([require("promtool", "prometheus"), "check", "metrics"], input=text, text=True)
     assert lint.returncode == 0
     served = set(re.findall(r"^# TYPE (orbwatch_\w+)", text, re.MULTILINE))
     assert served == set(re.findall(r"^\| `(orbwatch_\w+)`", (ROOT / "docs" / "metrics.md").read_text(), re.MULTILINE))
     used = "".join((HERE / "source" / name).read_text() for name in ("alerts.yml", "dashboards.yml"))
     assert {name.removesuffix("_bucket") for name in re.findall(r"orbwatch_\w+", used)} <= served
+
+
+def test_no_all_clear_goes_out_when_the_monitor_stops(site):
+    """The last test, as it ends the monitor."""
+    names = ["OrbwatchPairWarning", "OrbwatchOwnerRate"]
+    site.stack.alert(names[0])
+    resolved_before = [site.stack.delivered(name, "resolved") for name in names]
+    site.process.kill()
+    site.stack.alert("OrbwatchAbsent")
+    site.stack.let_pass(3)
+    assert site.stack.firing() >= set(names)
+    assert [site.stack.delivered(name, "resolved") for name in names] == resolved_before
