@@ -45,13 +45,61 @@ activity:
       type: table
       width: 12
       description: Click the group to see the evidence.
-      columns: [dimension, group, mode]
+      columns: [dimension, group, kind, measure, mode]
       link_on: group
-      queries: { open: 'max by (dimension, group, mode, link) (orbwatch_rate_warning{job="$job"}) > 0' }
+      queries: { open: 'max by (dimension, group, kind, measure, mode, link) (orbwatch_rate_warning{job="$job"}) > 0' }
     - title: Event messages an hour
       width: 12
       queries:
         "{{type}} {{severity}}": sum by (type, severity) (increase(orbwatch_events_total{job="$job"}[1h]))
+    - title: Objects in each activity
+      width: 12
+      description: How many were doing it on an average day of the last week, in the whole catalog.
+      queries:
+        "{{measure}}": |
+          sum by (measure) (
+            max by (group, measure) (
+              orbwatch_rate_recent_ratio{job="$job", dimension="regime", measure=~"climb|descent|plane_change|relocation|disposal|adrift|release|breakup"})
+            * on (group) group_left () max by (group) (orbwatch_rate_objects{job="$job", dimension="regime"}))
+    - title: Activities of your fleets
+      width: 12
+      unit: percentunit
+      description: The eight largest shares of object-days in the last week. Empty until the settings name a fleet.
+      queries:
+        "{{group}} {{measure}}": |
+          topk(8, max by (group, measure) (
+            orbwatch_rate_recent_ratio{job="$job", dimension="fleet", measure=~"upkeep|climb|descent|plane_change|relocation|disposal|adrift|release|breakup"}))
+        "{{group}} {{measure}} baseline": |
+          max by (group, measure) (
+            orbwatch_rate_baseline_ratio{job="$job", dimension="fleet", measure=~"upkeep|climb|descent|plane_change|relocation|disposal|adrift|release|breakup"})
+          and topk(8, max by (group, measure) (
+            orbwatch_rate_recent_ratio{job="$job", dimension="fleet", measure=~"upkeep|climb|descent|plane_change|relocation|disposal|adrift|release|breakup"}))
+    - title: Climbs and descents by owner
+      width: 12
+      unit: percentunit
+      description: The eight largest shares of object-days in the last week, for groups of 20 or more.
+      queries:
+        "{{group}} {{measure}}": |
+          topk(8, max by (group, measure) (
+            orbwatch_rate_recent_ratio{job="$job", dimension="owner", measure=~"climb|descent"})
+            and on (group) orbwatch_rate_objects{job="$job", dimension="owner"} >= 20)
+        "{{group}} {{measure}} baseline": |
+          max by (group, measure) (
+            orbwatch_rate_baseline_ratio{job="$job", dimension="owner", measure=~"climb|descent"})
+          and topk(8, max by (group, measure) (
+            orbwatch_rate_recent_ratio{job="$job", dimension="owner", measure=~"climb|descent"})
+            and on (group) orbwatch_rate_objects{job="$job", dimension="owner"} >= 20)
+    - title: Upkeep by owner
+      width: 12
+      unit: percentunit
+      description: The share of object-days with an upkeep burn in the last week, for groups of 20 or more.
+      queries:
+        "{{group}}": |
+          max by (group) (orbwatch_rate_recent_ratio{job="$job", dimension="owner", measure="upkeep"})
+          and on (group) orbwatch_rate_objects{job="$job", dimension="owner"} >= 20
+        "{{group}} baseline": |
+          max by (group) (orbwatch_rate_baseline_ratio{job="$job", dimension="owner", measure="upkeep"})
+          and on (group) orbwatch_rate_objects{job="$job", dimension="owner"} >= 20
     - title: Anomaly rate by owner
       width: 12
       unit: percentunit
@@ -137,8 +185,23 @@ health:
       unit: s
       queries:
         since the last new set: min(orbwatch_data_age_seconds{job="$job"})
+        of the newest epochs: max(orbwatch_epoch_age_seconds{job="$job"})
         of sets on arrival: max(orbwatch_set_age_seconds{job="$job"})
         "since polling {{feed}}": time() - max by (feed) (orbwatch_feed_last_success_timestamp_seconds{job="$job"} > 0)
+    - title: Objects with a new epoch in three days
+      width: 12
+      unit: percentunit
+      description: If this falls while sets keep coming, part of the catalog has gone quiet.
+      queries: { updated: 'min(orbwatch_objects_updated_ratio{job="$job"})' }
+    - title: Objects in your fleets
+      width: 12
+      queries: { "{{fleet}}": 'max by (fleet) (orbwatch_fleet_objects{job="$job"})' }
+    - title: Receivers failing
+      width: 12
+      queries: { "{{receiver}}": 'max by (receiver) (orbwatch_receiver_failing{job="$job"})' }
+    - title: Input lost an hour
+      width: 12
+      queries: { "{{reason}}": 'sum by (reason) (increase(orbwatch_input_lost_total{job="$job"}[1h]))' }
     - title: Polls an hour
       width: 12
       queries:

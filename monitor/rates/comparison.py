@@ -116,7 +116,8 @@ class Comparison:
 
         self.counts = Counts(recent[..., :MEASURE_COUNT], trials, expected, baseline[..., TRIALS])
         self.tested_objects = self._tested.sum(axis=2)
-        self.feed_ratio = share(*(share(side[..., SETS], side[..., COVERED_DAYS]) for side in (recent, baseline)), 1)
+        sets_a_day = share(sides[..., SETS], sides[..., COVERED_DAYS])
+        self.feed_ratio = share(sets_a_day[..., 0], sets_a_day[..., 1], 1)
         self.set_rate, self.baseline_set_rate = (
             share(side[..., ANOMALOUS_SETS], side[..., SETS]) for side in (recent, baseline)
         )

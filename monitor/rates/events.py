@@ -105,7 +105,7 @@ class Trends:
         course = self.open[trend]
         is_tested = all(screening.can_test(trend.group, period, course.measure) for period in (WEEK, course.period))
         ratio = screening.week_over_baseline(trend.group, course.period)[course.measure] if is_tested else np.nan
-        holds = trend.sign != RISE if np.isnan(ratio) else rules.still_holds(ratio, trend.sign, self.settings)
+        holds = trend.sign != RISE if np.isnan(ratio) else rules.still_holds(np.array(ratio), trend.sign, self.settings)
         self.open[trend] = course = course._replace(calm_days=0 if is_tested and holds else course.calm_days + 1)
         is_old = today - course.opened_day >= rules.NEW_NORMAL_AFTER_DAYS
         if trend.group.can_act and not is_old and course.calm_days < rules.CALM_DAYS_TO_CLOSE:

@@ -148,7 +148,7 @@ class Rates:
         place = WEEK, number
         counts, has_baseline = comparison.counts.at(place), comparison.tested_objects[place] > 0
         baselines = zip(MEASURES, counts.baseline_rate.tolist(), counts.baseline_trials, strict=True)
-        trends = [trend for sign in (RISE, FALL) if (trend := Trend(group, sign)) in self._trends.open]
+        trends = [each for each in (Trend(group, RISE), Trend(group, FALL)) if each in self._trends.open]
         trend = min(trends, key=lambda trend: self._trends.open[trend].severity == "info", default=None)
         told = self._book.told(key_of(trend)) if trend else None
         return Verdict(

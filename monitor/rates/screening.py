@@ -8,7 +8,7 @@ from monitor.arrays import Bools, Floats
 from monitor.catalog.directory import Directory
 from monitor.catalog.tracks import Tracks
 from monitor.rates.comparison import Comparison
-from monitor.rates.counts import MEASURE_COUNT
+from monitor.rates.counts import MANEUVER, MEASURE_COUNT
 from monitor.rates.facts import FALL, RISE, Change, Ending, Members, Trend
 from monitor.rates.groups import Group, Membership
 from monitor.rates.history import FIRST_FOR_FLEETS, FORTNIGHT, PERIODS, WEEK, History
@@ -107,6 +107,7 @@ class Screening:
             members=Members(
                 rows,
                 *history.by_object(rows, period, measure),
+                has_burned=history.by_object(rows, period, MANEUVER)[0] > 0,
                 in_constellation=entries["in_constellation"][rows],
                 is_new=span[1] - launch_day < rules.NEW_FOR_DAYS,
                 is_own=entries["quiet_own_activity"][rows],

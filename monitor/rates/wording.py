@@ -127,7 +127,7 @@ def _figures(change: Change, evidence: RateEvidence) -> str:
             f"{evidence.active_objects:,} of the {change.tested_objects:,} objects of {group} "
             f"{_DOING[evidence.measure]} {when}, where {_usual(evidence.usual_active_objects)}"
         )
-    is_few = change.sign != RISE and change.counts.found < change.counts.expected * rules.FALL_RATIO
+    is_few = change.sign != RISE and bool(change.counts.ratio <= rules.FALL_RATIO)
     amount = f"on {'only ' * is_few}{evidence.anomalous_days:,} object-day{'s' * (evidence.anomalous_days != 1)}"
     had = f"{noun(evidence.measure)} {amount}" if evidence.anomalous_days else f"no {noun(evidence.measure)}"
     return f"The {change.tested_objects:,} objects of {group} had {had} {when}, where {_usual(change.counts.expected)}"

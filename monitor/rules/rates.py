@@ -89,6 +89,11 @@ def _no_peers(change: Change, _: RateSettings) -> bool:
     return change.peer_ratio is None and change.measure < MANEUVER
 
 
+def _no_burns(change: Change, _: RateSettings) -> bool:
+    """Poor fits come in spells that hit a whole constellation, and the next sets undo them."""
+    return change.measure < MANEUVER and change.share_due_to(change.members.has_burned) < MOST_OF_A_CHANGE
+
+
 def _feed(change: Change, settings: RateSettings) -> bool:
     """Fewer sets hide small burns, and more show them. A constellation's burns are the smallest and most frequent."""
     if change.sign == FALL:
@@ -138,6 +143,7 @@ RULES: dict[RateRule, Rule] = {
     "no_peers": Rule(
         _no_peers, "too few other objects are at similar heights to rule out the atmosphere or the tracking"
     ),
+    "no_burns": Rule(_no_burns, "the orbits did not stay changed, so the fits are the likely cause"),
     "feed": Rule(_feed, "a change in how often sets come could account for it"),
     "few_objects": Rule(
         _few_objects, "a few objects account for most of the rise", "a few objects account for most of the fall"

@@ -7,7 +7,7 @@ from pydantic import Field
 from schemas.settings.base import Section
 
 RateRule = Literal[
-    "peers", "no_peers", "feed", "few_objects", "seen_before", "new_objects", "own_fleet", "same_objects"
+    "peers", "no_peers", "no_burns", "feed", "few_objects", "seen_before", "new_objects", "own_fleet", "same_objects"
 ]
 
 

@@ -74,7 +74,7 @@ class GroupRates:
         rows = [
             GroupRow(group, int(objects), dict(zip(MEASURES, zip(*percents, strict=True), strict=True)))
             for group, objects, has_counts, *percents in zip(
-                self.groups, self._objects, self._sums.any(axis=(0, 2)), week, before, strict=False
+                self.groups, self._objects, self._sums.sum(axis=(0, 2)), week, before, strict=False
             )
             if group.is_fleet or has_counts
         ]

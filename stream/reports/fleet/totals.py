@@ -66,8 +66,7 @@ class Totals:
                 anomalies[period].append(own[own["anomalous_sets"] > 0])
 
         self.whole = self.by_object.sum(axis=1)
-        self.by_mission = np.zeros((2, len(mission_names), COLUMNS))
-        np.add.at(self.by_mission, (slice(None), mission_codes), self.by_object)
+        self.by_mission = (mission_codes == np.arange(len(mission_names))[:, None]) @ self.by_object
         self.peers = others_by_shell[:, presence >= LEAST_SHELL_SHARE * presence.sum()].sum(axis=1)
         # The object-days that had an anomalous set.
         self.anomalies = [np.concatenate(parts) if parts else np.zeros(0, OBJECT_DAY) for parts in anomalies]
