@@ -92,7 +92,7 @@ def print_speeds() -> None:
 
 
 def unpacked(data: bytes) -> list[Rejection]:
-    items = [item for _, item in read_packed("archive", io.BytesIO(data), read_stream)]
+    items = [item for _, item in read_packed("archive", io.BytesIO(data), lambda stream, _: read_stream(stream))]
     return [one for item in items for one in ([item] if isinstance(item, Rejection) else item.rejections)]
 
 

@@ -1,4 +1,8 @@
-"""Other people's text, made safe to show."""
+"""Text for people: counts, and other people's text made safe to show."""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def printable(text: str) -> str:

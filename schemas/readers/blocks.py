@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterable, Iterator
 from typing import IO
 
-from schemas.readers.limits import MAX_RECORD_CHARS
+from schemas.readers.limits import MAX_DOCUMENT_CHARS, MAX_RECORD_CHARS
 from schemas.readers.rejections import Cause, Refused
 
 PIECE_CHARS = 32 * 2**10
@@ -23,6 +23,15 @@ def text_blocks(stream: IO[bytes]) -> Iterator[str]:
             pieces, record_count = [], 0
     if pieces:
         yield "".join(pieces)
+
+
+def whole_document(blocks: Iterable[str]) -> str:
+    text = io.StringIO()
+    for block in blocks:
+        if text.write(block) and text.tell() > MAX_DOCUMENT_CHARS:
+            reason = f"a document that wraps its records is longer than the limit of {MAX_DOCUMENT_CHARS:,} characters"
+            raise Refused(Cause.TOO_LARGE, f"{reason}; give them as a JSON array, one a line, or as CSV")
+    return text.getvalue()
 
 
 def whole_lines(blocks: Iterable[str]) -> Iterator[str]:

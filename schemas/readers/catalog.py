@@ -10,19 +10,14 @@ from numpy.typing import NDArray
 from schemas.catalog import MISSION_ROW, OBJECT_TYPES, SATCAT_ROW, UNIDENTIFIED
 from schemas.readers import cells, identity
 from schemas.readers.formats.detect import UnknownFormat, tables_of
+from schemas.readers.headings import key_of
 from schemas.readers.limits import MAX_NORAD_ID
 from schemas.readers.rejections import Cause, Refused, Rejection
-from schemas.readers.table import Table, key_of
+from schemas.readers.table import Table
 from schemas.times import US_PER_DAY
 
-# Each field's headings, the preferred one first.
-_NUMBER = ("NORAD_CAT_ID", "NORAD_NUMBER", "NORAD_ID", "NORAD", "OBJECT_NUMBER", "CATALOG_NUMBER", "SATNO")
-_OWNER = ("OWNER", "COUNTRY", "COUNTRY_CODE")
-_TYPE = ("OBJECT_TYPE",)
-_LAUNCH = ("LAUNCH_DATE", "LAUNCH")
-_DESIGNATOR = ("OBJECT_ID", "INTLDES")
-_NAME = ("OBJECT_NAME", "SATNAME")
-_MISSION = ("MISSION", "MISSION_CLASS", "PURPOSE", "CLASS", "CATEGORY", "MISSION_TYPE")
+_SATCAT_KEYS = ("NORAD_CAT_ID", "OWNER", "OBJECT_TYPE", "LAUNCH_DATE", "OBJECT_ID", "OBJECT_NAME")
+_MISSION_KEYS = ("NORAD_CAT_ID", "MISSION")
 
 _TYPE_SPELLINGS = {
     "payload": ("PAY", "PAYLOAD"),
@@ -38,15 +33,13 @@ class CatalogReading(NamedTuple):
 
 
 def read_satcat(stream: IO[bytes]) -> CatalogReading:
-    keys = (*_NUMBER, *_OWNER, *_TYPE, *_LAUNCH, *_DESIGNATOR, *_NAME)
     expected = "not a SATCAT: expected CSV or JSON with NORAD_CAT_ID and OWNER or COUNTRY"
-    return _read(lambda: tables_of(stream, keys), _satcat_rows, SATCAT_ROW, expected)
+    return _read(lambda: tables_of(stream, _SATCAT_KEYS), _satcat_rows, SATCAT_ROW, expected)
 
 
 def read_missions(stream: IO[bytes]) -> CatalogReading:
     expected = "not a missions file: expected the UCS database as CSV, or two columns: catalog number, mission"
-    keys, plain_columns = (*_NUMBER, *_MISSION), (_NUMBER[0], _MISSION[0])
-    return _read(lambda: tables_of(stream, keys, plain_columns), _mission_rows, MISSION_ROW, expected)
+    return _read(lambda: tables_of(stream, _MISSION_KEYS, _MISSION_KEYS), _mission_rows, MISSION_ROW, expected)
 
 
 def last_of_each_object(rows: NDArray[np.void]) -> NDArray[np.void]:
@@ -69,28 +62,27 @@ def _read(
     return CatalogReading(last_of_each_object(np.concatenate(parts)), rejections)
 
 
-def _key(table: Table, headings: tuple[str, ...], is_required: bool = False) -> str:
-    present = [heading for heading in headings if heading in table.columns]
-    if is_required and not present:
+def _required(table: Table, key: str) -> str:
+    if key not in table.columns:
         raise UnknownFormat(table.text_of(0))
-    return (present or headings)[0]
+    return key
 
 
 def _norad_ids(table: Table) -> NDArray[np.int64]:
-    return cells.whole_numbers(table, _key(table, _NUMBER, is_required=True), 1, MAX_NORAD_ID)
+    return cells.whole_numbers(table, _required(table, "NORAD_CAT_ID"), 1, MAX_NORAD_ID)
 
 
 def _satcat_rows(table: Table) -> NDArray[np.void]:
     rows = np.zeros(len(table.positions), SATCAT_ROW)
-    rows["owner"] = cells.texts(table, _key(table, _OWNER, is_required=True), _owner, SATCAT_ROW["owner"].itemsize)
+    rows["owner"] = cells.texts(table, _required(table, "OWNER"), _owner, SATCAT_ROW["owner"].itemsize)
     rows["norad_id"] = _norad_ids(table)
-    types = cells.texts(table, _key(table, _TYPE), lambda text: _TYPES.get(key_of(_label(text[:20])), b""), 16)
+    types = cells.texts(table, "OBJECT_TYPE", lambda text: _TYPES.get(key_of(_label(text[:20])), b""), 16)
     for index, name in enumerate(OBJECT_TYPES):
         rows["object_type"][types == name.encode()] = index
-    launch_us = cells.times_us(table, _key(table, _LAUNCH))
+    launch_us = cells.times_us(table, "LAUNCH_DATE")
     rows["launch_day"] = np.where(launch_us == cells.NO_TIME, np.nan, launch_us / US_PER_DAY)
-    rows["designator"] = identity.designators(table, _key(table, _DESIGNATOR))
-    rows["name"] = identity.names(table, _key(table, _NAME))
+    rows["designator"] = identity.designators(table, "OBJECT_ID")
+    rows["name"] = identity.names(table, "OBJECT_NAME")
     return rows
 
 
@@ -101,7 +93,7 @@ def _owner(text: str) -> bytes:
 def _mission_rows(table: Table) -> NDArray[np.void]:
     rows = np.zeros(len(table.positions), MISSION_ROW)
     rows["norad_id"] = _norad_ids(table)
-    missions = cells.texts(table, _key(table, _MISSION, is_required=True), _mission, MISSION_ROW["mission"].itemsize)
+    missions = cells.texts(table, _required(table, "MISSION"), _mission, MISSION_ROW["mission"].itemsize)
     rows["mission"] = np.where(missions == b"unknown", UNIDENTIFIED.encode(), missions)
     table.rejected_rows.update(np.flatnonzero(missions == b"").tolist())  # they say nothing, so they go unreported
     return rows

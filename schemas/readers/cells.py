@@ -70,6 +70,12 @@ def texts(
     return _parsed(table, key, parse, default, f"S{width}")
 
 
+def taken(cells: Cells, rows: Sequence[int]) -> Cells:
+    if isinstance(cells, Coded):
+        return Coded(cells.values, cells.codes.take(rows))
+    return cells.take(rows) if isinstance(cells, np.ndarray) else [cells[row] for row in rows]
+
+
 def clean_text(text: str, width: int) -> bytes:
     """One line of printable UTF-8 that fits the width."""
     if text.isascii() and text.isprintable():

@@ -1,24 +1,40 @@
 """Element sets from a file's bytes or from one message, in any format."""
 
 import io
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import IO
 
 import numpy as np
 
 from schemas.elsets import ELSET, ElementSets, Provider
 from schemas.readers.formats.detect import UnknownFormat, tables_of, text_tables
+from schemas.readers.headings import places_of
 from schemas.readers.limits import MAX_MESSAGE_BYTES, MAX_MESSAGE_LINES, MAX_MESSAGE_RECORDS
-from schemas.readers.omm import KEYS, REQUIRED_KEYS, Reading, sets_of
+from schemas.readers.omm import KEYS, REQUIRED_KEYS, Checksums, Reading
 from schemas.readers.rejections import Cause, Refused, Rejection
+from schemas.readers.rows import sets_of
 from schemas.readers.table import Table
 
-_UNKNOWN_FORMAT = "not TLE, and not OMM as JSON, CSV with a header, XML, KVN or Parquet; text must be UTF-8"
+_UNKNOWN_FORMAT = "no element sets: expected TLE, or OMM as JSON, CSV with a header, XML, KVN or Parquet"
+_PARTITION_KEYS = ("NORAD_CAT_ID", "OBJECT_NAME", "OBJECT_ID")
 
 
-def read_stream(stream: IO[bytes], provider: Provider = Provider.UNKNOWN) -> Iterator[Reading]:
+def read_stream(
+    stream: IO[bytes],
+    provider: Provider = Provider.UNKNOWN,
+    checksums: Checksums | None = None,
+    partition: Mapping[str, str] | None = None,  # columns that all rows share, which a file's path states
+) -> Iterator[Reading]:
     """In batches of bounded size. The provider is credited with sets that name none."""
-    return _readings(tables_of, stream, provider)
+    headings, values = list(partition or ()), list((partition or {}).values())
+    shared = {key: values[places[-1]] for key, places in places_of(headings, _PARTITION_KEYS).items()}
+
+    def tables(stream: IO[bytes], keys: Collection[str]) -> Iterator[Table]:
+        for table in tables_of(stream, keys):
+            table.columns = {**{key: [value] * len(table.positions) for key, value in shared.items()}, **table.columns}
+            yield table
+
+    return _readings(tables, stream, provider, checksums or Checksums())
 
 
 def read_bytes(data: bytes, provider: Provider = Provider.UNKNOWN) -> Reading:
@@ -33,7 +49,11 @@ def read_message(data: bytes | None, provider: Provider = Provider.UNKNOWN) -> R
             raise _TooLarge(f"the message has {len(data):,} bytes, and the limit is {MAX_MESSAGE_BYTES:,}")
         if max(data.count(b"\n"), data.count(b"\r")) > MAX_MESSAGE_LINES:
             raise _TooLarge(f"the message has more than the limit of {MAX_MESSAGE_LINES:,} lines")
-        reading = joined(_readings(_counted_tables, io.BytesIO(data), provider))
+        if data.count(b"{") + data.count(b"[") > MAX_MESSAGE_LINES:
+            raise _TooLarge(f"the message has more than the limit of {MAX_MESSAGE_LINES:,} objects and arrays")
+        reading = joined(_readings(_counted_tables, io.BytesIO(data), provider, Checksums()))
+        if len(reading.sets) > MAX_MESSAGE_RECORDS:  # one record can hold many TLEs
+            raise _TooLarge(f"the message has more than the limit of {MAX_MESSAGE_RECORDS:,} records")
     except _TooLarge as error:
         return _refusal(Rejection(Cause.TOO_LARGE, f"{error}; send it in parts", _start_of(data)))
     if not len(reading.sets) and not reading.rejections:
@@ -73,12 +93,15 @@ def _counted_tables(stream: IO[bytes], keys: Collection[str]) -> Iterator[Table]
 
 
 def _readings(
-    tables: Callable[[IO[bytes], Collection[str]], Iterator[Table]], stream: IO[bytes], provider: Provider
+    tables: Callable[[IO[bytes], Collection[str]], Iterator[Table]],
+    stream: IO[bytes],
+    provider: Provider,
+    checksums: Checksums,
 ) -> Iterator[Reading]:
     try:
         for table in tables(stream, KEYS):
             table.require(REQUIRED_KEYS)
-            yield sets_of(table, provider)
+            yield sets_of(table, provider, checksums)
     except Refused as refusal:
         yield _refusal(refusal.rejection)
     except UnknownFormat as error:

@@ -1,15 +1,18 @@
 """The meaning of the OMM keywords (CCSDS 502.0-B-3). Element sets of every format pass through here."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from schemas.elsets import ELSET, PROVIDER_NAMES, ElementSets, Provider
 from schemas.readers import cells, identity
 from schemas.readers.limits import MAX_NORAD_ID
 from schemas.readers.rejections import Cause, Rejection
-from schemas.readers.table import Table
-from schemas.readers.validation import SGP4_METADATA, reject_impossible, reject_other_theories, reject_unnumbered
+from schemas.readers.table import LINES, Table
+from schemas.readers.validation import SGP4_METADATA, reject_other_theories
+from schemas.times import US_PER_SECOND
 
 ORBIT_KEYS = {
     "MEAN_MOTION": "mean_motion_rev_per_day",
@@ -24,8 +27,13 @@ DERIVATIVE_KEYS = {"MEAN_MOTION_DOT": "mean_motion_dot", "MEAN_MOTION_DDOT": "me
 COUNTER_KEYS = {"ELEMENT_SET_NO": "element_set_no", "REV_AT_EPOCH": "rev_at_epoch"}
 PROVIDER_KEY = "USER_DEFINED_PROVIDER"
 REQUIRED_KEYS = ("NORAD_CAT_ID", "EPOCH", *ORBIT_KEYS)
+EPOCH_PARTS_US = {"EPOCH_FRACTION": 1e6, "EPOCH_MILLISECONDS": 1e3, "EPOCH_MICROSECONDS": 1, "EPOCH_NANOSECONDS": 1e-3}
+UDL_KEYS = ("DATA_MODE", "CREATED_AT")  # of the Unified Data Library
 KEYS = (
     *REQUIRED_KEYS,
+    *EPOCH_PARTS_US,
+    *UDL_KEYS,
+    LINES,
     *DERIVATIVE_KEYS,
     *COUNTER_KEYS,
     *SGP4_METADATA,
@@ -38,21 +46,21 @@ class Reading(NamedTuple):
     rejections: list[Rejection]
 
 
-def sets_of(table: Table, provider: Provider) -> Reading:
-    """The sets that the monitor can use."""
-    sets = decode(table, provider)
-    if len(sets):
-        reject_unnumbered(table, sets)
-        reject_impossible(table, sets)
-    if table.rejected_rows:
-        sets = np.delete(sets, list(table.rejected_rows))
-    return Reading(sets, sorted(table.rejections, key=lambda rejection: rejection.position))
+@dataclass(slots=True)
+class Checksums:
+    """Whether a wrong checksum may pass, and counts of the sets that were taken unchecked."""
+
+    may_be_wrong: bool = False
+    missing_count: int = 0
+    wrong_count: int = 0
 
 
-def decode(table: Table, provider: Provider) -> ElementSets:
+def decode(table: Table, provider: Provider, may_be_wrong: bool = False) -> ElementSets:
     """A row for each record, those that the table rejects included. One with no catalog number has 0."""
     sets = np.zeros(len(table.positions), ELSET)
     if len(sets):
+        for row, rejection in () if may_be_wrong else table.wrong_checksums.items():
+            table.reject_with(row, rejection)
         _reject_error_replies(table)
         reject_other_theories(table)
         _fill(sets, table, provider)
@@ -69,8 +77,10 @@ def _reject_error_replies(table: Table) -> None:
 
 def _fill(sets: ElementSets, table: Table, provider: Provider) -> None:
     sets["norad_id"] = cells.whole_numbers(table, "NORAD_CAT_ID", 0, MAX_NORAD_ID, default=0)
-    sets["epoch_us"] = epoch_us = cells.times_us(table, "EPOCH", is_epoch=True)
-    created_us = cells.times_us(table, "CREATION_DATE")
+    sets["epoch_us"] = epoch_us = _epochs_us(table)
+    # Elsewhere, `createdAt` is when some database took the row in.
+    is_udl = "DATA_MODE" in table.columns and "CREATION_DATE" not in table.columns
+    created_us = cells.times_us(table, "CREATED_AT" if is_udl else "CREATION_DATE")
     sets["known_us"] = np.where(created_us == cells.NO_TIME, epoch_us, created_us)
     # Adding zero turns the -0.0 that some formats can write into 0.0.
     for key, field in ORBIT_KEYS.items():
@@ -87,6 +97,27 @@ def _fill(sets: ElementSets, table: Table, provider: Provider) -> None:
         named = cells.texts(table, PROVIDER_KEY, lambda text: cells.clean_text(text, 32), 32)
         for candidate, name in PROVIDER_NAMES.items():
             sets["provider"][named == name.encode()] = candidate
+    if "DATA_MODE" in table.columns:
+        modes = cells.texts(table, "DATA_MODE", lambda text: cells.clean_text(text.upper(), 16), 16)
+        sets["provider"][np.isin(modes, (b"SIMULATED", b"EXERCISE", b"TEST"))] = Provider.SIMULATED
+
+
+def _epochs_us(table: Table) -> NDArray[np.int64]:
+    """Older Space-Track replies, and databases whose times end at the second, keep the fraction in its own field."""
+    epoch_us = cells.times_us(table, "EPOCH", is_epoch=True)
+    for key in filter(table.columns.__contains__, EPOCH_PARTS_US):
+        part_us = np.rint(cells.numbers(table, key, default=0.0).clip(-1e18, 1e18) * EPOCH_PARTS_US[key])
+        part_us[np.abs(part_us) > 1e12] = 0  # the whole time since 1970, and not a part
+        own_us = epoch_us % US_PER_SECOND
+        is_wrong = (
+            (part_us < 0) | (part_us >= US_PER_SECOND) | ((own_us * part_us > 0) & (np.abs(own_us - part_us) >= 1000))
+        )
+        for row in np.flatnonzero(is_wrong).tolist():
+            table.reject(row, Cause.BAD_VALUE, f"{key} must be under a second, and agree with any fraction in EPOCH")
+        epoch_us = np.where(
+            own_us % 1000 == 0, epoch_us + np.where(part_us > 0, part_us - own_us, 0).astype(np.int64), epoch_us
+        )
+    return epoch_us
 
 
 def _classification(text: str) -> bytes:

@@ -1,19 +1,19 @@
 """Records in columns: what every format is read into."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
-from itertools import chain
-from operator import itemgetter
 from typing import Any
 
 from numpy.typing import NDArray
 
-from schemas.readers.rejections import Cause, Refused, Rejection
+from schemas.readers.headings import places_of
+from schemas.readers.rejections import Cause, Refused, Rejection, quoted
 
-# Any other unit stays part of the name, so that a column in radians is never taken for degrees.
-_STANDARD_UNIT = re.compile(r"[(\[]\s*(DEG(REES?)?|°|REVS?/DAY((\*\*|\^)?[23])?|1/ER|UTC)\s*[)\]]")
+# The key of a record's TLE lines. They are told by their content, so any heading will do.
+LINES = "TLE_LINES"
+TLE_LINE = re.compile(r"[12] [\dA-Z ]{4}\d[\w .+-]{47,62}", re.ASCII)
+SHORTEST_TLE_LINE = 54
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,48 +36,71 @@ class Table:
     rejections: list[Rejection] = field(default_factory=list)
     rejected_rows: set[int] = field(default_factory=set)
     has_header: bool = False  # every table of the input has these columns
+    missing_checksums: set[int] = field(default_factory=set)  # rows
+    wrong_checksums: dict[int, Rejection] = field(default_factory=dict)  # by row; the caller may let them pass
 
     def require(self, keys: Collection[str]) -> None:
         """A column that the whole input lacks is one fault, not one for each row."""
-        if self.has_header and (missing := [key for key in keys if key not in self.columns]):
+        missing = [key for key in keys if key not in self.columns]
+        if missing and self.has_header and LINES not in self.columns:
             raise Refused(Cause.MISSING_FIELD, f"the table has no column named {', '.join(missing)}")
 
     def reject(self, row: int, cause: Cause, reason: str) -> None:
+        if row not in self.rejected_rows:
+            self.reject_with(row, Rejection(cause, reason, self.text_of(row), int(self.positions[row]), self.unit))
+
+    def reject_with(self, row: int, rejection: Rejection) -> None:
         """Only a row's first fault is reported."""
         if row not in self.rejected_rows:
             self.rejected_rows.add(row)
-            self.rejections.append(Rejection(cause, reason, self.text_of(row), int(self.positions[row]), self.unit))
+            self.rejections.append(rejection)
+
+    def fill(self, records: Sequence[Mapping[str, Any]], keys: Collection[str]) -> None:
+        """Sets the columns from a record for each row. A key with two different values rejects its row."""
+        rows_by_headings: dict[tuple[str, ...], list[int]] = {}
+        for row, record in enumerate(records):
+            rows_by_headings.setdefault(tuple(record), []).append(row)
+        columns: dict[str, Any] = {}
+        for headings, rows in rows_by_headings.items():
+            for key, cells in self._alike_columns(headings, rows, records, keys).items():
+                if len(rows) == len(records):
+                    columns[key] = cells
+                    continue
+                column = columns[key] = columns.get(key) or [None] * len(records)
+                for row, cell in zip(rows, cells, strict=True):
+                    column[row] = cell
+        self.columns = columns
+
+    def _alike_columns(
+        self, headings: Sequence[str], rows: list[int], records: Sequence[Mapping[str, Any]], keys: Collection[str]
+    ) -> dict[str, Sequence[Any]]:
+        by_place = list(zip(*[records[row].values() for row in rows], strict=True))
+        columns: dict[str, Sequence[Any]] = {}
+        for key, (first, *others) in places_of(headings, keys).items():
+            columns[key] = by_place[first]
+            for other in others:
+                for row, one, two in zip(rows, by_place[first], by_place[other], strict=True):
+                    if str(one) != str(two):
+                        reason = f"{key} is given twice, as {quoted(str(one))} and {quoted(str(two))}"
+                        self.reject(row, Cause.MALFORMED, reason)
+        columns.pop(LINES, None)
+        if LINES in keys and len(columns) < len(headings):
+            lines = [lines_among(records[row].values()) for row in rows]
+            columns |= {LINES: lines} if any(lines) else {}
+        return columns
 
 
-@lru_cache(maxsize=1024)
-def key_of(heading: str) -> str:
-    """`Mean Motion (rev/day)`, `meanMotion` and `MEAN_MOTION` are one key."""
-    return re.sub(r"[\W_]+", "", _STANDARD_UNIT.sub("", heading.upper()))
+def lines_among(cells: Iterable[Any]) -> str:
+    """The cells that hold TLE lines, joined."""
+    found = [cell for cell in cells if type(cell) is str and len(cell) >= SHORTEST_TLE_LINE and TLE_LINE.search(cell)]
+    return "\n".join(found[::-1] if len(found) == 2 and found[0].startswith("2 ") else found)
 
 
-@lru_cache
-def _by_spelling(keys: tuple[str, ...]) -> dict[str, str]:
-    return {key_of(key): key for key in keys}
-
-
-def match_headings(headings: Collection[str], keys: Collection[str]) -> dict[str, str]:
-    """The key that each heading spells, for those that spell one."""
-    by_spelling = _by_spelling(tuple(keys))
-    return {heading: key for heading in headings if (key := by_spelling.get(key_of(heading[:100])))}
-
-
-def columns_of(records: Sequence[Mapping[str, Any]], keys: Collection[str]) -> dict[str, Sequence[Any]]:
-    if not records:
-        return {}
-    wanted = match_headings(records[0], keys)
-    if len(wanted) > 1 and len(set(map(len, records))) == 1 and len(set(wanted.values())) == len(wanted):
-        try:
-            if len(wanted) == len(records[0]) or records[0].keys() == set(chain.from_iterable(records)):
-                return dict(zip(wanted.values(), zip(*map(itemgetter(*wanted), records), strict=True), strict=True))
-        except KeyError:
-            pass  # the records differ in their keys
-    columns: dict[str, list[Any]] = {}
-    for heading, key in match_headings(dict.fromkeys(chain.from_iterable(records)), keys).items():
-        earlier = columns.get(key, [None] * len(records))
-        columns[key] = [record.get(heading, cell) for record, cell in zip(records, earlier, strict=True)]
-    return dict(columns)
+def record_of(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
+    """Unlike `dict`, it keeps a name that is given again. The number that sets it apart is not part of its key."""
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        record = {}
+        for place, (name, value) in enumerate(pairs):
+            record[f"{name}\0{place}" if name in record else name] = value
+    return record

@@ -14,8 +14,14 @@ SGP4_METADATA = {
     "TIME_SYSTEM": (b"UTC",),
     "MEAN_ELEMENT_THEORY": (b"SGP4", b"SGP/SGP4", b"SDP4", b"SGP4/SDP4", b"TLE"),
 }
-LAST_SGP4_EPHEMERIS_TYPE = 3
-OTHER_EPHEMERIS_TYPES = {4: "SGP4-XP", 5: "SDP8", 6: "special perturbations"}
+LAST_SGP4_EPHEMERIS_TYPE = 1
+OTHER_EPHEMERIS_TYPES = {
+    2: "a set with Brouwer's mean motion",
+    3: "PPT3",
+    4: "SGP4-XP",
+    5: "SDP8",
+    6: "special perturbations",
+}
 
 FIRST_TIME, LAST_TIME = np.datetime64("1957-01-01", "us"), np.datetime64("2200-01-01", "us")
 RANGES = {

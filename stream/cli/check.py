@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from stream.cli.options import FILE_TO_READ
-from stream.files.selection import Selection, selection_options
+from stream.files.selection import Selection, input_options
 
 
 @click.command(short_help="Validate input files, or print their sets as OMM JSON.")
@@ -13,13 +13,13 @@ from stream.files.selection import Selection, selection_options
 @click.option("--json", "as_json", is_flag=True, help="Print each accepted set as one line of OMM JSON.")
 @click.option("--satcat", type=FILE_TO_READ, help="Validate a SATCAT file.")
 @click.option("--missions", type=FILE_TO_READ, help="Validate a table of mission classes.")
-@selection_options
+@input_options
 def command(
     paths: tuple[str, ...], as_json: bool, satcat: Path | None, missions: Path | None, selection: Selection
 ) -> None:
     """Validate element sets, and list each rejected record with its place and reason.
 
-    FILE is TLE or OMM in any format, gzip or zip, a folder, or - for standard input. Exits with 1 if any record was
+    FILE is TLE or OMM in any format, packed or not, a folder, or - for standard input. Exits with 1 if any record was
     rejected or a FILE gave no set.
     """
     if not (paths or satcat or missions):

@@ -9,19 +9,16 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
-import numpy as np
-
-from schemas.elsets import ELSET
 from schemas.errors import UserError
-from schemas.readers.elsets import joined, read_stream
-from schemas.readers.omm import Reading
-from schemas.readers.rejections import Rejection
+from schemas.readers.elsets import joined
+from schemas.readers.omm import Checksums, Reading
 from schemas.text import printable
 from schemas.times import US_PER_SECOND
 from stream.feeds import ledger as stored
 from stream.feeds.feed import FOLDER, HOUR_US, Delivery, Feed, PollFailed, Response
 from stream.feeds.ledger import Ledger, ProviderRecord
-from stream.files.sources import files_under, read_file
+from stream.files.reading import note_unchecked, readings_of
+from stream.files.sources import files_under
 
 SCAN_US = 2 * US_PER_SECOND
 SCAN_PAUSE_US_PER_FILE = 2_000  # keeps scanning a crowded folder to a few percent of a core
@@ -108,16 +105,18 @@ def _key(mark: str) -> str:
 
 
 def _deliveries(path: Path) -> Iterator[Delivery]:
-    for source, items in groupby(read_file(path, read_stream), key=itemgetter(0)):
+    checksums = Checksums()
+    for source, items in groupby(readings_of(path, checksums), key=itemgetter(0)):
         waiting, record_count = [], 0
-        for _, item in items:
-            waiting.append(Reading(np.zeros(0, ELSET), [item]) if isinstance(item, Rejection) else item)
+        for _, reading in items:
+            waiting.append(reading)
             record_count += len(waiting[-1].sets) + len(waiting[-1].rejections)
             if record_count >= DELIVERY_RECORDS:
                 yield _delivery(source, waiting)
                 waiting, record_count = [], 0
         if record_count:
             yield _delivery(source, waiting)
+    note_unchecked(checksums)
 
 
 def _delivery(source: str, readings: list[Reading]) -> Delivery:

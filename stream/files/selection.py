@@ -3,7 +3,7 @@
 import functools
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -20,6 +20,7 @@ class Selection:
     norad_id_ranges: tuple[tuple[int, int], ...] = ()  # both ends included; none means all objects
     since_us: int | None = None  # of the epoch
     before_us: int | None = None
+    ignores_checksums: bool = False
 
     def apply(self, sets: "ElementSets") -> "ElementSets":
         import numpy as np  # --help must not wait for it
@@ -58,6 +59,18 @@ def selection_options(command: Callable[..., Any]) -> Callable[..., Any]:
         return command(*args, selection=Selection(ranges, since_us, before_us), **kwargs)
 
     return with_selection
+
+
+def input_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """For a command that reads files: the same, and --ignore-checksums."""
+
+    @selection_options
+    @click.option("--ignore-checksums", is_flag=True, help="Take TLEs whose checksum is wrong, as after an edit.")
+    @functools.wraps(command)
+    def with_input(*args: Any, selection: Selection, ignore_checksums: bool, **kwargs: Any) -> Any:
+        return command(*args, selection=replace(selection, ignores_checksums=ignore_checksums), **kwargs)
+
+    return with_input
 
 
 def _time_us(text: str, option: str) -> int:

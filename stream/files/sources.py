@@ -1,10 +1,15 @@
-"""Turns paths into streams of plain bytes: folders are walked, and gzip and zip are unpacked on the fly."""
+"""Turns paths into streams of plain bytes: folders are walked, and archives are unpacked on the fly."""
 
+import bz2
 import gzip
 import io
+import lzma
 import os
+import re
 import shutil
+import stat
 import sys
+import tarfile
 import tempfile
 import zipfile
 import zlib
@@ -25,12 +30,21 @@ FREE_EXPANSION_BYTES = 4 * 2**20
 MAX_UNPACKED_BYTES = 64 * 2**30
 READ_AHEAD_BYTES = 32 * 2**20
 
-_GZIP_MAGIC, _ZIP_MAGICS = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06")
-_DAMAGE = (OSError, EOFError, zlib.error, zipfile.BadZipFile)
+_COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d(1AY&SY|\x17rE8P)": bz2.open,
+    rb"\xfd7zXZ\0": lzma.open,
+}
+_ZIP_MAGICS, _TAR_MAGIC = (b"PK\x03\x04", b"PK\x05\x06"), re.compile(rb".{257}ustar[\0 ]", re.DOTALL)
+_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
+# What systems and the writers of partitioned tables leave beside the data.
+_LITTER = re.compile(
+    r"(\.(?!\.$)|~\$|_(started|committed)_).*|__MACOSX|Thumbs.db|desktop.ini|_SUCCESS|_(common_)?metadata"
+)
 
 PathLike = str | os.PathLike[str]
 T = TypeVar("T")
-Read = Callable[[IO[bytes]], Iterable[T]]
+Read = Callable[[IO[bytes], str], Iterable[T]]  # takes a stream and its name
 Items = Iterator[tuple[str, T | Rejection]]
 
 
@@ -48,15 +62,24 @@ def expand(paths: Iterable[PathLike]) -> list[Path]:
     return list(files.values())
 
 
-def files_under(folder: Path) -> list[Path]:
-    def refuse(error: OSError) -> None:
-        raise UserError(f"{printable(str(error.filename))}: {error.strerror}")
+def _refuse(error: OSError) -> None:
+    raise UserError(f"{printable(str(error.filename))}: {error.strerror}")
 
-    found = []
-    for parent, folders, names in os.walk(folder, onerror=refuse):
-        folders[:] = [name for name in folders if not _is_hidden(name)]
-        found += [Path(parent, name) for name in names if not _is_hidden(name)]
-    return sorted(path for path in found if path.is_file())
+
+def files_under(folder: Path, on_error: Callable[[OSError], None] = _refuse) -> list[Path]:
+    """Links are followed, but no folder is entered twice."""
+    found, entered = [], set()
+    for parent, folders, names in os.walk(folder, onerror=on_error, followlinks=True):
+        is_new = (real := os.path.realpath(parent)) not in entered
+        entered.add(real)
+        folders[:] = sorted(name for name in folders if is_new and not _is_hidden(name))
+        for path in (Path(parent, name) for name in names if is_new and not _is_hidden(name)):
+            try:
+                found += [path] if stat.S_ISREG(path.stat().st_mode) else []
+            except OSError as error:
+                if os.path.islink(path) or not isinstance(error, FileNotFoundError):  # noqa: PTH114 (never raises)
+                    on_error(error)
+    return sorted(found)
 
 
 def read_file(path: Path, read: Read[T]) -> Items[T]:
@@ -79,7 +102,7 @@ def read_packed(name: str, file: IO[bytes], read: Read[T]) -> Items[T]:
 
 
 def _is_hidden(name: str) -> bool:
-    return name.startswith((".", "~$")) or name in ("__MACOSX", "Thumbs.db", "desktop.ini")
+    return bool(_LITTER.fullmatch(name)) or name == "lost+found"
 
 
 class _Overflow(Exception):
@@ -156,25 +179,40 @@ def _inflate(name: str, packed: Any, read: Read[T], expansion: _Expansion, depth
 def _unpack(name: str, stream: io.BufferedReader, read: Read[T], expansion: _Expansion, depth: int) -> Items[T]:
     try:
         with ExitStack() as stack:
-            magic = stream.peek(4)[:4]
-            is_gzip, is_zip = magic.startswith(_GZIP_MAGIC), magic in _ZIP_MAGICS
-            if (is_gzip or is_zip) and depth == MAX_ARCHIVE_DEPTH:
+            start = stream.peek(512)[:512]
+            magic = start[:4]
+            opener = next((opener for pattern, opener in _COMPRESSIONS.items() if re.match(pattern, start)), None)
+            is_zip, is_tar = magic in _ZIP_MAGICS, _TAR_MAGIC.match(start)
+            if (opener or is_zip or is_tar) and depth == MAX_ARCHIVE_DEPTH:
                 raise Refused(Cause.TOO_LARGE, f"archives are nested deeper than the limit of {MAX_ARCHIVE_DEPTH}")
             file: IO[bytes] = stream
             if (is_zip or magic == PARQUET_MAGIC) and not stream.seekable():  # both keep their index at the end
                 file = stack.enter_context(tempfile.TemporaryFile())
                 shutil.copyfileobj(stream, file)
                 file.seek(0)
-            if is_gzip:
-                yield from _inflate(name, gzip.GzipFile(fileobj=file), read, expansion, depth)
+            if is_tar:
+                yield from _unpack_tar(name, file, read, expansion, depth)
+            elif opener:
+                yield from _inflate(name, opener(file), read, expansion, depth)
             elif is_zip:
                 yield from _unpack_zip(name, file, read, expansion, depth)
             else:
-                yield from ((name, item) for item in read(file))
+                yield from ((name, item) for item in read(file, name))
     except Refused as refusal:
         yield name, refusal.rejection
     except _DAMAGE as error:
         yield name, _damaged(error)
+
+
+def _unpack_tar(name: str, file: IO[bytes], read: Read[T], expansion: _Expansion, depth: int) -> Items[T]:
+    with tarfile.open(fileobj=file, mode="r|", bufsize=tarfile.BLOCKSIZE * 128) as archive:
+        for member in archive:
+            if member.isfile() and not any(map(_is_hidden, PurePath(member.name).parts)):
+                yield from _inflate(f"{name}:{member.name}", archive.extractfile(member), read, expansion, depth)
+        # The library ends without a word at a damaged header, and at the end of the first of two joined archives.
+        while archive.fileobj and (rest := archive.fileobj.read(2**16)):
+            if rest.strip(b"\0"):
+                raise tarfile.ReadError("the tar archive has data past its last sound header")
 
 
 def _unpack_zip(name: str, file: IO[bytes], read: Read[T], expansion: _Expansion, depth: int) -> Items[T]:

@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from stream.cli.main import orbwatch
-from tests.readers.samples import BASE_OMM, BASE_TLE, tle
+from tests.readers.samples import BASE_OMM, BASE_TLE, as_json, tle
 from tests.support import ROOT
 
 
@@ -53,6 +53,34 @@ def test_filters(check, arguments, numbers):
 )
 def test_a_wrong_call_exits_2(check, arguments):
     assert check(BASE_TLE, *arguments).exit_code == 2
+
+
+def test_missing_checksums_get_one_note_and_wrong_ones_need_the_option(check, caplog):
+    first, second = tle().splitlines()
+    result = check(tle() + first[:68] + b"\\\n" + second[:68] + b"\n" + first + b"\n" + second[:68] + b" \n", "--json")
+    assert (result.exit_code, len(result.stdout.splitlines()), len(set(result.stdout.splitlines()))) == (0, 3, 1)
+    assert caplog.messages == ["2 sets had no checksum, and were taken unchecked."]
+    edited = BASE_TLE.replace(b"9997", b"9990")
+    assert check(edited).exit_code == 1
+    assert json.loads(check(edited, "--json", "--ignore-checksums").stdout) == BASE_OMM
+    assert "1 set had a wrong checksum" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("differing", "said"),
+    [
+        ({"OBJECT_ID": "2026-001{}"}, "3 designators share catalog number 90001 (2026-001A, 2026-001B, 2026-001C). 2"),
+        ({"OBJECT_NAME": "CUBE {}"}, "3 names share catalog number 90001 (CUBE A, CUBE B, CUBE C). 2 sets were not"),
+        ({}, ""),
+    ],
+)
+def test_objects_that_share_a_number_are_named(check, caplog, differing, said):
+    records = [
+        BASE_OMM | {"MEAN_ANOMALY": ord(piece)} | {key: text.format(piece) for key, text in differing.items()}
+        for piece in "ABC"
+    ]
+    check(as_json(records))
+    assert said in caplog.text and bool(said) == bool(caplog.text)
 
 
 def test_satcat_and_missions(check):

@@ -1,7 +1,12 @@
+import bz2
 import gzip
 import io
+import lzma
+import tarfile
 import zipfile
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from schemas.errors import UserError
@@ -16,6 +21,16 @@ def zipped(members, method=zipfile.ZIP_DEFLATED):
     with zipfile.ZipFile(file, "w", method) as archive:
         for name, data in members.items():
             archive.writestr(name, data)
+    return file.getvalue()
+
+
+def tarred(members, form=tarfile.PAX_FORMAT):
+    file = io.BytesIO()
+    with tarfile.open(fileobj=file, mode="w", format=form) as archive:
+        for name, data in members.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
     return file.getvalue()
 
 
@@ -44,6 +59,38 @@ def test_folders_and_nested_archives_are_read_by_content_and_each_file_once(save
     assert read(first, tmp_path) == ([1, 2, 3, 4], [])
 
 
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress, lzma.compress])
+@pytest.mark.parametrize("form", [tarfile.PAX_FORMAT, tarfile.GNU_FORMAT])
+def test_tar_xz_and_bzip2(saved, pack, form):
+    members = {"./a.tle": tle("00001"), "._a.tle": b"junk", "../b.gz": gzip.compress(tle("00002")), "c": PARQUET}
+    assert read(saved(pack(tarred(members, form))), saved(pack(tle("00007")), "plain")) == ([1, 2, 4, 7], [])
+
+
+@pytest.mark.parametrize("damage", [lambda tar: tar[:1600], lambda tar: tar.replace(b"second", b"damage")])
+def test_a_damaged_tar_gives_the_members_before_the_damage_and_says_so(saved, damage):
+    numbers, rejections = read(saved(damage(tarred({"first": tle("00001"), "second": tle("00002")}))))
+    assert numbers == [1] and {rejection.cause for _, rejection in rejections} == {"unreadable"}
+
+
+@pytest.mark.parametrize("column", ["NORAD_CAT_ID", "norad_id"])
+def test_parquet_partitioned_by_catalog_number(saved, tmp_path, column):
+    fields = {key: value for key, value in BASE_OMM.items() if key != "NORAD_CAT_ID"}
+    table = pa.Table.from_pylist([fields | {column: number, "year": 2026} for number in (5, 6, 6)])
+    pq.write_to_dataset(table, tmp_path / "table", [column, "year"])
+    saved(b"", "table/_SUCCESS")
+    assert read(tmp_path / "table") == ([5, 6, 6], [])
+    members = {str(path.relative_to(tmp_path / "table")): path.read_bytes() for path in tmp_path.rglob("*.parquet")}
+    assert sorted(read(saved(zipped(members)))[0]) == [5, 6, 6]
+
+
+def test_a_linked_folder_is_read_once(saved, tmp_path):
+    saved(tle("00001"), "elsewhere/a.tle")
+    (tmp_path / "given").mkdir()
+    (tmp_path / "given/link").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "elsewhere/loop").symlink_to(tmp_path / "given")
+    assert read(tmp_path / "given") == ([1], [])
+
+
 def test_a_rejection_names_the_member_and_its_line(saved):
     path = saved(zipped({"a.tle": tle("00001") + tle("I0001"), "b.tle": tle("00002")}))
     numbers, [(source, rejection)] = read(path)
@@ -65,9 +112,11 @@ def test_a_cut_gzip_gives_the_whole_sets_before_the_cut(saved):
         (zipped({"[Content_Types].xml": b""}), "unknown_format", "save it as CSV"),
         (gzip.compress(gzip.compress(gzip.compress(gzip.compress(tle())))), "too_large", "nested"),
         (gzip.compress(b"{}" * 2**20) * 512, "too_large", "500 times"),
+        (bz2.compress(b"{}" * 2**20) * 512, "too_large", "500 times"),
+        (lzma.compress(b"{}" * 2**20) * 512, "too_large", "500 times"),
         (zipped(dict.fromkeys("abcdefgh", gzip.compress(b" " * 2**20) * 128)), "too_large", "500 times"),
     ],
-    ids=["checksum", "cut zip", "bzip2", "spreadsheet", "nesting", "bomb", "nested bomb"],
+    ids=["checksum", "cut zip", "bzip2", "spreadsheet", "nesting", "bomb", "bzip2 bomb", "xz bomb", "nested bomb"],
 )
 def test_a_bad_archive_is_one_rejection_and_the_next_file_loads(saved, data, cause, reason):
     numbers, [(_, rejection)] = read(saved(data), saved(tle("00007"), "next"))

@@ -64,7 +64,7 @@ def check(data):
         assert read_message(b"".join(omm_json_lines(sets))).sets.tobytes() == sets.tobytes()
     rejections += read_satcat(io.BytesIO(data)).rejections + read_missions(io.BytesIO(data)).rejections
     if data.startswith((b"PK", b"\x1f")):
-        list(read_packed("archive", io.BytesIO(data), read_stream))
+        list(read_packed("archive", io.BytesIO(data), lambda stream, _: read_stream(stream)))
     for rejection in rejections:
         assert rejection.describe("input").replace("\n", "").isprintable()
         orjson.dumps([rejection.reason, rejection.text])

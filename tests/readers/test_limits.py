@@ -13,7 +13,7 @@ PAST_A_LIMIT = {
     "records": lambda: b"{}" * (MAX_MESSAGE_BYTES // 2),
     "arrays": lambda: b"[" * MAX_MESSAGE_BYTES,
     "objects": lambda: b'{"a":' * 10**6,
-    "one object": lambda: b'{"a": "' + b"x" * 10**6 + b'"}',
+    "wrapped records": lambda: b'{"a": [' + b"{}," * 10**6,
     "one line": lambda: b"1 " + b"0" * 10**6,
     "one XML message": lambda: b"<omm>" + b"<a>" * 10**6,
     "one KVN message": lambda: b"CCSDS_OMM_VERS = 2\n" + b"A = 1\n" * 10**5,

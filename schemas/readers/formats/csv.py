@@ -2,11 +2,13 @@
 
 import csv
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from schemas.readers.blocks import whole_lines
+from schemas.readers.headings import places_of
 from schemas.readers.rejections import Cause, Refused, Rejection
-from schemas.readers.table import Table, match_headings
+from schemas.readers.table import LINES, TLE_LINE, Table, lines_among
 
 DELIMITERS = ",;\t|"
 MOST_LINES_ABOVE_HEADER = 50
@@ -18,16 +20,43 @@ class Header(NamedTuple):
     line_count: int  # down to the header, with it
     delimiter: str
     headings: list[str]
+    has_lines: bool = False  # of TLEs, in its cells
 
 
 def find_header(text: str, keys: Collection[str]) -> Header | None:
-    """The first line that names two of the keys."""
-    return next((line for line in _top_lines(text) if len(set(match_headings(line.headings, keys).values())) > 1), None)
+    """The first line that names two of the keys, or else what stands above the first row that holds a TLE."""
+    header = next((line for line in _top_lines(text) if len(places_of(line.headings, keys)) > 1), None)
+    if LINES not in keys or not TLE_LINE.search(text):
+        return header
+    return header._replace(has_lines=True) if header else _header_above_lines(text)
+
+
+def _header_above_lines(text: str) -> Header | None:
+    lines = text.split("\n", MOST_LINES_ABOVE_HEADER + 1)[: MOST_LINES_ABOVE_HEADER + 1]
+    found = []
+    for delimiter in DELIMITERS:
+        reader = csv.reader((line + "\n" for line in lines), delimiter=delimiter, skipinitialspace=True, strict=True)
+        above: list[str] = []
+        line_count = 0
+        with suppress(csv.Error):
+            for row in reader:
+                if {line[0] for line in TLE_LINE.findall(lines_among(row))} == {"1", "2"}:
+                    if len(above) != len(row):  # no header: a first cell with letters is the name
+                        above = [
+                            "OBJECT_NAME" if row[0].lower() != row[0].upper() and not lines_among(row[:1]) else "?"
+                        ]
+                        above += "?" * (len(row) - 1)
+                    found.append(Header(line_count, delimiter, [name or "?" for name in above], has_lines=True))
+                    break
+                if lines_among(row):  # a plain TLE file
+                    break
+                above, line_count = row if any(row) else above, reader.line_num
+    return max(found, key=lambda header: len(header.headings), default=None)
 
 
 def assume_header(text: str, headings: Sequence[str]) -> Header | None:
     """Puts the headings above the first row that has a number and as many cells as they are."""
-    for line_count, delimiter, row in _top_lines(text) if headings else ():
+    for line_count, delimiter, row, _ in _top_lines(text) if headings else ():
         if row[0].strip().isdigit() and len(row) >= len(headings) and not any(map(str.strip, row[len(headings) :])):
             return Header(line_count - 1, delimiter, list(headings))
     return None
@@ -44,10 +73,10 @@ def _top_lines(text: str) -> Iterator[Header]:
 
 def csv_tables(blocks: Iterable[str], header: Header, keys: Collection[str]) -> Iterator[Table]:
     places: dict[str, int] = {}
-    matched = match_headings(header.headings, keys)
-    for place, heading in enumerate(header.headings):
-        if heading in matched and places.setdefault(matched[heading], place) != place:
-            reason = f"the header has two {matched[heading]} columns; remove one"
+    for key, (first, *others) in places_of(header.headings, keys).items():
+        places[key] = first
+        if others:
+            reason = f"the header has two {key} columns; remove one"
             raise Refused(Cause.MALFORMED, reason, header.delimiter.join(header.headings), header.line_count)
 
     held: list[str] = []
@@ -69,15 +98,19 @@ def _table(
     rejections: list[Rejection] = []
     starts: Sequence[int] = range(len(lines))
     used = len(lines)
-    columns = _regular_columns(lines, header, places)
-    if columns is None:
+    rows = _regular_rows(lines, header)
+    if rows is None:
         rows, starts, used = _irregular_rows(lines, line_count, header, is_last, rejections)
-        columns = {key: [row[place] for row in rows] for key, place in places.items()}
+    by_place = list(zip(*rows, strict=False))
+    columns: dict[str, Sequence[str]] = {key: by_place[place] if rows else () for key, place in places.items()}
+    columns.pop(LINES, None)
+    if header.has_lines:
+        columns[LINES] = list(map(lines_among, rows))
     positions = [line_count + 1 + start for start in starts]
     return Table(columns, positions, lambda row: lines[starts[row]], rejections=rejections, has_header=True), used
 
 
-def _regular_columns(lines: list[str], header: Header, places: dict[str, int]) -> dict[str, Sequence[str]] | None:
+def _regular_rows(lines: list[str], header: Header) -> list[list[str]] | None:
     """All lines at once, if each is one full row of data."""
     try:
         rows = list(csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True))
@@ -85,10 +118,7 @@ def _regular_columns(lines: list[str], header: Header, places: dict[str, int]) -
         return None
     if len(rows) != len(lines) or set(map(len, rows)) != {len(header.headings)}:
         return None
-    if not all(map(any, rows)) or header.headings in rows:
-        return None
-    by_place = list(zip(*rows, strict=True))
-    return {key: by_place[place] for key, place in places.items()}
+    return rows if all(map(any, rows)) and header.headings not in rows else None
 
 
 def _irregular_rows(

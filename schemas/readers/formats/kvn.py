@@ -1,8 +1,7 @@
 """OMM as `KEYWORD = value` lines (CCSDS 502.0-B-3, section 7)."""
 
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from itertools import accumulate
 from typing import Any
 
@@ -10,12 +9,12 @@ from schemas.readers.blocks import whole_lines
 from schemas.readers.formats.units import reject_other_units
 from schemas.readers.limits import MAX_RECORD_CHARS
 from schemas.readers.rejections import Cause, Refused, quoted
-from schemas.readers.table import Table, columns_of, match_headings
+from schemas.readers.table import LINES, Table, record_of
 
 _MESSAGE_START = re.compile(r"\n(?=[ \t]*+CCSDS_\w++[ \t]*+=)", re.IGNORECASE)
 _ASSIGNMENT = re.compile(r"\n[ \t]*+(\w++)[ \t]*+=[ \t]*+([^\n]*+)")
 _VALUE_AND_UNIT = re.compile(r"([^\[]*+)\[([^\]]*+)\]\s*+")
-_TEXT_KEYS = ("OBJECT_NAME", "OBJECT_ID")
+_TEXT_KEYS = ("OBJECT_NAME", "OBJECT_ID", LINES)
 # The standard fixes how these are written, and programs, not people, write KVN.
 _STANDARD_FORMS = {
     "EPOCH": (r"(?:\d{4}-(?:\d\d-\d\d|\d{3})T\d\d:\d\d:\d\d(?:\.\d++)?+Z?+)?[ \t]*+", "YYYY-MM-DDThh:mm:ss"),
@@ -42,8 +41,8 @@ def _table(messages: list[str], line_number: int, keys: Collection[str]) -> tupl
     if messages and not _ASSIGNMENT.search("\n" + messages[0]):  # the text above the first message
         messages, lengths, starts = messages[1:], lengths[1:], starts[1:]
     table = Table({}, [start or 1 for start in starts], messages.__getitem__)
-    is_uniform = len(messages) > 1 and len(set(lengths)) == 1
-    table.columns = columns = (is_uniform and _uniform_columns(messages, keys)) or _columns(messages, keys, table)
+    table.fill([record_of(_ASSIGNMENT.findall("\n" + message)) for message in messages], keys)
+    columns: dict[str, Any] = dict(table.columns)
     for key, cells in columns.items():
         if key not in _TEXT_KEYS and "[" in "".join(filter(None, cells)):
             parts = [_VALUE_AND_UNIT.fullmatch(cell or "") for cell in cells]
@@ -55,38 +54,5 @@ def _table(messages: list[str], line_number: int, keys: Collection[str]) -> tupl
             for row, cell in enumerate(cells):
                 if cell and not re.fullmatch(pattern, cell.strip()):
                     table.reject(row, Cause.BAD_VALUE, f"in KVN, {key} must be {expected} (found {quoted(cell)})")
+    table.columns = columns
     return table, line_number
-
-
-def _uniform_columns(messages: list[str], keys: Collection[str]) -> dict[str, Sequence[Any]] | None:
-    """A provider lays out all its messages alike, so every n-th line is one column."""
-    lines = "\n".join(messages).split("\n")
-    period = len(lines) // len(messages)
-    columns: dict[str, Sequence[Any]] = {}
-    for offset in range(period):
-        column = "\n" + "\n".join(lines[offset::period])
-        first = _ASSIGNMENT.match(column)
-        if first is None:
-            if _ASSIGNMENT.search(column):
-                return None
-            continue
-        prefix, key = column[: first.start(2)], match_headings([first[1]], keys).get(first[1])
-        if key in columns:
-            return None
-        if key:
-            columns[key] = column.split(prefix)[1:]
-        if (len(columns[key]) if key else column.count(prefix)) != len(messages):
-            return None
-    return columns
-
-
-def _columns(messages: list[str], keys: Collection[str], table: Table) -> dict[str, Sequence[Any]]:
-    records = []
-    for row, message in enumerate(messages):
-        pairs = _ASSIGNMENT.findall("\n" + message)
-        records.append(dict(pairs))
-        if len(records[-1]) < len(pairs):
-            repeated = [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]
-            for key in match_headings(repeated, keys):
-                table.reject(row, Cause.MALFORMED, f"{key} is given twice; start each message with CCSDS_OMM_VERS")
-    return columns_of(records, keys)

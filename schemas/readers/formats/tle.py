@@ -1,7 +1,7 @@
 """Two- and three-line element sets, with Alpha-5. All lines of a block are checked and read as one matrix."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,15 +11,21 @@ from schemas.readers.blocks import whole_lines
 from schemas.readers.formats.tle_layout import FIRST_LINE, SECOND_LINE, Lines, checksum
 from schemas.readers.identity import FIRST_LAUNCH_YEAR
 from schemas.readers.rejections import Cause, Rejection
-from schemas.readers.table import Cells, Table
+from schemas.readers.table import TLE_LINE, Cells, Table
 from schemas.times import US_PER_DAY
 
 LONGEST_NAME_LINE = 60
+LONGEST_REMARKED_NAME = 200
 
 _NAME, _FIRST, _SECOND, _OTHER = "N", "1", "2", "X"
 _STRAYS = re.compile(r"N?1(?!2)|(?<!1)2|(?:X|N(?!1))++")
 _EXPONENTIAL = r"([ +-]\d{5}[+-]\d\d?|\d{5}[+-]\d\d)"
-_WIDE_EXPONENT = re.compile(rf"(.{{44}}){_EXPONENTIAL} {_EXPONENTIAL}( [ \d] [ \d]{{4}})(\d)(?:[ \\].*)?", re.ASCII)
+_WIDE_EXPONENT = re.compile(rf"(.{{44}}){_EXPONENTIAL} {_EXPONENTIAL}( [ \d] [ \d]{{4}})(\d?)(?:[ \\].*)?", re.ASCII)
+# Comments, rules, a catalog's lines 3 and up, and the residuals that observers put under a set.
+_REMARK = re.compile(r"#|```|//|[-=*_~]++$|[3-9] [\dA-Z ]{4}\d(?!\S)|Arc \d{6}")
+# What amateur files put after a name: size and brightness, perigee and apogee, or columns far to the right.
+_AFTER_NAME = re.compile(r"(?: ++-?\d*+\.\d++){4}| \d++ ?x ?\d++ ?km|\t|   ")
+_ESCAPED_LINE_END = re.compile(r"\\[rn]")
 
 
 class _Block(NamedTuple):
@@ -44,13 +50,13 @@ def tle_tables(blocks: Iterable[str]) -> Iterator[Table]:
 
 def _classified(text: str, line_count: int, held: _Block) -> _Block:
     stripped = [] if text.isspace() else list(map(str.strip, text.replace("\xa0", " ").split("\n")))
-    kept = [index for index, line in enumerate(stripped) if line and not line.startswith(("#", "```"))]
+    kept = [index for index, line in enumerate(stripped) if line and (line[0] in "12" or not _REMARK.match(line))]
     lines = [stripped[index] for index in kept]
     kinds = [
         line[0]
         if line.startswith(("1 ", "2 ")) and (len(line) > LONGEST_NAME_LINE or line[6:7].isdigit())
         else _NAME
-        if len(line) <= LONGEST_NAME_LINE
+        if len(line) <= LONGEST_NAME_LINE or len(_name(line)) <= LONGEST_NAME_LINE
         else _OTHER
         for line in lines
     ]
@@ -62,32 +68,77 @@ def _table(block: _Block) -> Table:
     lines, line_numbers, kinds = block
     codes = np.frombuffer(kinds.encode(), np.uint8)
     starts = np.flatnonzero((codes[:-1] == ord(_FIRST)) & (codes[1:] == ord(_SECOND))).tolist()
-    positions = [line_numbers[start] for start in starts]
-    table = Table({}, positions, lambda row: f"{lines[starts[row]]}\n{lines[starts[row] + 1]}")
+    table = _parsed(
+        [lines[at - 1] if at and kinds[at - 1] == _NAME else "" for at in starts],
+        ([lines[at] for at in starts], [lines[at + 1] for at in starts]),
+        [line_numbers[at] for at in starts],
+        lambda row: line_numbers[starts[row] + 1],
+    )
     if kinds.replace("N12", "12") != "12" * len(starts):
         table.rejections += [_stray(block, match) for match in _STRAYS.finditer(kinds)]
-    if not starts:
-        return table
+    return table
 
-    first_lines = [lines[start] for start in starts]
+
+def table_of_cells(texts: Sequence[str | None], positions: Sequence[int], unit: str) -> tuple[Table, list[int]]:
+    """The sets in cells of another table, and the cell that each came from."""
+    names, firsts, seconds, origins, rejections = [], [], [], [], []
+    for origin, text in enumerate(texts):
+        text = _ESCAPED_LINE_END.sub("\n", text or "")
+        lines, between = TLE_LINE.findall(text), TLE_LINE.split(text)
+        kinds = "".join(line[0] for line in lines)
+        for pair in re.finditer("12", kinds):
+            names.append(between[pair.start()].strip("\r\n\t ,;|'\"[\\").rpartition("\n")[2])
+            firsts.append(lines[pair.start()].rstrip())
+            seconds.append(lines[pair.start() + 1].rstrip())
+            origins.append(origin)
+        if not kinds or kinds.replace("12", ""):
+            reason = "expected a TLE's line 1 and line 2 here, or all the OMM fields"
+            rejections.append(Rejection(Cause.MISSING_FIELD, reason, text, positions[origin], unit))
+    places = [positions[origin] for origin in origins]
+    table = _parsed(names, (firsts, seconds), places, places.__getitem__, unit)
+    table.rejections += rejections
+    return table, origins
+
+
+def _parsed(
+    names: list[str],
+    lines: tuple[list[str], list[str]],
+    positions: list[int],
+    second_position: Callable[[int], int],
+    unit: str = "line",
+) -> Table:
+    table = Table({}, positions, lambda row: f"{lines[0][row]}\n{lines[1][row]}", unit)
+    if not positions:
+        return table
+    first_lines = list(lines[0])
     wide_fields = _narrow_exponents(first_lines)
-    first, second = Lines(FIRST_LINE, first_lines), Lines(SECOND_LINE, [lines[start + 1] for start in starts])
-    for offset, parsed in enumerate((first, second)):
+    first, second = Lines(FIRST_LINE, first_lines), Lines(SECOND_LINE, lines[1])
+    for parsed, texts, position in ((first, lines[0], positions.__getitem__), (second, lines[1], second_position)):
+        table.missing_checksums.update(parsed.without_checksum())
         for row, cause, reason, column in parsed.faults():
-            if row not in table.rejected_rows:
-                table.rejected_rows.add(row)
-                index = starts[row] + offset
-                table.rejections.append(Rejection(cause, reason, lines[index], line_numbers[index], column=column))
+            rejection = Rejection(cause, reason, texts[row], position(row), unit, column)
+            if cause == Cause.CHECKSUM:
+                table.wrong_checksums.setdefault(row, rejection)
+            else:
+                table.reject_with(row, rejection)
 
     columns = _columns(first, second)
     for row, (ddot, bstar) in wide_fields.items():
         columns["MEAN_MOTION_DDOT"][row], columns["BSTAR"][row] = ddot, bstar
-    for row in np.flatnonzero(columns["NORAD_CAT_ID"] != second.catalog_number()).tolist():
-        table.reject(row, Cause.MALFORMED, "lines 1 and 2 have different catalog numbers")
-    for row in np.flatnonzero(np.isnat(columns["EPOCH"])).tolist():
-        table.reject(row, Cause.BAD_VALUE, "the epoch's day of the year must be under 367")
+    faults = {
+        "lines 1 and 2 have different catalog numbers": (
+            Cause.MALFORMED,
+            columns["NORAD_CAT_ID"] != second.catalog_number(),
+        ),
+        "the epoch's day of the year must be under 367": (Cause.BAD_VALUE, np.isnat(columns["EPOCH"])),
+    }
+    for reason, (cause, is_faulty) in faults.items():
+        for row in np.flatnonzero(is_faulty).tolist():
+            if row in table.wrong_checksums:  # it tells which line is at fault
+                table.reject_with(row, table.wrong_checksums[row])
+            table.reject(row, cause, reason)
     named: dict[str, Cells] = {
-        "OBJECT_NAME": [_name(lines[at - 1]) if at and kinds[at - 1] == _NAME else "" for at in starts],
+        "OBJECT_NAME": list(map(_name, names)) if _AFTER_NAME.search("\n".join(names)) else names,
         "OBJECT_ID": [line[9:17] for line in first_lines],
         "CLASSIFICATION_TYPE": [line[7:8] for line in first_lines],
     }
@@ -96,8 +147,7 @@ def _table(block: _Block) -> Table:
 
 
 def _name(line: str) -> str:
-    """Space-Track numbers this line 0."""
-    return "" if line == "0" else line.removeprefix("0 ")
+    return _AFTER_NAME.split(re.sub(r"^0\s+", "0 ", line[:LONGEST_REMARKED_NAME]), maxsplit=1)[0]
 
 
 def _stray(block: _Block, match: re.Match[str]) -> Rejection:
@@ -119,8 +169,8 @@ def _narrow_exponents(first_lines: list[str]) -> dict[int, tuple[float, float]]:
         if (line[50:51].isdigit() or line[59:62:2] not in ("- ", "+ ")) and (match := _WIDE_EXPONENT.fullmatch(line)):
             narrow = f"{match[1]} 00000+0  00000+0{match[4]}"
             # The new checksum is wrong by as much as the old one was.
-            error = int(match[5]) - checksum(line[: match.end(4)])
-            first_lines[row] = f"{narrow}{(checksum(narrow) + error) % 10}"
+            error = int(match[5] or 0) - checksum(line[: match.end(4)])
+            first_lines[row] = f"{narrow}{(checksum(narrow) + error) % 10}" if match[5] else narrow
             values[row] = _implied_point(match[2]), _implied_point(match[3])
     return values
 

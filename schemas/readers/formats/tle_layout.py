@@ -52,7 +52,7 @@ class Layout:
 
 
 _CATALOG_NUMBER = Field(2, "A___9", "5 digits, or a capital letter other than I and O and 4 digits")
-_CHECKSUM = Field(68, "9", "a digit")
+_CHECKSUM = Field(68, "_", "a digit")
 FIRST_LINE = Layout(
     1,
     {
@@ -105,8 +105,8 @@ class Lines:
 
     def __init__(self, layout: Layout, lines: list[str]) -> None:
         self._layout, self._lines = layout, lines
-        is_exact = set(map(len, lines)) == {LINE_CHARS}
-        text = "".join(lines if is_exact else [line[:LINE_CHARS].ljust(LINE_CHARS) for line in lines])
+        is_exact = set(map(len, lines)) == {LINE_CHARS} and "\\" not in "".join(lines)
+        text = "".join(lines if is_exact else [line[:LINE_CHARS].rstrip("\\\t").ljust(LINE_CHARS) for line in lines])
         self._bytes = text.encode("ascii", "replace")
         self._chars = self._matrix(None)
         digits = self._matrix(_VALUES)
@@ -115,6 +115,10 @@ class Lines:
             for name, field in layout.fields.items()
         }
         self._has_wrong_length = False if is_exact else np.array([not _has_right_length(line) for line in lines])
+
+    def without_checksum(self) -> list[int]:
+        """The rows that end before it, as many do in Space-Track's yearly files."""
+        return np.flatnonzero(self._chars[:, -1] == ord(" ")).tolist()
 
     def digits(self, name: str) -> NDArray[np.int64]:
         return self._values[name]
@@ -138,10 +142,14 @@ class Lines:
         is_blank = self._chars == ord(" ")
         is_wrong[:, 1:] |= is_blank[:, 1:] & ~is_blank[:, :-1] & self._layout.may_lead[1:]
         sums = self._matrix(_CHECKSUM_VALUES)[:, :-1].sum(axis=1, dtype=np.uint16) % 10
-        is_faulty = is_wrong.any(axis=1) | (sums != self._values["checksum"]) | self._has_wrong_length
+        has_wrong_sum = (sums != self._values["checksum"]) & ~is_blank[:, -1]
+        is_faulty = is_wrong.any(axis=1) | has_wrong_sum | self._has_wrong_length
         for row in np.flatnonzero(is_faulty).tolist():
             line, number = self._lines[row], self._layout.line_number
-            if not _has_right_length(line):
+            if len(line) < LINE_CHARS and "  " not in line and len(line.split()) >= 8 and is_wrong[row, :60].any():
+                reason = f"the spaces of line {number} were collapsed, as by a web page or mail; copy it as plain text"
+                yield row, Cause.MALFORMED, reason, None
+            elif not _has_right_length(line):
                 reason = f"line {number} of an element set must have {LINE_CHARS} characters, found {len(line)}"
                 yield row, Cause.MALFORMED, reason, None
             elif is_wrong[row].any():
@@ -149,7 +157,12 @@ class Lines:
                 yield row, Cause.MALFORMED, self._explain(line, column), column
             else:
                 reason = f"the checksum of line {number} must be {sums[row]}, found {line[LINE_CHARS - 1]}"
-                yield row, Cause.CHECKSUM, f"{reason}; the line was damaged or edited", LINE_CHARS - 1
+                yield (
+                    row,
+                    Cause.CHECKSUM,
+                    f"{reason}; the line was damaged, or edited (see --ignore-checksums)",
+                    LINE_CHARS - 1,
+                )
 
     def _matrix(self, translation: bytes | None) -> NDArray[np.uint8]:  # (lines, LINE_CHARS)
         return np.frombuffer(self._bytes.translate(translation), np.uint8).reshape(-1, LINE_CHARS)
@@ -164,4 +177,4 @@ class Lines:
 
 def _has_right_length(line: str) -> bool:
     """Verification files add times after a space, and some archives end lines with a backslash."""
-    return len(line) >= LINE_CHARS and line[LINE_CHARS : LINE_CHARS + 1] in " \t\\"
+    return len(line.rstrip("\\")) >= LINE_CHARS - 1 and line[LINE_CHARS : LINE_CHARS + 1] in " \t\\"
