@@ -37,6 +37,7 @@ HEADER = np.dtype(
     ]
 )
 _SCALES = 10.0 ** np.array([*DECIMALS.values()])[:, None]
+_LARGEST = 2.0**60 / _SCALES
 
 
 def pack(rows: Rows) -> bytes:
@@ -45,7 +46,7 @@ def pack(rows: Rows) -> bytes:
     starts = np.flatnonzero(np.append(True, raw(labels)[1:] != raw(labels)[:-1]))
     arrivals_us, arrival = np.unique(rows["known_us"], return_inverse=True)
     values = np.array([rows[name] for name in DECIMALS])
-    digits = np.rint(np.clip(np.nan_to_num(values) * _SCALES, -(2.0**60), 2.0**60)).astype(np.int64)
+    digits = np.rint(np.clip(np.nan_to_num(values), -_LARGEST, _LARGEST) * _SCALES).astype(np.int64)
     rests = values.view(np.int64) - (digits / _SCALES).view(np.int64)
     columns = np.vstack([arrival, *(rows[name] for name in WHOLE_FIELDS), digits, rests])
 

@@ -33,7 +33,7 @@ class Record:
     """A writer remembers how many sets are loose: after a rollback, make a new one."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
-        self._db = connection
+        self.connection = self._db = connection
         self._loose_counts: dict[int, int] = {}
 
     def add(self, rows: Rows, may_be_held: NDArray[np.bool_]) -> None:

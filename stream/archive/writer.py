@@ -95,9 +95,26 @@ class ArchiveWriter:
         """The record lacks some of the sets that came before then."""
         self._set_meta("whole_since_us", time_us)
 
-    def note_end_of_past(self) -> None:
-        """Receivers start after the messages so far."""
-        self._set_meta("news_after", self._db.execute("SELECT max(position) FROM archive_messages").fetchone()[0])
+    def note_end_of_past(self) -> int:
+        """Receivers start after the messages so far. Returns the position of the last."""
+        (position,) = self._db.execute("SELECT ifnull(max(position), 0) FROM archive_messages").fetchone()
+        self._set_meta("news_after", position)
+        return position
+
+    def add_objects(self, rows: Iterable[tuple[int, str | None, str | None, int]]) -> None:
+        """Each is a catalog number, with the name and designator that it had at a time."""
+        rows = list(rows)
+        self._db.executemany(
+            """INSERT INTO archive_objects VALUES (?, ?, ?, ?) ON CONFLICT (norad_id) DO UPDATE SET
+                name = coalesce(excluded.name, name), designator = coalesce(excluded.designator, designator),
+                heard_us = excluded.heard_us""",
+            rows,
+        )
+        self._db.executemany(
+            """INSERT INTO archive_names VALUES (?, ?, ?)
+            ON CONFLICT DO UPDATE SET first_known_us = min(first_known_us, excluded.first_known_us)""",
+            [(norad_id, name, known_us) for norad_id, name, _, known_us in rows if name],
+        )
 
     def add_scores(self, scores: Sequence[Score]) -> None:
         latest = {score.subject: score.message for score in scores}
@@ -200,16 +217,7 @@ class ArchiveWriter:
             if self._labels.get(norad_id) != (name, designator):
                 self._labels[norad_id] = name, designator
                 changed.append((norad_id, name.decode() or None, designator.decode() or None, known_us))
-        self._db.executemany(
-            """INSERT INTO archive_objects VALUES (?, ?, ?, ?) ON CONFLICT (norad_id) DO UPDATE SET
-                name = coalesce(excluded.name, name), designator = coalesce(excluded.designator, designator),
-                heard_us = excluded.heard_us""",
-            changed,
-        )
-        self._db.executemany(
-            "INSERT OR IGNORE INTO archive_names VALUES (?, ?, ?)",
-            [(norad_id, name, known_us) for norad_id, name, _, known_us in changed if name],
-        )
+        self.add_objects(changed)
 
     def _set_meta(self, key: str, value: object) -> None:
         self._db.execute("INSERT INTO archive_meta VALUES (?1, ?2) ON CONFLICT DO UPDATE SET value = ?2", (key, value))

@@ -5,12 +5,14 @@ import logging
 import time
 from concurrent.futures import Future
 from contextlib import ExitStack, closing
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 from schemas.elsets import in_arrival_order
 from schemas.inputs import Inputs
 from schemas.settings.root import Settings
 from schemas.times import datetime_from_us
+from stream.alerts.folder import FolderOutbox
+from stream.alerts.receivers import Receivers
 from stream.embedded.outputs import OutputPaths
 from stream.embedded.progress import explain_compiling, summary
 from stream.embedded.serving import serve_state, wants_server
@@ -23,9 +25,6 @@ from stream.process.signals import StopSignals
 from stream.storage.ledger import SqliteLedger
 from stream.storage.store import Store
 from stream.weights import load_weights
-
-if TYPE_CHECKING:
-    from stream.alerts.webhook import Webhook
 
 log = logging.getLogger(__name__)
 
@@ -71,7 +70,8 @@ class LiveRun:
             server = self._stack.enter_context(serve_state(settings, metrics, self._store.path))
         satcat, missions = load_descriptions(settings)
         self._runner = runner = StoredRunner(self._store, settings, load_weights(settings.weights), metrics)
-        webhook = self._webhook()
+        receivers = Receivers(settings, FolderOutbox(settings.state_folder), metrics)
+        asyncio.run(receivers.prepare())
         with self._signals.deferred():
             runner.start(self._stack.enter_context(paths.open(append=True)), satcat, missions)
         self._show_state()
@@ -81,25 +81,24 @@ class LiveRun:
         metrics.not_ready = None
         try:
             if not once:
-                self._keep_polling(server.spawn(webhook.run()) if webhook else None)
+                self._keep_polling(server.spawn(receivers.run()))
             try:
                 self._poller.poll_once()
             finally:
-                if webhook:
-                    asyncio.run(webhook.drain())
+                asyncio.run(receivers.drain())
         finally:
             metrics.not_ready = "stopping"
             with self._signals.deferred():
                 runner.save_if_due(0)
         runner.outputs.say(summary(runner, self._invalid_count, time.perf_counter() - start))
 
-    def _keep_polling(self, sending: Future[Any] | None) -> NoReturn:
+    def _keep_polling(self, sending: Future[Any]) -> NoReturn:
         while True:
             self._poller.poll()
             with self._signals.deferred():
                 self._runner.save_if_due(CHECKPOINT_WHEN_IDLE_AFTER_WORK_S)
-            if sending and sending.done():
-                sending.result()  # better to stop than to run on with a webhook that sends nothing
+            if sending.done():
+                sending.result()  # better to stop than to run on with alerts that reach nobody
             self._signals.check()
             time.sleep(TICK_S)
 
@@ -121,15 +120,6 @@ class LiveRun:
         self._metrics.show_state(self._runner.monitor)
         if self._runner.has_history:
             self._runner.report_unmatched_fleet_entries()
-
-    def _webhook(self) -> "Webhook | None":
-        if not self._settings.webhook.url:
-            return None
-        from stream.alerts.webhook import Webhook  # aiohttp is slow to import
-
-        webhook = Webhook(self._settings.webhook, self._settings.public_url, self._store.path)
-        self._metrics.watch_webhook(webhook)
-        return webhook
 
     def _introduce(self) -> None:
         monitor, self._is_introduced = self._runner.monitor, True

@@ -9,6 +9,8 @@ import logging
 import time
 from hashlib import blake2b
 
+import orjson
+
 from monitor.arrays import State
 from monitor.engine import HistoryAfterLive
 from monitor.output import Event
@@ -31,6 +33,8 @@ log = logging.getLogger(__name__)
 
 LONGEST_JOURNAL = 200  # entries
 SETUP = "setup"  # the checkpoint's part that holds the settings and weights in effect
+DESCRIPTIONS = ("satcat", "missions")  # also the marks that hold the digests of the user's files
+UNSENT_AFTER = "unsent after"  # a rebuild's mark: the messages after this position have reached no output
 
 
 class StoredRunner(Runner):
@@ -47,7 +51,7 @@ class StoredRunner(Runner):
         self._journal_entries, self._journal_work_s = 0, 0.0
         self._is_between_entries = True
         if not parts:
-            self._save()
+            self.save()
         self._unfinished: list[JournalEntry] = []
         for entry in store.journal():
             if entry.is_done:
@@ -66,15 +70,17 @@ class StoredRunner(Runner):
     def start(self, outputs: Outputs, satcat: SatcatRows | None = None, missions: MissionRows | None = None) -> None:
         """Finish what a crash cut short, under the settings that it began with. Then take up the present ones."""
         self.outputs = outputs
+        self._send_news_of_rebuild()
         if self._journal_entries:
             self._go_on_from_what_was_told()
         while self._unfinished:
             self._apply(self._unfinished.pop(0))
         if self.replica.configuration.hash != self._wanted.hash:
             log.info("The detection settings or weights have changed. They apply from the next arrival on.")
+            self.metrics.note_fleets(self.replica.configuration.settings.fleets, self._wanted.settings.fleets)
             self._apply(self._store.append(self._wanted.arrays()))
         # A file counts once, so that a restart does not undo what a feed has said since.
-        for name, rows in (("satcat", satcat), ("missions", missions)):
+        for name, rows in zip(DESCRIPTIONS, (satcat, missions), strict=True):
             if rows is not None and self._store.mark(name) != (digest := _digest({name: rows})):
                 self._apply(self._store.append({name: rows}))
                 with self._store.transaction():
@@ -97,7 +103,6 @@ class StoredRunner(Runner):
         self.outputs.send_events(events, durably=True)
         with self._store.transaction():
             self.archive.add_events(events)
-        self._journal_entries += 1
 
     def save_if_due(self, after_work_s: float) -> None:
         """Checkpoint if redoing the journal would take this long. Without room for that, the journal goes on."""
@@ -105,18 +110,26 @@ class StoredRunner(Runner):
         if is_due and self._journal_entries and self._is_between_entries and not self._unfinished:
             self._store_scores()
             try:
-                self._save()
+                self.save()
             except StorageError as error:
                 self.metrics.checkpoint_failures.inc()
                 log.warning("The checkpoint failed, so a restart will take longer. %s", error)
                 self._journal_work_s, self._journal_entries = 0.0, 1  # try again after as much work
+
+    def _send_news_of_rebuild(self) -> None:
+        if (position := self._store.mark(UNSENT_AFTER)) is not None:
+            entries = Archive(self._store.connection).entries_after(int(position), limit=-1)
+            events = [Event(orjson.loads(entry.body), entry.peak > 0) for entry in entries]
+            self.outputs.send_events([each for each in events if each.message["data"]["mode"] == "live"], durably=True)
+            with self._store.transaction():
+                self._store.set_mark(UNSENT_AFTER, None)
 
     def _go_on_from_what_was_told(self) -> None:
         """Another release, or another processor, may have drawn other events from the journal than this one has."""
         if events := self.monitor.take_over(Archive(self._store.connection).last_heard()):
             self.tell(events)
 
-    def _save(self) -> None:
+    def save(self) -> None:
         with self.metrics.stage("checkpoint"):
             self._store.save_checkpoint({SETUP: self.replica.configuration.arrays(), **self.monitor.snapshot()})
         self.metrics.note_checkpoint()

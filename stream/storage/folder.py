@@ -30,6 +30,11 @@ def webhook_file(folder: Path) -> Path:
     return folder / "webhook.json"
 
 
+def draft_folder(folder: Path) -> Path:
+    """Where a rebuild works."""
+    return folder / "rebuilding.partial"
+
+
 def files_of(folder: Path) -> list[Path]:
     """All that hold state, SQLite's own included."""
     databases = state_file(folder), ledger_file(folder)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from stream.storage.folder import Database, locked, state_file
 from stream.storage.snapshots import Arrays, decode_chunks, decode_state, encode_chunks, encode_state
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CHUNK_BYTES = 4_000_000
 TABLES = (
     "checkpoint (part TEXT, place INTEGER, chunk BLOB, UNIQUE (part, place))",
@@ -41,9 +41,10 @@ class Store(Database):
         """In the transaction that writes the entry's results."""
         self.set_mark("done", entry.position)
 
-    def journal(self) -> Iterator[JournalEntry]:
+    def journal(self, only_unfinished: bool = False) -> Iterator[JournalEntry]:
         done = int(self.mark("done") or 0)
-        for (position,) in self.connection.execute("SELECT position FROM journal ORDER BY position").fetchall():
+        query = "SELECT position FROM journal WHERE position > ? ORDER BY position"
+        for (position,) in self.connection.execute(query, (done if only_unfinished else 0,)).fetchall():
             (data,) = self.connection.execute("SELECT entry FROM journal WHERE position = ?", (position,)).fetchone()
             yield JournalEntry(position, decode_state(data), position <= done)
 
@@ -55,6 +56,11 @@ class Store(Database):
             for part, arrays in parts.items():
                 rows = ((part, place, chunk) for place, chunk in enumerate(encode_chunks(arrays, CHUNK_BYTES)))
                 self.connection.executemany("INSERT INTO checkpoint VALUES (?, ?, ?)", rows)
+
+    def replace_with(self, other: "Store") -> None:
+        """All or nothing, and safe beside readers, which renaming a file with a write-ahead log is not."""
+        with self.explaining_errors():
+            other.connection.backup(self.connection)
 
     def prefetch_checkpoint(self) -> None:
         """Start to read it on another core. For a large state that takes as long as importing the monitor."""
@@ -70,7 +76,7 @@ class Store(Database):
         row = self.connection.execute("SELECT value FROM marks WHERE name = ?", (name,)).fetchone()
         return row and row[0]
 
-    def set_mark(self, name: str, value: int | str) -> None:
+    def set_mark(self, name: str, value: int | str | None) -> None:
         self.connection.execute("INSERT OR REPLACE INTO marks VALUES (?, ?)", (name, value))
 
 

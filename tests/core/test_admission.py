@@ -120,3 +120,15 @@ def test_a_fleet_entry_that_matches_nothing_is_reported(history):
 
     assert len(unmatched) == 3
     assert all(entry in text for entry, text in zip(("5", "1990-*", "X*"), unmatched, strict=True))
+
+
+def test_frozen_feeds_with_different_issues_of_a_set_stop_replacing_each_other(history):
+    monitor = new_monitor()
+    monitor.process(history, "replay")
+    polls = np.concatenate([offered_again(history, bstar=change) for change in (1e-5, 2e-5, 0)] * 3)
+    polls["known_us"] += np.arange(len(polls)) * HOUR_US
+
+    admissions = monitor.process(polls, "live").outcomes["admission"].tolist()
+
+    assert admissions == [Admission.REISSUED] * 2 + [Admission.DUPLICATE] * 7
+    assert monitor.stream_time_us == polls["known_us"][1]
