@@ -1,0 +1,53 @@
+"""What the commands that only read have in common."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from stream.cli import options
+
+if TYPE_CHECKING:
+    from schemas.settings.root import Settings
+    from stream.archive.period import Period
+    from stream.archive.reader import Archive
+
+source = options.together(options.state, options.broker)
+period = options.together(
+    click.option("--since", metavar="DATE", help="The first day, or a time, in UTC."),
+    click.option("--until", metavar="DATE", help="The last day, or a time, in UTC."),
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+
+
+def reads_broker(settings: "Settings") -> bool:
+    """Where the settings name both, the broker is read, unless --state is given."""
+    flags = {flag for flag, *_ in click.get_current_context().meta.get(options.FLAGS, [])}
+    if {"--state", "--broker"} <= flags:
+        raise click.UsageError("Give --state or --broker, not both.")
+    return bool(settings.kafka.brokers) and "--state" not in flags
+
+
+def period_from(since: str | None, until: str | None) -> "Period":
+    from stream.archive.period import BadPeriod, Period
+
+    try:
+        return Period.from_text(since, until)
+    except BadPeriod as error:
+        raise click.BadParameter(error.problem, param_hint=f"--{error.field}") from None
+
+
+@contextmanager
+def archive_of(settings: "Settings") -> Iterator["Archive"]:
+    """That of the state folder, or a copy of the broker's."""
+    from stream.archive.reader import open_archive
+    from stream.storage.folder import state_file
+
+    with ExitStack() as stack:
+        path = state_file(settings.state_folder)
+        if reads_broker(settings):
+            from stream.kafka.following.mirror import mirrored_archive
+
+            path = stack.enter_context(mirrored_archive(settings))
+        yield stack.enter_context(open_archive(path))
