@@ -1,6 +1,7 @@
 """Where live element sets come from."""
 
 import ipaddress
+import re
 from pathlib import Path
 from typing import Annotated, Self
 from urllib.parse import urlsplit
@@ -10,6 +11,8 @@ from pydantic import AfterValidator, Field, SecretStr, StringConstraints, model_
 from schemas.settings.base import Section
 
 MAX_GROUPS = 20  # a round of errors stays well under the 50 that get an address blocked
+NEAR_BELT = "SPECIAL=GPZ-PLUS"
+_QUERY = r"SPECIAL=[A-Z-]{1,20}|NAME=[ -~]{1,40}|INTDES=\d{4}-\d{3}[A-Z]{0,3}|CATNR=\d{1,9}"
 
 
 def _base_url(url: str) -> str:
@@ -32,6 +35,13 @@ def _safe_for_passwords(url: str) -> str:
     return url
 
 
+def _query(text: str) -> str:
+    query = "=".join(part.strip() for part in text.upper().split("=", 1))
+    if not re.fullmatch(_QUERY, query):
+        raise ValueError("must be like SPECIAL=GPZ-PLUS, NAME=COSMOS, INTDES=2026-001 or CATNR=25544")
+    return query
+
+
 BaseUrl = Annotated[str, AfterValidator(_base_url)]
 Group = Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, pattern=r"^[A-Za-z0-9-]{1,40}$")]
 
@@ -42,11 +52,23 @@ class CelesTrakSettings(Section):
     )
     groups: tuple[Group, ...] = Field(
         ("active",),
-        min_length=1,
-        max_length=MAX_GROUPS,
-        description="The groups to poll. `active` omits dead satellites and debris.",
+        description="The groups to poll. Unset, `SPECIAL=GPZ-PLUS` adds the dead objects near the geosynchronous belt.",
+    )
+    queries: tuple[Annotated[str, AfterValidator(_query)], ...] = Field(
+        (), description="Further queries: `SPECIAL=GPZ-PLUS`, `NAME=COSMOS`, `INTDES=2026-001` or `CATNR=25544`."
     )
     url: BaseUrl = Field("https://celestrak.org", description="The site, or a mirror with the same paths.")
+
+    @model_validator(mode="after")
+    def _is_within_the_limit(self) -> Self:
+        if not 1 <= len({*self.groups, *self.queries}) <= MAX_GROUPS:
+            raise ValueError(f"needs 1 to {MAX_GROUPS} groups and queries in all")
+        return self
+
+    @property
+    def all_queries(self) -> list[str]:
+        near_belt = [] if "groups" in self.model_fields_set else [NEAR_BELT]
+        return list(dict.fromkeys([*(f"GROUP={group}" for group in self.groups), *near_belt, *self.queries]))
 
 
 class SpaceTrackSettings(Section):

@@ -1,6 +1,7 @@
-"""CelesTrak's groups and SATCAT: one download for each update, within its daily volume."""
+"""CelesTrak's queries and SATCAT: one download for each update, within its daily volume."""
 
 from collections.abc import Iterator
+from urllib.parse import quote
 
 import httpx2
 
@@ -19,16 +20,16 @@ FIRST_DOWNLOAD_BYTES = 3_000_000
 
 
 class CelesTrakFeed(Feed):
-    """One group, or with none, SATCAT."""
+    """One query of `gp.php`, such as `GROUP=active`, or with none, SATCAT."""
 
     provider = CELESTRAK
 
-    def __init__(self, settings: FeedSettings, group: str | None) -> None:
+    def __init__(self, settings: FeedSettings, query: str | None) -> None:
         self._settings = settings
-        self.name = f"{CELESTRAK}/{group}" if group else f"{CELESTRAK}-satcat"
-        self.holds_sets = group is not None
-        self._path = f"/NORAD/elements/gp.php?GROUP={group}&FORMAT=csv" if group else "/pub/satcat.csv"
-        self._interval_us = UPDATE_US if group else US_PER_DAY
+        self.name = f"{CELESTRAK}/{query.removeprefix('GROUP=').lower()}" if query else f"{CELESTRAK}-satcat"
+        self.holds_sets = self.gives_snapshots = query is not None
+        self._path = f"/NORAD/elements/gp.php?{quote(query, safe='=')}&FORMAT=csv" if query else "/pub/satcat.csv"
+        self._interval_us = UPDATE_US if query else US_PER_DAY
         self.stale_after_us = 3 * self._interval_us + HOUR_US
 
     def next_poll_us(self, provider: ProviderRecord, now_us: int) -> int:

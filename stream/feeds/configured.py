@@ -4,7 +4,7 @@ import logging
 import random
 
 from schemas.errors import UserError
-from schemas.settings.feeds import FeedSettings
+from schemas.settings.feeds import NEAR_BELT, FeedSettings
 from stream.feeds.celestrak import CelesTrakFeed
 from stream.feeds.feed import Feed
 from stream.feeds.folder import FolderFeed
@@ -17,10 +17,11 @@ log = logging.getLogger(__name__)
 def configured_feeds(settings: FeedSettings, ledger: Ledger, chance: random.Random) -> list[Feed]:
     feeds: list[Feed] = []
     if settings.uses_celestrak:
-        feeds += [CelesTrakFeed(settings, group) for group in dict.fromkeys(settings.celestrak.groups)]
-        feeds += [CelesTrakFeed(settings, group=None)] if settings.satcat else []
+        feeds += [CelesTrakFeed(settings, query) for query in settings.celestrak.all_queries]
+        feeds += [CelesTrakFeed(settings, query=None)] if settings.satcat else []
         if "active" in settings.celestrak.groups and not settings.uses_space_track:
-            log.info("CelesTrak's group `active` omits dead satellites and debris: an approach to one goes unseen")
+            where = " away from the belt" if NEAR_BELT in settings.celestrak.all_queries else ""
+            log.info("CelesTrak's `active` omits dead satellites and debris%s: an approach to one goes unseen", where)
     if settings.uses_space_track:
         # One SATCAT only: the providers spell some owners differently.
         session, has_satcat = Session(settings), settings.satcat and not settings.uses_celestrak

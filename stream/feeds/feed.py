@@ -28,10 +28,17 @@ class Delivery:
     rejections: list[Rejection] = field(default_factory=list)  # of sets; the poller logs them
 
 
+@dataclass(frozen=True, slots=True)
+class FileCounts:
+    waiting: int = 0  # long unfinished or unreadable
+    refused: int = 0  # since the start
+
+
 class Response(Enum):
     """What to do about a failed poll."""
 
     RETRY = auto()  # nothing reached the provider
+    UNCHANGED = auto()  # routine: this feed has nothing new until the provider's next update
     WAIT = auto()  # all the provider's feeds wait for its next update
     COUNT_REFUSAL = auto()  # wait, and stop at the third in a row
     STOP_FEED = auto()
@@ -51,6 +58,8 @@ class Feed(ABC):
     provider: str
     stale_after_us: int
     holds_sets = True
+    gives_snapshots = False  # each reply holds all its objects
+    files = FileCounts()
 
     @abstractmethod
     def next_poll_us(self, provider: ProviderRecord, now_us: int) -> int:

@@ -1,10 +1,13 @@
 """A watched folder. Files are left in place, and each is read again when it changes."""
 
 import hashlib
+import logging
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -12,20 +15,25 @@ from pathlib import Path
 from schemas.errors import UserError
 from schemas.readers.elsets import joined
 from schemas.readers.omm import Checksums, Reading
+from schemas.readers.rejections import Cause
 from schemas.text import printable
 from schemas.times import US_PER_SECOND
 from stream.feeds import ledger as stored
-from stream.feeds.feed import FOLDER, HOUR_US, Delivery, Feed, PollFailed, Response
+from stream.feeds.feed import FOLDER, HOUR_US, MINUTE_US, Delivery, Feed, PollFailed, Response
 from stream.feeds.ledger import Ledger, ProviderRecord
 from stream.files.reading import note_unchecked, readings_of
 from stream.files.sources import files_under
+
+log = logging.getLogger(__name__)
 
 SCAN_US = 2 * US_PER_SECOND
 SCAN_PAUSE_US_PER_FILE = 2_000  # keeps scanning a crowded folder to a few percent of a core
 SETTLE_US = 2 * US_PER_SECOND  # a file is read once it has not changed for this long
 DELIVERY_RECORDS = 50_000
-# Unfinished downloads, and our own state and log if the folder holds them.
-SKIPPED_SUFFIXES = re.compile(r"\.(tmp|part|partial|crdownload|filepart|log|sqlite(-\w+)?)", re.IGNORECASE)
+REREAD_US, MOST_READS = 10 * MINUTE_US, 3  # for a file that could not be read to its end, as on a failing share
+LONG_WAIT_US = HOUR_US
+UNFINISHED_SUFFIXES = re.compile(r"\.(tmp|part|partial|crdownload|filepart)", re.IGNORECASE)
+OWN_SUFFIXES = re.compile(r"\.(log|sqlite(-\w+)?)", re.IGNORECASE)  # our state and log, if the folder holds them
 MARK_KEY_CHARS = 2  # marks are spread over 256 keys, so that no stored value grows large
 
 
@@ -41,11 +49,15 @@ class FolderFeed(Feed):
         self._present: dict[str, tuple[int, Path]] = {}  # by mark: since when it has not changed, and the file
         self._scanned_us = 0
         self._error: str | None = None
+        self._was_unreachable = False
+        self._reads: Counter[str] = Counter()  # by mark
+        self._waiting_us: dict[str, int] = {}  # by path: since when it has gone unread
+        self._named_waiting: set[str] = set()
 
     def next_poll_us(self, provider: ProviderRecord, now_us: int) -> int:
         if not 0 <= now_us - self._scanned_us < max(SCAN_US, SCAN_PAUSE_US_PER_FILE * len(self._present)):
             self._scan(now_us)
-        if self._error:
+        if self._error or self._was_unreachable:
             return now_us
         return max(now_us, min((since_us + SETTLE_US for since_us, _, _ in self._unread()), default=now_us + HOUR_US))
 
@@ -54,36 +66,60 @@ class FolderFeed(Feed):
 
     def fetch(self, provider: ProviderRecord, now_us: int) -> Iterator[Delivery]:
         self._scan(now_us)
+        is_back, self._was_unreachable = self._was_unreachable, bool(self._error)
         if self._error:
             raise PollFailed("unreachable", self._error, Response.RETRY)
         set_count, first_fault = 0, None
         for since_us, path, mark in self._unread():
             if since_us + SETTLE_US > now_us:
                 break
+            count_before, file_faults = set_count, set()
             for delivery in _deliveries(path):
                 set_count += len(delivery.sets)
                 first_fault = first_fault or next((one.describe(delivery.source) for one in delivery.rejections), None)
+                file_faults |= {
+                    one.cause for one in delivery.rejections if not one.position or one.cause == Cause.TOO_LARGE
+                }
                 yield delivery
-            self._mark_read(mark)
-        if not set_count:
+            if file_faults or set_count == count_before:
+                self.files = replace(self.files, refused=self.files.refused + 1)
+            self._reads[mark] += 1
+            if Cause.UNREADABLE in file_faults and self._reads[mark] < MOST_READS:
+                self._present[mark] = (now_us + REREAD_US, path)
+            else:
+                self._mark_read(mark)
+                self._waiting_us.pop(str(path), None)
+                del self._reads[mark]
+        if not set_count and (first_fault or not is_back):
             raise PollFailed("bad_reply", (first_fault or "the new files hold no element sets").split("\n")[0])
 
     def _scan(self, now_us: int) -> None:
-        self._scanned_us = now_us
-        try:
-            paths, self._error = files_under(self._folder), None
-        except (UserError, OSError) as error:
-            paths, self._error = [], str(error)
-        present = {}
+        was_set_back, self._scanned_us = now_us < self._scanned_us, now_us
+        faults: list[OSError] = []
+        paths, present, unread = files_under(self._folder, faults.append), {}, []
+        own = [fault for fault in faults if Path(fault.filename) == self._folder]
+        self._error = f"{printable(str(self._folder))}: {own[0].strerror}" if own else None
         for path in paths:
-            with suppress(FileNotFoundError):
+            with suppress(OSError):
                 status = path.stat()
-                if status.st_size and not SKIPPED_SUFFIXES.fullmatch(path.suffix):
+                if UNFINISHED_SUFFIXES.fullmatch(path.suffix):
+                    unread.append(path)
+                elif status.st_size and not OWN_SUFFIXES.fullmatch(path.suffix):
                     # The time of the last change of any kind, as copying can keep a file's own time.
                     facts = (path.relative_to(self._folder), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
                     mark = hashlib.blake2b(os.fsencode(" ".join(map(str, facts))), digest_size=8).hexdigest()
-                    present[mark] = self._present.get(mark, (min(status.st_ctime_ns // 1000, now_us), path))
+                    found = (min(status.st_ctime_ns // 1000, now_us), path)
+                    present[mark] = found if was_set_back else self._present.get(mark, found)
         self._present = present
+        unread += [path for _, path, _ in self._unread()]
+        self._note_waiting([*unread, *(fault.filename for fault in faults)], now_us)
+
+    def _note_waiting(self, paths: list[str | Path], now_us: int) -> None:
+        self._waiting_us = {path: min(self._waiting_us.get(path, now_us), now_us) for path in map(str, paths)}
+        waiting = {path for path, since_us in self._waiting_us.items() if now_us - since_us > LONG_WAIT_US}
+        for path in sorted(waiting - self._named_waiting):
+            log.warning("%s has not been read for an hour: it is unfinished, keeps changing or cannot be opened", path)
+        self._named_waiting, self.files = waiting, replace(self.files, waiting=len(waiting))
 
     def _unread(self) -> list[tuple[int, Path, str]]:
         return sorted((*found, mark) for mark, found in self._present.items() if mark not in self._marks_like(mark))

@@ -28,10 +28,13 @@ class FeedRecord(BaseModel):
     earliest_next_us: int = 0  # likewise
     succeeded_us: int | None = None
     error: str | None = None  # of the last poll
+    notice: str | None = None  # what the provider said in place of new data
     stopped_us: int | None = None
     refusals: int = 0  # 403s in a row
     cursor_us: int | None = None  # the provider has nothing new from before this time
     reply_bytes: int = 0
+    epoch_us: int | None = None  # the latest median epoch of any reply or file
+    snapshot_sets: int | None = None  # in the last reply
 
 
 class ProviderRecord(BaseModel):

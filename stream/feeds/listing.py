@@ -27,7 +27,7 @@ def _facts(status: FeedStatus) -> dict[str, str | datetime | None]:
         "state": status.state(now_us()),
         "last_request_time": _time(status.record.requested_us),
         "last_success_time": _time(status.record.succeeded_us),
-        "last_error": status.record.error,
+        "last_error": status.record.error or status.record.notice,
     }
 
 

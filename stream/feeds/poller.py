@@ -7,6 +7,8 @@ import time
 from collections.abc import Callable
 from typing import Self
 
+import numpy as np
+
 from schemas.errors import UserError
 from schemas.settings.feeds import FeedSettings
 from schemas.times import US_PER_SECOND, datetime_from_us
@@ -14,6 +16,7 @@ from stream.feeds.configured import configured_feeds
 from stream.feeds.feed import FOLDER, MINUTE_US, PROVIDERS, Delivery, Feed, PollFailed, Response
 from stream.feeds.ledger import FeedRecord, Ledger, ProviderRecord, read_provider, write_provider
 from stream.feeds.status import FeedMetrics, FeedStatus
+from stream.files.shared_numbers import SharedNumbers
 from stream.process.clock import now_us
 
 log = logging.getLogger(__name__)
@@ -110,15 +113,21 @@ class Poller:
     def _read(self, name: str) -> ProviderRecord:
         provider = read_provider(self._ledger, name)
         times_us = [record.requested_us or 0 for record in provider.feeds.values()]
-        if (ahead_us := max(times_us, default=0) - self._clock()) > MINUTE_US:
-            _set_back(provider, ahead_us)
+        ahead_us = max(times_us, default=0) - self._clock()
+        watched_us = max((record.watched_since_us for record in provider.feeds.values()), default=0)
+        if max(ahead_us, watched_us - self._clock()) > MINUTE_US:
+            _set_back(provider, max(ahead_us, 0), self._clock())
             write_provider(self._ledger, name, provider)
+        if self._retry_us.get(name, 0) > self._clock() + RETRY_US:
+            del self._retry_us[name]
         return provider
 
     def _show(self, provider: ProviderRecord) -> None:
         for feed in self._feeds:
             if feed.name in provider.feeds:
-                self.metrics.statuses[feed.name] = FeedStatus(feed.name, feed.record_in(provider).model_copy())
+                self.metrics.statuses[feed.name] = FeedStatus(
+                    feed.name, feed.record_in(provider).model_copy(), feed.files
+                )
                 self.metrics.polls[feed.name, "ok"] += 0
 
     def _next_poll_us(self, feed: Feed, provider: ProviderRecord) -> int | None:
@@ -141,15 +150,17 @@ class Poller:
     def _poll_feed(self, feed: Feed, provider: ProviderRecord) -> None:
         record, start_us = feed.record_in(provider), self._clock()
         unused = record.requested_us, record.earliest_next_us, list(provider.downloads)
-        record.requested_us = start_us
+        record.requested_us, record.notice = start_us, None
         feed.reserve(provider, start_us)
         write_provider(self._ledger, feed.provider, provider)
         self._retry_us.pop(feed.provider, None)
         try:
             for delivery in feed.fetch(provider, start_us):
-                self._pass_on(delivery)
+                self._pass_on(feed, record, delivery)
         except PollFailed as failure:
             self.metrics.polls[feed.name, failure.result] += 1
+            if failure.response == Response.UNCHANGED:
+                log.info("Feed %s has nothing new until its provider's next update: %s", feed.name, failure)
             _note_failure(provider, record, failure, self._clock())
             if failure.response in (Response.RETRY, Response.STOP_UNSENT):
                 record.requested_us, record.earliest_next_us, provider.downloads = unused
@@ -160,9 +171,20 @@ class Poller:
             record.succeeded_us, record.error, record.refusals, provider.refusals = self._clock(), None, 0, 0
         write_provider(self._ledger, feed.provider, provider)
 
-    def _pass_on(self, delivery: Delivery) -> None:
+    def _pass_on(self, feed: Feed, record: FeedRecord, delivery: Delivery) -> None:
         delivery.sets["known_us"] = self._clock()
         self._deliver(delivery)
+        if len(delivery.sets):
+            epoch_us = max(record.epoch_us or 0, int(np.median(delivery.sets["epoch_us"])))
+            record.epoch_us = min(epoch_us, self._clock())
+        if feed.gives_snapshots:
+            record.snapshot_sets = len(delivery.sets)
+        shared_numbers = SharedNumbers()
+        shared_numbers.see(delivery.sets)
+        shared_numbers.report()
+        self.metrics.rejected.update((feed.name, rejection.cause) for rejection in delivery.rejections)
+        if unused_count := shared_numbers.unused_counts.total():
+            self.metrics.rejected[feed.name, "shared_number"] += unused_count
         for rejection in delivery.rejections[:LOGGED_REJECTIONS]:
             log.warning("Rejected: %s", rejection.describe(delivery.source))
         counts = {
@@ -189,7 +211,7 @@ class Poller:
         said = f"Feed {status.name} is {state}"
         if state == "stale":
             said += f" (no data since {_clock_time(record.succeeded_us or record.watched_since_us)})"
-        said += f": {record.error}." if record.error else "."
+        said += f": {record.error or record.notice}." if record.error or record.notice else "."
         if state == "stopped":
             stops_us = [other.record.stopped_us for other in self.metrics.statuses.values()]
             is_alone = stops_us.count(record.stopped_us) == 1
@@ -202,6 +224,9 @@ class Poller:
 
 
 def _note_failure(provider: ProviderRecord, record: FeedRecord, failure: PollFailed, time_us: int) -> None:
+    if failure.response == Response.UNCHANGED:
+        record.error, record.notice = None, str(failure)
+        return
     record.error = str(failure)
     if failure.response == Response.RETRY:
         return
@@ -219,7 +244,7 @@ def _note_failure(provider: ProviderRecord, record: FeedRecord, failure: PollFai
         one.stopped_us, one.error = time_us, record.error
 
 
-def _set_back(provider: ProviderRecord, by_us: int) -> None:
+def _set_back(provider: ProviderRecord, by_us: int, now_us: int) -> None:
     """The clock was set back. Taking the last request as made just now keeps every limit, and ends the wait in time."""
     provider.failed_us = provider.failed_us and provider.failed_us - by_us
     provider.downloads = [(time_us - by_us, byte_count) for time_us, byte_count in provider.downloads]
@@ -227,6 +252,8 @@ def _set_back(provider: ProviderRecord, by_us: int) -> None:
         record.requested_us = record.requested_us and record.requested_us - by_us
         record.succeeded_us = record.succeeded_us and record.succeeded_us - by_us
         record.earliest_next_us = record.earliest_next_us and record.earliest_next_us - by_us
+        record.watched_since_us = min(record.watched_since_us, now_us)
+        record.cursor_us = record.epoch_us = None  # either could lie ahead
 
 
 def _clock_time(time_us: int) -> str:

@@ -1,9 +1,11 @@
 """HTTP as both providers need it: no redirects, bounded replies, and failures sorted by what to do next."""
 
 import io
+import logging
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import httpx2
 
@@ -16,10 +18,16 @@ from schemas.readers.rejections import Cause, Rejection, quoted
 from stream import __version__
 from stream.feeds.feed import PollFailed, Response
 
+log = logging.getLogger(__name__)
+
 CONNECT_TIMEOUT_S = 10
 TIMEOUTS_FOR_A_REPLY = 5  # a reply that trickles in may take this many time-outs in all
 MAX_REPLY_BYTES = 200 * 2**20
+ERROR_BODY_BYTES = 20_000
+SHOWN_CHARS = 200
 
+_NOT_UPDATED = "has not updated since your last successful"
+_RATE_LIMITED = "violated your query rate limit"
 _SOUND_BUT_UNUSABLE = (Cause.NOT_SGP4, Cause.IMPOSSIBLE_ORBIT)
 _NO_SUCH_GROUP = ("Invalid query", "No GP data found")
 
@@ -40,6 +48,11 @@ def new_client(timeout_s: float, check_status: Callable[[httpx2.Response], None]
 def status_failure(reply: httpx2.Response, if_forbidden: Response) -> PollFailed:
     status = reply.status_code
     said = f"HTTP {status} {httpx2.codes.get_reason_phrase(status)}".strip()
+    words = _words(_error_body(reply))
+    if words and reply.request.method == "GET":  # the reply to a login could echo the password
+        said += f": {words[:SHOWN_CHARS]!r}"
+    if failure := _stated_failure(words, said):
+        return failure
     if 300 <= status < 400:
         message = f"{said} to {quoted(reply.headers.get('location', ''))}, which is not followed; check the feed's URL"
         return PollFailed("redirect", message, Response.STOP_PROVIDER)
@@ -51,6 +64,26 @@ def status_failure(reply: httpx2.Response, if_forbidden: Response) -> PollFailed
     if status >= 500 or status == 408:
         return PollFailed("server_error", said)
     return PollFailed("bad_reply", said, Response.STOP_FEED)
+
+
+def _error_body(reply: httpx2.Response) -> str:
+    with suppress(httpx2.HTTPError):  # the status says enough
+        return next(reply.iter_bytes(ERROR_BODY_BYTES), b"").decode(errors="replace")
+    return ""
+
+
+def _words(text: str) -> str:
+    return " ".join(re.sub(r"(?is)<(style|script)\b.*?</\1>|<[^<>]*+>", " ", text).split())
+
+
+def _stated_failure(words: str, said: str) -> PollFailed | None:
+    """The providers say these two in the body, under a status that means something else."""
+    if _NOT_UPDATED in words:
+        return PollFailed("not_updated", said, Response.UNCHANGED)
+    if _RATE_LIMITED in words:
+        message = f"{said}; the account is over its rate limit, so another client may be using it"
+        return PollFailed("rate_limited", message, Response.COUNT_REFUSAL)
+    return None
 
 
 @contextmanager
@@ -89,6 +122,8 @@ def satcat_in(body: bytes) -> CatalogReading:
     _check(body, len(reading.rows), reading.rejections)
     if not len(reading.rows):
         raise PollFailed("bad_reply", "the SATCAT has no rows")
+    if reading.rejections:
+        log.warning("Rejected %d rows, first %s", len(reading.rejections), reading.rejections[0].describe("SATCAT"))
     return reading
 
 
@@ -104,5 +139,6 @@ def _check(body: bytes, row_count: int, rejections: list[Rejection]) -> None:
         spoils_all = not rejection.position or rejection.cause in (Cause.ERROR_PAGE, Cause.TOO_LARGE)
         if spoils_all or not (row_count or rejection.cause in _SOUND_BUT_UNUSABLE):
             response = Response.STOP_FEED if rejection.text.startswith(_NO_SUCH_GROUP) else Response.WAIT
-            said = " ".join(rejection.text[:200].split()) or rejection.reason
-            raise PollFailed("bad_reply", f"the reply is not data ({rejection.cause}): {said!r}", response)
+            words = _words(rejection.text) or rejection.reason
+            said = f"the reply is not data ({rejection.cause}): {words[:SHOWN_CHARS]!r}"
+            raise _stated_failure(words, said) or PollFailed("bad_reply", said, response)

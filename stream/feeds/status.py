@@ -1,16 +1,16 @@
 """Each feed's state, for people and for Prometheus."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from schemas.errors import UserError
 from schemas.times import US_PER_SECOND
-from stream.feeds.feed import PROVIDERS
+from stream.feeds.feed import FOLDER, PROVIDERS, FileCounts
 from stream.feeds.ledger import FeedRecord, Ledger, read_provider, write_resumed
 
 State = Literal["new", "ok", "failing", "stale", "stopped"]
@@ -20,6 +20,7 @@ State = Literal["new", "ok", "failing", "stale", "stopped"]
 class FeedStatus:
     name: str
     record: FeedRecord
+    files: FileCounts = field(default_factory=FileCounts)
 
     def is_stale(self, now_us: int) -> bool:
         return now_us - (self.record.succeeded_us or self.record.watched_since_us) > self.record.stale_after_us
@@ -61,6 +62,7 @@ class FeedMetrics(Collector):
         self._clock = clock
         self.statuses: dict[str, FeedStatus] = {}
         self.polls: Counter[tuple[str, str]] = Counter()
+        self.rejected: Counter[tuple[str, str]] = Counter()  # by feed and cause
 
     def collect(self) -> Iterator[Metric]:
         def gauge(name: str, text: str) -> GaugeMetricFamily:
@@ -69,11 +71,33 @@ class FeedMetrics(Collector):
         stopped = gauge("stopped", "1 if the feed is stopped until `orbwatch feeds --resume`.")
         stale = gauge("stale", "1 if the feed has had no successful poll for too long.")
         success = gauge("last_success_timestamp_seconds", "When the feed last had a successful poll; 0 if never.")
-        for status in list(self.statuses.values()):
-            stopped.add_metric([status.name], status.record.stopped_us is not None)
-            stale.add_metric([status.name], status.is_stale(self._clock()))
-            success.add_metric([status.name], (status.record.succeeded_us or 0) / US_PER_SECOND)
-        polls = CounterMetricFamily("orbwatch_feed_polls", "Polls, by how they ended.", labels=["feed", "result"])
-        for labels, count in list(self.polls.items()):
-            polls.add_metric(labels, count)
-        yield from (stopped, stale, success, polls)
+        failing = gauge("failing", "1 if the feed's last poll failed.")
+        epoch_age = gauge("epoch_age_seconds", "The age of the median epoch of the feed's freshest reply or file.")
+        snapshot = gauge("snapshot_sets", "Sets in the last reply of a feed that sends all its objects each time.")
+        waiting = gauge("files_waiting", "Files and folders that have been unfinished or unreadable for an hour.")
+        refused = {}
+        for name, status in list(self.statuses.items()):
+            record = status.record
+            stopped.add_metric([name], record.stopped_us is not None)
+            stale.add_metric([name], status.is_stale(self._clock()))
+            success.add_metric([name], (record.succeeded_us or 0) / US_PER_SECOND)
+            failing.add_metric([name], record.error is not None)
+            if record.holds_sets:
+                age_us = self._clock() - (record.epoch_us or record.watched_since_us)
+                epoch_age.add_metric([name], age_us / US_PER_SECOND)
+            if record.snapshot_sets is not None:
+                snapshot.add_metric([name], record.snapshot_sets)
+            if name == FOLDER:
+                waiting.add_metric([name], status.files.waiting)
+                refused[name,] = status.files.refused
+        yield from (stopped, stale, success, failing, epoch_age, snapshot, waiting)
+        yield _counter("polls", "Polls, by how they ended.", ["feed", "result"], self.polls)
+        yield _counter("rejected", "Records of a feed that were not used, by cause.", ["feed", "cause"], self.rejected)
+        yield _counter("files_refused", "Files that gave no set, or were not read to their end.", ["feed"], refused)
+
+
+def _counter(name: str, text: str, labels: list[str], counts: Mapping[Any, int]) -> Metric:
+    family = CounterMetricFamily(f"orbwatch_feed_{name}", text, labels=labels)
+    for values, count in list(counts.items()):
+        family.add_metric(values, count)
+    return family

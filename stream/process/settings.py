@@ -2,13 +2,14 @@
 
 import difflib
 import json
+import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, SecretStr, ValidationError
 from pydantic.fields import FieldInfo
 
 from schemas.errors import UserError
@@ -17,10 +18,14 @@ from schemas.text import printable
 
 PREFIX = "ORBWATCH_"
 FILE_VARIABLE = "ORBWATCH_CONFIG"
-PASTED_MARKS = {
+TYPING_FAULTS = {
     "\N{NO-BREAK SPACE}": "a no-break space: type a plain one",
-    "\N{RIGHT DOUBLE QUOTATION MARK}": "curly quotes: type straight ones",
+    "[\N{RIGHT DOUBLE QUOTATION MARK}\N{RIGHT SINGLE QUOTATION MARK}]": "curly quotes: type straight ones",
     "```": "a Markdown fence: remove the lines of backticks",
+    r"[=\[,]\s*0\d|^\s*0\d": "a number with a leading zero: write 901, not 00901",
+    r'"[^"]*\\': "a backslash in double quotes: put a Windows path in 'single quotes', or use /",
+    r"=\s*(True|False|yes|no|on|off)\s*$": "a switch that must be true or false, in lower case",
+    r"^[^=]*=\s*\[?\s*(?!(?i:true|false|yes|no|on|off)\s*$)[A-Za-z/~.]": "text with no quotes around it",
 }
 Key = tuple[str, ...]
 
@@ -74,6 +79,9 @@ class _Values:
         branch = self.tree
         for name in key[:-1]:
             branch = branch.setdefault(name, {})
+        if kind is Path and isinstance(value, str) and re.search(r"[\b\t\n\f\r]", value):
+            problem = "has a backslash that was read as a control character: use 'single quotes', or /"
+            raise SettingsError(printable(f"{source}: `{'.'.join(key)}` {problem}"))
         if not (_is_section(kind) or get_origin(kind) is dict):
             try:
                 branch[key[-1]] = _converted(value, kind, folder)
@@ -100,8 +108,26 @@ def _read_toml(file: Path) -> dict[str, Any]:
     except UnicodeDecodeError:
         raise SettingsError(f"{file}: not UTF-8 text, which TOML must be. Save it again as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
-        hints = "".join(f". It holds {name}" for mark, name in PASTED_MARKS.items() if mark in text)
-        raise SettingsError(f"{file}: not valid TOML: {error}{hints}") from None
+        raise SettingsError(f"{file}: not valid TOML: {error}{_explained(text, str(error))}") from None
+
+
+def _explained(text: str, error: str) -> str:
+    """The line at fault and its likely cause. Its value is shown only if its setting is known to be no secret."""
+    place = re.search(r"line (\d+)", error)
+    lines = text.rstrip().split("\n")[: int(place[1]) if place else None]
+    causes = "".join(f". It holds {name}" for mark, name in TYPING_FAULTS.items() if re.search(mark, lines[-1]))
+    names = re.findall(r"^\s*(?:[\w-]+\.)*([\w-]+)\s*=", "\n".join(lines), re.MULTILINE)
+    kinds = [
+        str(field.annotation) for key, field in setting_fields() if names and key.split(".")[-1] == _spelled(names[-1])
+    ]
+    is_open = bool(kinds) and not any(SecretStr.__name__ in kind for kind in kinds)
+    # A line that neither starts a value nor goes on with numbers could be anything, a pasted password included.
+    shown = re.match(r"\s*[\w.-]+\s*=.*|\s*(\d+\s*,\s*)+\d*\s*\]?$" if is_open else r"\s*[\w.-]+\s*=", lines[-1])
+    return causes + (f"\n  {printable(shown[0].strip()[:200])}{'' if is_open else ' ...'}" if shown else "")
+
+
+def _spelled(name: str) -> str:
+    return name.strip().lower().replace("-", "_")
 
 
 def _resolve(source: str, typed_key: Key) -> tuple[Key, Any]:
@@ -109,7 +135,7 @@ def _resolve(source: str, typed_key: Key) -> tuple[Key, Any]:
     key: Key = ()
     kind: Any = Settings
     for typed in typed_key:
-        name = typed.strip().lower().replace("-", "_")
+        name = _spelled(typed)
         if get_origin(kind) is dict:
             key, kind = (*key, typed), _plain(get_args(kind)[1])
         elif _is_section(kind) and name in kind.model_fields:

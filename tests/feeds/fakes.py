@@ -11,6 +11,8 @@ from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote, urlsplit
 
+from prometheus_client import CollectorRegistry
+
 from schemas.settings.feeds import FeedSettings
 from schemas.times import datetime_from_us, us_from_datetime
 from stream.feeds.poller import Poller
@@ -62,6 +64,7 @@ class Request:
     headers: dict
     status: int = 0
     reply_bytes: int = 0
+    target: str = ""  # the path as it was sent
 
 
 class FakeProvider:
@@ -94,7 +97,7 @@ class FakeProvider:
         return [request.time_us for request in self.requests if part in request.path]
 
     def _serve(self, handler):
-        request = Request(self.clock(), unquote(handler.path), dict(handler.headers))
+        request = Request(self.clock(), unquote(handler.path), dict(handler.headers), target=handler.path)
         self.requests.append(request)
         reply = self.answer(request, handler.rfile.read(int(handler.headers.get("Content-Length", 0))))
         request.status, request.reply_bytes = reply.status, len(reply.body)
@@ -116,6 +119,7 @@ def iso(time_us):
 
 class FakeCelesTrak(FakeProvider):
     GROUPS = ("active", "stations", "geo")
+    QUERIES = (*GROUPS, "GPZ-PLUS", "A&B (R/B)")
     SATCAT = b"OBJECT_NAME,NORAD_CAT_ID,OBJECT_TYPE,OWNER,LAUNCH_DATE\r\nBASE,90001,PAY,FR,2026-01-02\r\n"
 
     def __init__(self, clock):
@@ -124,7 +128,7 @@ class FakeCelesTrak(FakeProvider):
         self.padding = b""  # sent uncompressed, to make replies large
 
     def answer(self, request, _body):
-        url = urlsplit(request.path)
+        url = urlsplit(request.target)
         if url.path == "/pub/satcat.csv":
             return Reply(body=self.SATCAT)
         query = parse_qs(url.query)
@@ -132,14 +136,14 @@ class FakeCelesTrak(FakeProvider):
             return Reply(400)
         if self.faults:
             return self.faults.popleft()
-        group, update = query["GROUP"][0], request.time_us // (2 * HOUR)
-        if group not in self.GROUPS:
+        group, update = next(iter(query.values()))[0], request.time_us // (2 * HOUR)
+        if group not in self.QUERIES:
             return Reply(404, b"No GP data found")
         if (group, update) in self.served:
             return Reply(403, b"GP data has not updated since your last successful download")
         self.served.add((group, update))
         body = as_csv(
-            [BASE_OMM | {"NORAD_CAT_ID": 100_000 + self.GROUPS.index(group), "EPOCH": iso(update * 2 * HOUR)}]
+            [BASE_OMM | {"NORAD_CAT_ID": 100_000 + self.QUERIES.index(group), "EPOCH": iso(update * 2 * HOUR)}]
         )
         if self.padding or "gzip" not in request.headers.get("Accept-Encoding", ""):
             return Reply(body=body + self.padding)
@@ -219,6 +223,11 @@ class Installation:
 
     def states(self):
         return {status.name: status.state(self.clock()) for status in feed_statuses(self.ledger)}
+
+    def metric(self, poller, name, feed, **labels):
+        registry = CollectorRegistry()
+        registry.register(poller.metrics)
+        return registry.get_sample_value(f"orbwatch_feed_{name}", {"feed": feed, **labels})
 
     def norad_ids(self):
         return [number for delivery in self.deliveries for number in delivery.sets["norad_id"].tolist()]

@@ -166,6 +166,58 @@ def test_three_refusals_over_several_groups_stop_them_all(clock, celestrak):
     assert set(user.states().values()) == {"stopped"}
 
 
+def test_the_belt_is_polled_by_default_and_queries_add_to_that(clock, celestrak):
+    user = Installation(clock, celestrak={"url": celestrak.url, "queries": ["name = a&b (r/b)"]}, satcat=False)
+    user.run_for(DAY, step_us=30 * MINUTE)
+    assert user.states() == {f"celestrak/{name}": "ok" for name in ("active", "special=gpz-plus", "name=a&b (r/b)")}
+    assert np.diff(celestrak.times("SPECIAL=GPZ-PLUS&FORMAT=csv")).min() >= 2 * HOUR
+    with pytest.raises(ValueError, match="CATNR=25544"):
+        Installation(clock, celestrak={"queries": ["FORMAT=tle"]})
+
+
+@pytest.mark.parametrize("status", [403, 200])
+def test_data_that_has_not_updated_is_routine_until_it_goes_stale(clock, celestrak, status, caplog):
+    user = installation(clock, celestrak)
+    celestrak.faults.extend([Reply(status, b"GP data has not updated since your last successful\ndownload")] * 5)
+    with user.start() as poller:
+        poller.poll_once(clock.sleep)
+    assert user.states() == {"celestrak/active": "new", "celestrak-satcat": "ok"}
+    user.run_for(9 * HOUR)
+    assert user.states()["celestrak/active"] == "stale" and "has not updated" in caplog.text
+    user.run_for(2 * HOUR)
+    assert user.norad_ids() == [100_000] and np.diff(celestrak.times("gp.php")).min() >= 2 * HOUR
+
+
+def test_an_errors_body_is_shown(clock, celestrak, caplog):
+    celestrak.faults.append(Reply(403, b"<style>p {}</style><h3>Your address\nwas blocked</h3>"))
+    installation(clock, celestrak).run_for(MINUTE)
+    assert "HTTP 403 Forbidden: 'Your address was blocked'" in caplog.text
+
+
+def test_a_feed_that_freezes_shrinks_or_sends_bad_rows_shows_in_its_own_metrics(clock, celestrak):
+    user, feed = installation(clock, celestrak, ("active",), satcat=False), "celestrak/active"
+    celestrak.faults.append(Reply(body=BODY))
+    assert user.metric(user.run_for(MINUTE), "snapshot_sets", feed) == 2
+    celestrak.faults.extend([Reply(body=as_csv([BASE_OMM, BASE_OMM | {"EPHEMERIS_TYPE": 4}]))] * 99)
+    poller = user.run_for(5 * DAY, step_us=5 * HOUR)
+    assert (user.states()[feed], user.metric(poller, "snapshot_sets", feed)) == ("ok", 1)
+    assert user.metric(poller, "epoch_age_seconds", feed) > 4.8 * 86_400
+    assert user.metric(poller, "rejected_total", feed, cause="not_sgp4") == len(celestrak.requests) - 1
+
+
+def test_a_clock_set_back_while_the_provider_is_out_of_reach_hides_nothing(clock, closed_url):
+    clock.us += 400 * DAY
+    user = Installation(clock, celestrak={"url": closed_url, "groups": ["geo"]}, satcat=False)
+    with user.start() as poller:
+        poller.poll()
+        clock.us = START
+        poller.poll()
+    assert user.metric(poller, "polls_total", "celestrak/geo", result="unreachable") == 2
+    assert user.metric(poller, "failing", "celestrak/geo") == 1
+    clock.us += 8 * HOUR
+    assert user.states() == {"celestrak/geo": "stale"}
+
+
 def test_a_mistyped_group_stops_only_itself(clock, celestrak):
     user = installation(clock, celestrak, ("statoins", "Active"), satcat=False)
     user.run_for(MINUTE)

@@ -84,6 +84,47 @@ def test_a_folder_that_vanishes_and_returns_is_watched_again(user, tmp_path, clo
     assert user.norad_ids() == [90001]
 
 
+def test_files_that_are_set_aside_are_counted_and_hold_up_no_other(user, tmp_path, clock, caplog):
+    (tmp_path / "abandoned.part").write_bytes(tle())
+    (tmp_path / "unmounted").symlink_to(tmp_path / "nowhere")
+    (tmp_path / "page.tle").write_bytes(ERROR_PAGE)
+    (tmp_path / "good.tle").write_bytes(tle())
+    clock.us += MINUTE
+    with user.start() as poller:
+        poller.poll()
+        assert (user.norad_ids(), user.metric(poller, "files_waiting", "folder")) == ([90001], 0)
+        clock.us += 2 * HOUR
+        poller.poll()
+    assert [user.metric(poller, name, "folder") for name in ("files_waiting", "files_refused_total")] == [2, 1]
+    assert "abandoned.part has not been read" in caplog.text
+
+
+def test_a_file_that_never_settles_is_counted(user, tmp_path, clock):
+    clock.us -= 3 * HOUR  # so that each change is as new as the scan
+    with user.start() as poller:
+        for count in range(1, 4):
+            (tmp_path / "a.tle").write_bytes(tle() * count)
+            poller.poll()
+            clock.us += 40 * MINUTE
+    assert (user.deliveries, user.metric(poller, "files_waiting", "folder")) == ([], 1)
+
+
+def test_a_file_that_failed_to_open_is_tried_again(user, tmp_path, clock, monkeypatch):
+    def failing_share(*_, **__):
+        raise OSError(5, "Input/output error")
+
+    (tmp_path / "a.tle").write_bytes(tle())
+    clock.us += MINUTE
+    with user.start() as poller:
+        with monkeypatch.context() as patch:
+            patch.setattr("stream.files.sources.open", failing_share, raising=False)
+            poller.poll()
+        assert user.states() == {"folder": "failing"}
+        clock.us += 11 * MINUTE
+        poller.poll()
+    assert user.norad_ids() == [90001]
+
+
 def test_a_stale_feed_shows_in_the_log_and_the_metrics(user, tmp_path, clock, caplog):
     (tmp_path / "a.tle").write_bytes(tle())
     registry, labels = CollectorRegistry(), {"feed": "folder"}

@@ -101,6 +101,22 @@ def test_a_lasting_fault_stops_the_feed(clock, space_track, fault):
     assert user.states()["space-track"] == "stopped"
 
 
+@pytest.mark.parametrize("status", [500, 200])
+def test_a_broken_rate_limit_is_shown_and_the_third_stops_the_feeds(clock, space_track, status, caplog):
+    user = installation(clock, space_track, satcat=False)
+    space_track.faults.extend([Reply(status, b'[{"error": "You have violated your query rate limit."}]')] * 9)
+    user.run_for(DAY, step_us=10 * MINUTE)
+    assert (len(space_track.times(GP)), user.states()) == (3, {"space-track": "stopped"})
+    assert "violated your query rate limit" in caplog.text
+
+
+def test_replies_that_stay_empty_age_the_feeds_epochs(clock, space_track):
+    user = installation(clock, space_track, satcat=False)
+    user.run_for(MINUTE)
+    space_track.faults.extend([Reply(body=b"[]")] * 99)
+    assert user.metric(user.run_for(4 * DAY, step_us=8 * HOUR), "epoch_age_seconds", "space-track") > 4 * 86_400
+
+
 @pytest.mark.parametrize("empty", [Reply(body=b"[]"), Reply(204)])
 def test_an_empty_result_is_a_success(clock, space_track, empty):
     user = installation(clock, space_track)
@@ -155,7 +171,7 @@ def test_a_single_poll_waits_out_the_top_of_the_hour(clock, space_track):
 
 
 def test_with_both_providers_satcat_comes_from_one(clock, celestrak, space_track):
-    user = installation(clock, space_track, celestrak={"url": celestrak.url})
+    user = installation(clock, space_track, celestrak={"url": celestrak.url, "groups": ["active"]})
     user.run_for(12 * HOUR, step_us=10 * MINUTE)
     assert [delivery.source for delivery in user.deliveries if delivery.satcat is not None] == ["celestrak-satcat"]
     assert set(user.states()) == {"celestrak/active", "celestrak-satcat", "space-track"}
