@@ -74,8 +74,8 @@ def _yaml(content: Json) -> str:
 def _expression(rule: Json, terms: dict[str, str]) -> str:
     expression = rule["expr"]
     if condition := rule.get("held_while"):
-        firing = f'ALERTS{{alertname="{rule["alert"]}", alertstate="firing"}}'
-        held = f"max without (alertname, alertstate, severity, service) ({firing})"
+        firing = f'ALERTS{{alertname="{rule["alert"]}", alertstate="firing", job="JOB"}}'
+        held = f"max without (alertname, alertstate, severity, service, job) ({firing})"
         expression = f"({expression.strip()}) or ({held} and on () ({condition}))"
     for name, meaning in reversed(terms.items()):  # a term may use those above it
         expression = expression.replace(name, meaning.strip())
@@ -94,7 +94,7 @@ def _prometheus_rule(rule: Json, terms: dict[str, str], entries: dict[str, str],
         "alert": rule["alert"],
         "expr": _expression(rule, terms).replace('"JOB"', json.dumps(site.job)),
         "for": rule["for"],
-        "labels": {"severity": rule["severity"], "service": "orbwatch"},
+        "labels": {"severity": rule["severity"], "service": "orbwatch", "job": site.job},
         "annotations": annotations,
     }
 

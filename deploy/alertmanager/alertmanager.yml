@@ -1,7 +1,7 @@
 route:
   receiver: on-call
   # One notification for each event, group, feed, fleet or receiver.
-  group_by: [alertname, event_id, group, feed, fleet, receiver]
+  group_by: [alertname, job, event_id, group, feed, fleet, receiver]
   group_wait: 5s
   group_interval: 5m
   repeat_interval: 24h
@@ -17,6 +17,7 @@ receivers:
   - name: on-call
     # webhook_configs:
     #   - url: https://pager.example.org/orbwatch
+    #     send_resolved: false  # Alertmanager also resolves every alert when Prometheus has been down for minutes
   # Name a service on another machine that pages you when these calls stop. It is your only alarm if this one dies.
   - name: dead-mans-switch
     # webhook_configs:
@@ -29,3 +30,4 @@ inhibit_rules:
     equal: [event_id]
   - source_matchers: ['alertname =~ "OrbwatchAbsent|OrbwatchShardsUnowned"']
     target_matchers: [alertname = OrbwatchWorkerMissing]
+    equal: [job]

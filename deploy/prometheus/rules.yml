@@ -4,14 +4,15 @@ groups:
   rules:
   - alert: OrbwatchPairCritical
     expr: (max by (event_id, kind, objects, fleets, link, providers) ( max_over_time(orbwatch_open_warning{job="orbwatch",
-      mode="live", type="pair", severity="critical"}[5m]))) or (max without (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchPairCritical",
-      alertstate="firing"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance)
-      orbwatch_ready{job="orbwatch"} == 0)) == 12) or max(max_over_time(orbwatch_open_warnings_unlisted{job="orbwatch", mode="live"}[5m]))
-      > 0))
+      mode="live", type="pair", severity="critical"}[5m]))) or (max without (alertname, alertstate, severity, service, job)
+      (ALERTS{alertname="OrbwatchPairCritical", alertstate="firing", job="orbwatch"}) and on () (absent(count(max by (shard)
+      (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12) or max(max_over_time(orbwatch_open_warnings_unlisted{job="orbwatch",
+      mode="live"}[5m])) > 0))
     for: 0s
     labels:
       severity: critical
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: 'Confirmed approach to a protected object: {{ .Labels.objects }}'
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchpaircritical
@@ -21,14 +22,15 @@ groups:
       description: 'Data: {{ .Labels.providers }}. The evidence: {{ .Labels.link }}'
   - alert: OrbwatchPairWarning
     expr: (max by (event_id, kind, objects, fleets, link, providers) ( max_over_time(orbwatch_open_warning{job="orbwatch",
-      mode="live", type="pair", severity="warning"}[5m]))) or (max without (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchPairWarning",
-      alertstate="firing"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance)
-      orbwatch_ready{job="orbwatch"} == 0)) == 12) or max(max_over_time(orbwatch_open_warnings_unlisted{job="orbwatch", mode="live"}[5m]))
-      > 0))
+      mode="live", type="pair", severity="warning"}[5m]))) or (max without (alertname, alertstate, severity, service, job)
+      (ALERTS{alertname="OrbwatchPairWarning", alertstate="firing", job="orbwatch"}) and on () (absent(count(max by (shard)
+      (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12) or max(max_over_time(orbwatch_open_warnings_unlisted{job="orbwatch",
+      mode="live"}[5m])) > 0))
     for: 0s
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: '{{ .Labels.objects }}: {{ .Labels.kind }}'
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchpairwarning
@@ -37,14 +39,15 @@ groups:
       description: 'Data: {{ .Labels.providers }}. The evidence: {{ .Labels.link }}'
   - alert: OrbwatchObjectWarning
     expr: (max by (event_id, kind, activity, objects, fleets, link, providers) ( max_over_time(orbwatch_open_warning{job="orbwatch",
-      mode="live", type="object"}[5m]))) or (max without (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchObjectWarning",
-      alertstate="firing"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance)
-      orbwatch_ready{job="orbwatch"} == 0)) == 12) or max(max_over_time(orbwatch_open_warnings_unlisted{job="orbwatch", mode="live"}[5m]))
-      > 0))
+      mode="live", type="object"}[5m]))) or (max without (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchObjectWarning",
+      alertstate="firing", job="orbwatch"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} ==
+      1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12) or max(max_over_time(orbwatch_open_warnings_unlisted{job="orbwatch",
+      mode="live"}[5m])) > 0))
     for: 0s
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: '{{ .Labels.objects }}: {{ or .Labels.activity .Labels.kind }}'
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchobjectwarning
@@ -53,13 +56,14 @@ groups:
       description: 'Data: {{ .Labels.providers }}. The evidence: {{ .Labels.link }}'
   - alert: OrbwatchWarningsUnlisted
     expr: (max(max_over_time(orbwatch_open_warnings_unlisted{job="orbwatch", mode="live"}[5m])) > 0) or (max without (alertname,
-      alertstate, severity, service) (ALERTS{alertname="OrbwatchWarningsUnlisted", alertstate="firing"}) and on () (absent(count(max
-      by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) ==
-      12)))
+      alertstate, severity, service, job) (ALERTS{alertname="OrbwatchWarningsUnlisted", alertstate="firing", job="orbwatch"})
+      and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"}
+      == 0)) == 12)))
     for: 0s
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: More warnings are open than the metrics can list. The page has them all.
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchwarningsunlisted
@@ -67,13 +71,14 @@ groups:
         threshold.'
   - alert: OrbwatchOwnerRate
     expr: (max by (group, kind, measure, link, providers) ( max_over_time(orbwatch_rate_warning{job="orbwatch", mode="live",
-      dimension="owner"}[5m])) > 0) or (max without (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchOwnerRate",
-      alertstate="firing"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance)
-      orbwatch_ready{job="orbwatch"} == 0)) == 12)))
+      dimension="owner"}[5m])) > 0) or (max without (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchOwnerRate",
+      alertstate="firing", job="orbwatch"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} ==
+      1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12)))
     for: 0s
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: 'Objects of owner {{ .Labels.group }} have left their pattern of life: {{ .Labels.kind }} in {{ .Labels.measure
         }}'
@@ -83,13 +88,14 @@ groups:
       description: 'Data: {{ .Labels.providers }}. The evidence: {{ .Labels.link }}'
   - alert: OrbwatchFleetRate
     expr: (max by (group, kind, measure, link, providers) ( max_over_time(orbwatch_rate_warning{job="orbwatch", mode="live",
-      dimension="fleet"}[5m])) > 0) or (max without (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchFleetRate",
-      alertstate="firing"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance)
-      orbwatch_ready{job="orbwatch"} == 0)) == 12)))
+      dimension="fleet"}[5m])) > 0) or (max without (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchFleetRate",
+      alertstate="firing", job="orbwatch"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} ==
+      1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12)))
     for: 0s
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: 'Objects of fleet {{ .Labels.group }} have left their pattern of life: {{ .Labels.kind }} in {{ .Labels.measure
         }}'
@@ -99,13 +105,14 @@ groups:
       description: 'Data: {{ .Labels.providers }}. The evidence: {{ .Labels.link }}'
   - alert: OrbwatchMissionRate
     expr: (max by (group, kind, measure, link, providers) ( max_over_time(orbwatch_rate_warning{job="orbwatch", mode="live",
-      dimension="mission"}[5m])) > 0) or (max without (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchMissionRate",
-      alertstate="firing"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance)
-      orbwatch_ready{job="orbwatch"} == 0)) == 12)))
+      dimension="mission"}[5m])) > 0) or (max without (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchMissionRate",
+      alertstate="firing", job="orbwatch"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} ==
+      1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12)))
     for: 0s
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: 'Objects of mission class {{ .Labels.group }} have left their pattern of life: {{ .Labels.kind }} in {{ .Labels.measure
         }}'
@@ -114,13 +121,14 @@ groups:
       description: 'Data: {{ .Labels.providers }}. The evidence: {{ .Labels.link }}'
   - alert: OrbwatchRegimeRate
     expr: (max by (group, kind, measure, link, providers) ( max_over_time(orbwatch_rate_warning{job="orbwatch", mode="live",
-      dimension="regime"}[5m])) > 0) or (max without (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchRegimeRate",
-      alertstate="firing"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance)
-      orbwatch_ready{job="orbwatch"} == 0)) == 12)))
+      dimension="regime"}[5m])) > 0) or (max without (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchRegimeRate",
+      alertstate="firing", job="orbwatch"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} ==
+      1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12)))
     for: 0s
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: 'Objects in {{ .Labels.group }} have left their pattern of life: {{ .Labels.kind }} in {{ .Labels.measure }}'
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchregimerate
@@ -134,31 +142,34 @@ groups:
     labels:
       severity: critical
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: No orbwatch process answers, so nothing is being watched
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchabsent
       runbook: Read the processes' last log lines, which name the cause. If they run, check Prometheus's targets and job name.
         They listen on loopback unless `host` is set.
   - alert: OrbwatchInstanceDown
-    expr: ((up{job="orbwatch"} == bool 0) > 0 and on () count(up{job="orbwatch"} == 1)) or (max without (alertname, alertstate,
-      severity, service) (ALERTS{alertname="OrbwatchInstanceDown", alertstate="firing"}) and on () (absent(up{job="orbwatch"}
-      == 1)))
+    expr: (max by (instance) (up{job="orbwatch"} == bool 0) > 0 and on () count(up{job="orbwatch"} == 1)) or (max without
+      (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchInstanceDown", alertstate="firing", job="orbwatch"})
+      and on () (absent(up{job="orbwatch"} == 1)))
     for: 5m
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: '{{ .Labels.instance }} does not answer'
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchinstancedown
       runbook: Read its log, and check whether it ran out of memory. Without the poller, no data comes.
   - alert: OrbwatchNotReady
     expr: (count by (reason) (max_over_time(orbwatch_not_ready{job="orbwatch"}[1m]))) or (max without (alertname, alertstate,
-      severity, service) (ALERTS{alertname="OrbwatchNotReady", alertstate="firing"}) and on () (absent(up{job="orbwatch"}
+      severity, service, job) (ALERTS{alertname="OrbwatchNotReady", alertstate="firing", job="orbwatch"}) and on () (absent(up{job="orbwatch"}
       == 1)))
     for: 5m
     labels:
       severity: critical
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: 'An orbwatch process cannot do its work: {{ .Labels.reason }}'
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchnotready
@@ -167,11 +178,13 @@ groups:
   - alert: OrbwatchShardsUnowned
     expr: (12 - (count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"}
       == 0)) or vector(0)) > 0 and on () count(up{job="orbwatch"} == 1)) or (max without (alertname, alertstate, severity,
-      service) (ALERTS{alertname="OrbwatchShardsUnowned", alertstate="firing"}) and on () (absent(up{job="orbwatch"} == 1)))
+      service, job) (ALERTS{alertname="OrbwatchShardsUnowned", alertstate="firing", job="orbwatch"}) and on () (absent(up{job="orbwatch"}
+      == 1)))
     for: 5m
     labels:
       severity: critical
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: Some shards have no worker that is ready, so their objects and pairs raise no alert
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchshardsunowned
@@ -183,19 +196,21 @@ groups:
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: Fewer workers are running than in the last hours
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchworkermissing
       runbook: 'The others have taken over: watch the lag. After scaling down, this ends within five hours.'
   - alert: OrbwatchLagging
     expr: (max(orbwatch_lag_seconds{job="orbwatch"} unless on (instance) orbwatch_live{job="orbwatch"} == 0) > 300) or (max
-      without (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchLagging", alertstate="firing"}) and on
-      () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"}
+      without (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchLagging", alertstate="firing", job="orbwatch"})
+      and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"}
       == 0)) == 12)))
     for: 10m
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: Input waits more than five minutes, so alerts come late
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchlagging
@@ -206,6 +221,7 @@ groups:
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: '{{ .Labels.instance }} could not save its state'
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchcheckpointfailing
@@ -214,13 +230,14 @@ groups:
   rules:
   - alert: OrbwatchFeedStopped
     expr: (max by (feed) (max_over_time(orbwatch_feed_stopped{job="orbwatch"}[2m])) > 0) or (max without (alertname, alertstate,
-      severity, service) (ALERTS{alertname="OrbwatchFeedStopped", alertstate="firing"}) and on () (absent(orbwatch_feed_stopped{job="orbwatch"})
+      severity, service, job) (ALERTS{alertname="OrbwatchFeedStopped", alertstate="firing", job="orbwatch"}) and on () (absent(orbwatch_feed_stopped{job="orbwatch"})
       and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"}
       == 0)) == 12) or count(up{job="orbwatch"} == 0))))
     for: 1m
     labels:
       severity: critical
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: Feed {{ .Labels.feed }} is stopped until someone resumes it
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchfeedstopped
@@ -228,13 +245,14 @@ groups:
         run `orbwatch feeds --resume NAME`.
   - alert: OrbwatchFeedStale
     expr: (max by (feed) (max_over_time(orbwatch_feed_stale{job="orbwatch"}[2m])) > 0 unless max by (feed) (max_over_time(orbwatch_feed_stopped{job="orbwatch"}[2m]))
-      > 0) or (max without (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchFeedStale", alertstate="firing"})
-      and on () (absent(orbwatch_feed_stopped{job="orbwatch"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"}
+      > 0) or (max without (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchFeedStale", alertstate="firing",
+      job="orbwatch"}) and on () (absent(orbwatch_feed_stopped{job="orbwatch"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"}
       == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12) or count(up{job="orbwatch"} == 0))))
     for: 10m
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: Feed {{ .Labels.feed }} has had no successful poll for too long
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchfeedstale
@@ -243,39 +261,42 @@ groups:
   - alert: OrbwatchNeverLive
     expr: ((max(orbwatch_live{job="orbwatch"} and on (instance) orbwatch_info{job="orbwatch", role=~"run|worker"}) == bool
       0) > 0 unless sum(increase(orbwatch_sets_read_total{job="orbwatch", outcome!~"duplicate|late"}[15m])) > 0) or (max without
-      (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchNeverLive", alertstate="firing"}) and on () (absent(count(max
-      by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) ==
-      12)))
+      (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchNeverLive", alertstate="firing", job="orbwatch"})
+      and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"}
+      == 0)) == 12)))
     for: 30m
     labels:
       severity: critical
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: The monitor has taken no live element set yet, so it can raise no alert
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchneverlive
       runbook: Check that a feed or `publish --poll` runs, with the right broker and prefix, and has sets newer than your
         history.
   - alert: OrbwatchNoNewData
-    expr: (min(orbwatch_data_age_seconds{job="orbwatch"}) > 24 * 3600) or (max without (alertname, alertstate, severity, service)
-      (ALERTS{alertname="OrbwatchNoNewData", alertstate="firing"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"}
-      == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12)))
+    expr: (min(orbwatch_data_age_seconds{job="orbwatch"}) > 24 * 3600) or (max without (alertname, alertstate, severity, service,
+      job) (ALERTS{alertname="OrbwatchNoNewData", alertstate="firing", job="orbwatch"}) and on () (absent(count(max by (shard)
+      (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12)))
     for: 10m
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: No new element set has come for a day
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchnonewdata
       runbook: On the health dashboard, only duplicates means a frozen provider. No sets at all means a wrong broker or prefix.
   - alert: OrbwatchSetsOld
     expr: (min(orbwatch_epoch_age_seconds{job="orbwatch"}) > 2 * 24 * 3600 and on () max(orbwatch_live{job="orbwatch"}) ==
-      1) or (max without (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchSetsOld", alertstate="firing"})
-      and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"}
-      == 0)) == 12)))
+      1) or (max without (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchSetsOld", alertstate="firing",
+      job="orbwatch"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance)
+      orbwatch_ready{job="orbwatch"} == 0)) == 12)))
     for: 10m
     labels:
       severity: critical
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: 'Nine in ten objects have no set from the last two days: the feed is frozen or behind, or the clock is fast'
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchsetsold
@@ -283,13 +304,14 @@ groups:
         old raise no warning.'
   - alert: OrbwatchFewObjectsUpdating
     expr: (1 - max(orbwatch_objects_updated_ratio{job="orbwatch"}) > 0.5 and on () max(orbwatch_live{job="orbwatch"}) == 1)
-      or (max without (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchFewObjectsUpdating", alertstate="firing"})
-      and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"}
-      == 0)) == 12)))
+      or (max without (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchFewObjectsUpdating", alertstate="firing",
+      job="orbwatch"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance)
+      orbwatch_ready{job="orbwatch"} == 0)) == 12)))
     for: 10m
     labels:
       severity: critical
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: Fewer than half of the objects have a set from the last three days, so the others are not watched
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchfewobjectsupdating
@@ -297,25 +319,28 @@ groups:
         count for 60 days: silence this meanwhile.'
   - alert: OrbwatchClockWrong
     expr: (-min(orbwatch_data_age_seconds{job="orbwatch"}) > 3600 or -min(orbwatch_epoch_age_seconds{job="orbwatch"}) > 24
-      * 3600 and on () max(orbwatch_live{job="orbwatch"}) == 1) or (max without (alertname, alertstate, severity, service)
-      (ALERTS{alertname="OrbwatchClockWrong", alertstate="firing"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"}
-      == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12)))
+      * 3600 and on () max(orbwatch_live{job="orbwatch"}) == 1) or (max without (alertname, alertstate, severity, service,
+      job) (ALERTS{alertname="OrbwatchClockWrong", alertstate="firing", job="orbwatch"}) and on () (absent(count(max by (shard)
+      (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12)))
     for: 10m
     labels:
       severity: critical
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: 'The monitor''s data lies in the future: this clock is slow, or a clock was fast'
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchclockwrong
       runbook: Set the clocks of this machine and the brokers. The monitor recovers with the next sets.
   - alert: OrbwatchBrokerClock
     expr: (max(abs(orbwatch_broker_clock_skew_seconds{job="orbwatch"})) > 300) or (max without (alertname, alertstate, severity,
-      service) (ALERTS{alertname="OrbwatchBrokerClock", alertstate="firing"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"}
-      == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12)))
+      service, job) (ALERTS{alertname="OrbwatchBrokerClock", alertstate="firing", job="orbwatch"}) and on () (absent(count(max
+      by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) ==
+      12)))
     for: 10m
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: The clocks of the broker and a worker differ by more than five minutes
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchbrokerclock
@@ -327,6 +352,7 @@ groups:
     labels:
       severity: critical
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: 'Input was gone from Kafka before it was read: {{ .Labels.reason }}'
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchinputlost
@@ -334,26 +360,28 @@ groups:
         the topic's retention.
   - alert: OrbwatchDeadLetters
     expr: (sum(increase(orbwatch_sets_rejected_total{job="orbwatch"}[3h])) > 10 + 0.01 * sum(increase(orbwatch_sets_read_total{job="orbwatch"}[3h]))
-      and on () max(orbwatch_live{job="orbwatch"}) == 1) or (max without (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchDeadLetters",
-      alertstate="firing"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance)
-      orbwatch_ready{job="orbwatch"} == 0)) == 12)))
+      and on () max(orbwatch_live{job="orbwatch"}) == 1) or (max without (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchDeadLetters",
+      alertstate="firing", job="orbwatch"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} ==
+      1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12)))
     for: 5m
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: More than 1% of the input of the last three hours was rejected
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchdeadletters
       runbook: Read the reasons in the log or the topic `dead-letters`. `orbwatch check FILE` shows each fault in a sample.
   - alert: OrbwatchCatalogFull
     expr: (sum(increase(orbwatch_sets_rejected_total{job="orbwatch", reason="too_many_objects"}[6h])) > 0 and on () max(orbwatch_live{job="orbwatch"})
-      == 1) or (max without (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchCatalogFull", alertstate="firing"})
-      and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"}
-      == 0)) == 12)))
+      == 1) or (max without (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchCatalogFull", alertstate="firing",
+      job="orbwatch"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance)
+      orbwatch_ready{job="orbwatch"} == 0)) == 12)))
     for: 0s
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: New objects are turned away, as `max_objects` is reached
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchcatalogfull
@@ -361,25 +389,28 @@ groups:
   - alert: OrbwatchFleetUnprotected
     expr: (max by (fleet) (max_over_time(orbwatch_fleet_dropped{job="orbwatch"}[5m])) or (max by (fleet) (orbwatch_fleet_objects{job="orbwatch",
       protected="true"}) == bool 0) > 0 and on () max(orbwatch_live{job="orbwatch"}) == 1) or (max without (alertname, alertstate,
-      severity, service) (ALERTS{alertname="OrbwatchFleetUnprotected", alertstate="firing"}) and on () (absent(count(max by
-      (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12)))
+      severity, service, job) (ALERTS{alertname="OrbwatchFleetUnprotected", alertstate="firing", job="orbwatch"}) and on ()
+      (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"}
+      == 0)) == 12)))
     for: 5m
     labels:
       severity: critical
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: 'Fleet {{ .Labels.fleet }} protects nothing: the settings dropped it, or it matches no object'
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchfleetunprotected
       runbook: Check `--config` and the fleet's patterns. If you dropped it on purpose, this ends in a day.
   - alert: OrbwatchFleetUnmatched
     expr: (max by (entry) (orbwatch_fleet_unmatched{job="orbwatch"}) and on () max(orbwatch_live{job="orbwatch"}) == 1) or
-      (max without (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchFleetUnmatched", alertstate="firing"})
-      and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"}
-      == 0)) == 12)))
+      (max without (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchFleetUnmatched", alertstate="firing",
+      job="orbwatch"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance)
+      orbwatch_ready{job="orbwatch"} == 0)) == 12)))
     for: 10m
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: '{{ .Labels.entry }}'
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchfleetunmatched
@@ -387,13 +418,14 @@ groups:
 - name: orbwatch-delivery
   rules:
   - alert: OrbwatchWebhookFailing
-    expr: (max(orbwatch_webhook_failing{job="orbwatch"}) > 0) or (max without (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchWebhookFailing",
-      alertstate="firing"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance)
-      orbwatch_ready{job="orbwatch"} == 0)) == 12)))
+    expr: (max(orbwatch_webhook_failing{job="orbwatch"}) > 0) or (max without (alertname, alertstate, severity, service, job)
+      (ALERTS{alertname="OrbwatchWebhookFailing", alertstate="firing", job="orbwatch"}) and on () (absent(count(max by (shard)
+      (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12)))
     for: 10m
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: The webhook does not take alerts
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchwebhookfailing
@@ -401,26 +433,28 @@ groups:
         use the page.
   - alert: OrbwatchReceiverFailing
     expr: (max by (receiver) (orbwatch_receiver_failing{job="orbwatch", receiver!="webhook"}) > 0) or (max without (alertname,
-      alertstate, severity, service) (ALERTS{alertname="OrbwatchReceiverFailing", alertstate="firing"}) and on () (absent(count(max
-      by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) ==
-      12)))
-    for: 10m
-    labels:
-      severity: warning
-      service: orbwatch
-    annotations:
-      summary: Receiver {{ .Labels.receiver }} does not take alerts
-      runbook_url: http://127.0.0.1:8642/runbook#orbwatchreceiverfailing
-      runbook: Read the status in the log, and check that receiver's `url`. Its alerts are kept and retried.
-  - alert: OrbwatchReceiverUnmatched
-    expr: (max by (receiver, entry) (orbwatch_receiver_unmatched{job="orbwatch"}) and on () max(orbwatch_live{job="orbwatch"})
-      == 1) or (max without (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchReceiverUnmatched", alertstate="firing"})
+      alertstate, severity, service, job) (ALERTS{alertname="OrbwatchReceiverFailing", alertstate="firing", job="orbwatch"})
       and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"}
       == 0)) == 12)))
     for: 10m
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
+    annotations:
+      summary: Receiver {{ .Labels.receiver }} does not take alerts
+      runbook_url: http://127.0.0.1:8642/runbook#orbwatchreceiverfailing
+      runbook: Read the status in the log, and check that receiver's `url`. Its alerts are kept and retried.
+  - alert: OrbwatchReceiverUnmatched
+    expr: (max by (receiver, entry) (orbwatch_receiver_unmatched{job="orbwatch"}) and on () max(orbwatch_live{job="orbwatch"})
+      == 1) or (max without (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchReceiverUnmatched",
+      alertstate="firing", job="orbwatch"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} ==
+      1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12)))
+    for: 10m
+    labels:
+      severity: warning
+      service: orbwatch
+      job: orbwatch
     annotations:
       summary: Receiver {{ .Labels.receiver }} filters on {{ .Labels.entry }}, which matches nothing
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchreceiverunmatched
@@ -431,6 +465,7 @@ groups:
     labels:
       severity: critical
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: 'TEST: this is a drill, and nothing has happened in orbit'
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchdrill
@@ -441,6 +476,7 @@ groups:
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: 'TEST: this is a drill, and nothing has happened in orbit'
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchdrillwarning
@@ -451,6 +487,7 @@ groups:
     labels:
       severity: none
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: This always fires. If it stops arriving, Prometheus or Alertmanager is down.
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchwatchdog

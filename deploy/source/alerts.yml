@@ -94,7 +94,7 @@ health:
   - alert: OrbwatchInstanceDown
     severity: warning
     for: 5m
-    expr: (up{job="JOB"} == bool 0) > 0 and on () count(up{job="JOB"} == 1)
+    expr: max by (instance) (up{job="JOB"} == bool 0) > 0 and on () count(up{job="JOB"} == 1)
     held_while: absent(up{job="JOB"} == 1)
     summary: "{{ .Labels.instance }} does not answer"
   - alert: OrbwatchNotReady

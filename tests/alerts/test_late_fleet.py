@@ -19,8 +19,8 @@ from tests.scenes import WEIGHTS
 
 
 def test_the_critical_alert_passes_the_fleet_filter_of_a_receiver_tail_and_the_page(tmp_path, receiver):
-    sets = fly(in_line(0, -20), 29, hop(CHASER, 12, -300, 2), hop(CHASER, 25, 315, 3))
-    is_early = sets["known_us"] / 86_400e6 < START_DAY + 11
+    sets = fly(in_line(0, -5), 27, hop(CHASER, 10, -80, 2), hop(CHASER, 20, 80, 5))
+    is_early = sets["known_us"] / 86_400e6 < START_DAY + 9
     protecting = Settings(
         fleets={"ours": {"norad_ids": [TARGET], "protected": True}},
         webhook={"url": receiver.url, "fleets": ["ours"], "severity": "critical"},

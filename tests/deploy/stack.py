@@ -58,20 +58,21 @@ def store_history(state, sets, satcat=None, missions=None):
 
 
 @contextmanager
-def watching(folder, ports):
+def watching(folder, ports, is_hurried=True):
     """Scrapes orbwatch on these ports of this machine."""
     with ExitStack() as running:
         on_call, switch = running.enter_context(listening()), running.enter_context(listening())
-        alertmanager = running.enter_context(_alertmanager(folder, [on_call, switch]))
-        yield Stack(running.enter_context(_prometheus(folder, ports, alertmanager)), on_call, switch)
+        alertmanager = running.enter_context(_alertmanager(folder, [on_call, switch], is_hurried))
+        yield Stack(running.enter_context(_prometheus(folder, ports, alertmanager, is_hurried)), on_call, switch)
 
 
 @contextmanager
-def _alertmanager(folder, listeners):
+def _alertmanager(folder, listeners, is_hurried):
     config = yaml.safe_load((HERE / "alertmanager" / "alertmanager.yml").read_text())
     for receiver, listener in zip(config["receivers"], listeners, strict=True):
         receiver["webhook_configs"] = [{"url": listener.url}]
-    config["route"].update(group_wait="0s", group_interval="500ms")
+    if is_hurried:
+        config["route"].update(group_wait="0s", group_interval="500ms")
     (folder / "alertmanager.yml").write_text(yaml.safe_dump(config))
     address = f"127.0.0.1:{free_port()}"
     flags = [f"--config.file={folder}/alertmanager.yml", f"--storage.path={folder}/alerts", "--cluster.listen-address="]
@@ -81,20 +82,21 @@ def _alertmanager(folder, listeners):
 
 
 @contextmanager
-def _prometheus(folder, ports, alertmanager):
+def _prometheus(folder, ports, alertmanager, is_hurried):
     rules = yaml.safe_load((HERE / "prometheus" / "rules.yml").read_text())
-    for rule in (rule for group in rules["groups"] for rule in group["rules"]):
+    for rule in (rule for group in rules["groups"] for rule in group["rules"] if is_hurried):
         rule["for"] = re.sub(r"\d+m", "2s", rule["for"])
         rule["expr"] = re.sub(r"\[\d+m]", "[2s]", rule["expr"])
     (folder / "rules.yml").write_text(yaml.safe_dump(rules))
     config = yaml.safe_load((HERE / "prometheus" / "prometheus.yml").read_text())
-    config["global"] = {"scrape_interval": "500ms", "evaluation_interval": "500ms"}
+    if is_hurried:
+        config["global"] = {"scrape_interval": "500ms", "evaluation_interval": "500ms"}
     config["alerting"]["alertmanagers"][0]["static_configs"] = [{"targets": [alertmanager]}]
     targets = [f"127.0.0.1:{port}" for port in ports]
     config["scrape_configs"][0].update(static_configs=[{"targets": targets}], dns_sd_configs=[])
     (folder / "prometheus.yml").write_text(yaml.safe_dump(config))
     address = f"127.0.0.1:{free_port()}"
     flags = [f"--config.file={folder}/prometheus.yml", f"--storage.tsdb.path={folder}/series"]
-    flags += ["--rules.alert.resend-delay=3s", f"--web.listen-address={address}"]
+    flags += [f"--web.listen-address={address}", *["--rules.alert.resend-delay=3s"] * is_hurried]
     with background([require("prometheus", "prometheus"), *flags], folder / "prometheus.log"):
         yield f"http://{address}"

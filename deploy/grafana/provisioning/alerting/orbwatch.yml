@@ -18,10 +18,10 @@ groups:
       model:
         refId: A
         expr: (max by (event_id, kind, objects, fleets, link, providers) ( max_over_time(orbwatch_open_warning{job="orbwatch",
-          mode="live", type="pair", severity="critical"}[5m]))) or (max without (alertname, alertstate, severity, service)
-          (ALERTS{alertname="OrbwatchPairCritical", alertstate="firing"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"}
-          == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12) or max(max_over_time(orbwatch_open_warnings_unlisted{job="orbwatch",
-          mode="live"}[5m])) > 0))
+          mode="live", type="pair", severity="critical"}[5m]))) or (max without (alertname, alertstate, severity, service,
+          job) (ALERTS{alertname="OrbwatchPairCritical", alertstate="firing", job="orbwatch"}) and on () (absent(count(max
+          by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0))
+          == 12) or max(max_over_time(orbwatch_open_warnings_unlisted{job="orbwatch", mode="live"}[5m])) > 0))
         instant: true
         range: false
     - refId: B
@@ -41,6 +41,7 @@ groups:
     labels:
       severity: critical
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: 'Confirmed approach to a protected object: {{ .Labels.objects }}'
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchpaircritical
@@ -60,8 +61,50 @@ groups:
       model:
         refId: A
         expr: (max by (event_id, kind, objects, fleets, link, providers) ( max_over_time(orbwatch_open_warning{job="orbwatch",
-          mode="live", type="pair", severity="warning"}[5m]))) or (max without (alertname, alertstate, severity, service)
-          (ALERTS{alertname="OrbwatchPairWarning", alertstate="firing"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"}
+          mode="live", type="pair", severity="warning"}[5m]))) or (max without (alertname, alertstate, severity, service,
+          job) (ALERTS{alertname="OrbwatchPairWarning", alertstate="firing", job="orbwatch"}) and on () (absent(count(max
+          by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0))
+          == 12) or max(max_over_time(orbwatch_open_warnings_unlisted{job="orbwatch", mode="live"}[5m])) > 0))
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+    noDataState: OK
+    execErrState: KeepLast
+    for: 0s
+    labels:
+      severity: warning
+      service: orbwatch
+      job: orbwatch
+    annotations:
+      summary: '{{ .Labels.objects }}: {{ .Labels.kind }}'
+      runbook_url: http://127.0.0.1:8642/runbook#orbwatchpairwarning
+      runbook: Two objects are closing, or a steady pair has changed. Look for a burn that served the approach, and a range
+        that falls over several sets. A jump in one set may be a cross-tag, which is later retracted.
+      description: 'Data: {{ .Labels.providers }}. The evidence: {{ .Labels.link }}'
+  - uid: OrbwatchObjectWarning
+    title: OrbwatchObjectWarning
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: orbwatch-prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: (max by (event_id, kind, activity, objects, fleets, link, providers) ( max_over_time(orbwatch_open_warning{job="orbwatch",
+          mode="live", type="object"}[5m]))) or (max without (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchObjectWarning",
+          alertstate="firing", job="orbwatch"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"}
           == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12) or max(max_over_time(orbwatch_open_warnings_unlisted{job="orbwatch",
           mode="live"}[5m])) > 0))
         instant: true
@@ -83,47 +126,7 @@ groups:
     labels:
       severity: warning
       service: orbwatch
-    annotations:
-      summary: '{{ .Labels.objects }}: {{ .Labels.kind }}'
-      runbook_url: http://127.0.0.1:8642/runbook#orbwatchpairwarning
-      runbook: Two objects are closing, or a steady pair has changed. Look for a burn that served the approach, and a range
-        that falls over several sets. A jump in one set may be a cross-tag, which is later retracted.
-      description: 'Data: {{ .Labels.providers }}. The evidence: {{ .Labels.link }}'
-  - uid: OrbwatchObjectWarning
-    title: OrbwatchObjectWarning
-    condition: B
-    data:
-    - refId: A
-      datasourceUid: orbwatch-prometheus
-      relativeTimeRange:
-        from: 600
-        to: 0
-      model:
-        refId: A
-        expr: (max by (event_id, kind, activity, objects, fleets, link, providers) ( max_over_time(orbwatch_open_warning{job="orbwatch",
-          mode="live", type="object"}[5m]))) or (max without (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchObjectWarning",
-          alertstate="firing"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on
-          (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12) or max(max_over_time(orbwatch_open_warnings_unlisted{job="orbwatch",
-          mode="live"}[5m])) > 0))
-        instant: true
-        range: false
-    - refId: B
-      datasourceUid: __expr__
-      model:
-        refId: B
-        type: threshold
-        expression: A
-        conditions:
-        - evaluator:
-            type: gt
-            params:
-            - 0
-    noDataState: OK
-    execErrState: KeepLast
-    for: 0s
-    labels:
-      severity: warning
-      service: orbwatch
+      job: orbwatch
     annotations:
       summary: '{{ .Labels.objects }}: {{ or .Labels.activity .Labels.kind }}'
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchobjectwarning
@@ -142,9 +145,9 @@ groups:
       model:
         refId: A
         expr: (max(max_over_time(orbwatch_open_warnings_unlisted{job="orbwatch", mode="live"}[5m])) > 0) or (max without (alertname,
-          alertstate, severity, service) (ALERTS{alertname="OrbwatchWarningsUnlisted", alertstate="firing"}) and on () (absent(count(max
-          by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0))
-          == 12)))
+          alertstate, severity, service, job) (ALERTS{alertname="OrbwatchWarningsUnlisted", alertstate="firing", job="orbwatch"})
+          and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"}
+          == 0)) == 12)))
         instant: true
         range: false
     - refId: B
@@ -164,6 +167,7 @@ groups:
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: More warnings are open than the metrics can list. The page has them all.
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchwarningsunlisted
@@ -181,9 +185,9 @@ groups:
       model:
         refId: A
         expr: (max by (group, kind, measure, link, providers) ( max_over_time(orbwatch_rate_warning{job="orbwatch", mode="live",
-          dimension="owner"}[5m])) > 0) or (max without (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchOwnerRate",
-          alertstate="firing"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on
-          (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12)))
+          dimension="owner"}[5m])) > 0) or (max without (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchOwnerRate",
+          alertstate="firing", job="orbwatch"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"}
+          == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12)))
         instant: true
         range: false
     - refId: B
@@ -203,6 +207,7 @@ groups:
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: 'Objects of owner {{ .Labels.group }} have left their pattern of life: {{ .Labels.kind }} in {{ .Labels.measure
         }}'
@@ -222,9 +227,9 @@ groups:
       model:
         refId: A
         expr: (max by (group, kind, measure, link, providers) ( max_over_time(orbwatch_rate_warning{job="orbwatch", mode="live",
-          dimension="fleet"}[5m])) > 0) or (max without (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchFleetRate",
-          alertstate="firing"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on
-          (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12)))
+          dimension="fleet"}[5m])) > 0) or (max without (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchFleetRate",
+          alertstate="firing", job="orbwatch"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"}
+          == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12)))
         instant: true
         range: false
     - refId: B
@@ -244,6 +249,7 @@ groups:
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: 'Objects of fleet {{ .Labels.group }} have left their pattern of life: {{ .Labels.kind }} in {{ .Labels.measure
         }}'
@@ -263,9 +269,9 @@ groups:
       model:
         refId: A
         expr: (max by (group, kind, measure, link, providers) ( max_over_time(orbwatch_rate_warning{job="orbwatch", mode="live",
-          dimension="mission"}[5m])) > 0) or (max without (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchMissionRate",
-          alertstate="firing"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on
-          (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12)))
+          dimension="mission"}[5m])) > 0) or (max without (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchMissionRate",
+          alertstate="firing", job="orbwatch"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"}
+          == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12)))
         instant: true
         range: false
     - refId: B
@@ -285,6 +291,7 @@ groups:
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: 'Objects of mission class {{ .Labels.group }} have left their pattern of life: {{ .Labels.kind }} in {{ .Labels.measure
         }}'
@@ -303,9 +310,9 @@ groups:
       model:
         refId: A
         expr: (max by (group, kind, measure, link, providers) ( max_over_time(orbwatch_rate_warning{job="orbwatch", mode="live",
-          dimension="regime"}[5m])) > 0) or (max without (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchRegimeRate",
-          alertstate="firing"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on
-          (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12)))
+          dimension="regime"}[5m])) > 0) or (max without (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchRegimeRate",
+          alertstate="firing", job="orbwatch"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"}
+          == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12)))
         instant: true
         range: false
     - refId: B
@@ -325,6 +332,7 @@ groups:
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: 'Objects in {{ .Labels.group }} have left their pattern of life: {{ .Labels.kind }} in {{ .Labels.measure }}'
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchregimerate
@@ -366,6 +374,7 @@ groups:
     labels:
       severity: critical
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: No orbwatch process answers, so nothing is being watched
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchabsent
@@ -382,9 +391,9 @@ groups:
         to: 0
       model:
         refId: A
-        expr: ((up{job="orbwatch"} == bool 0) > 0 and on () count(up{job="orbwatch"} == 1)) or (max without (alertname, alertstate,
-          severity, service) (ALERTS{alertname="OrbwatchInstanceDown", alertstate="firing"}) and on () (absent(up{job="orbwatch"}
-          == 1)))
+        expr: (max by (instance) (up{job="orbwatch"} == bool 0) > 0 and on () count(up{job="orbwatch"} == 1)) or (max without
+          (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchInstanceDown", alertstate="firing", job="orbwatch"})
+          and on () (absent(up{job="orbwatch"} == 1)))
         instant: true
         range: false
     - refId: B
@@ -404,6 +413,7 @@ groups:
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: '{{ .Labels.instance }} does not answer'
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchinstancedown
@@ -420,7 +430,7 @@ groups:
       model:
         refId: A
         expr: (count by (reason) (max_over_time(orbwatch_not_ready{job="orbwatch"}[1m]))) or (max without (alertname, alertstate,
-          severity, service) (ALERTS{alertname="OrbwatchNotReady", alertstate="firing"}) and on () (absent(up{job="orbwatch"}
+          severity, service, job) (ALERTS{alertname="OrbwatchNotReady", alertstate="firing", job="orbwatch"}) and on () (absent(up{job="orbwatch"}
           == 1)))
         instant: true
         range: false
@@ -441,6 +451,7 @@ groups:
     labels:
       severity: critical
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: 'An orbwatch process cannot do its work: {{ .Labels.reason }}'
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchnotready
@@ -459,8 +470,8 @@ groups:
         refId: A
         expr: (12 - (count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"}
           == 0)) or vector(0)) > 0 and on () count(up{job="orbwatch"} == 1)) or (max without (alertname, alertstate, severity,
-          service) (ALERTS{alertname="OrbwatchShardsUnowned", alertstate="firing"}) and on () (absent(up{job="orbwatch"} ==
-          1)))
+          service, job) (ALERTS{alertname="OrbwatchShardsUnowned", alertstate="firing", job="orbwatch"}) and on () (absent(up{job="orbwatch"}
+          == 1)))
         instant: true
         range: false
     - refId: B
@@ -480,6 +491,7 @@ groups:
     labels:
       severity: critical
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: Some shards have no worker that is ready, so their objects and pairs raise no alert
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchshardsunowned
@@ -516,6 +528,7 @@ groups:
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: Fewer workers are running than in the last hours
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchworkermissing
@@ -532,9 +545,9 @@ groups:
       model:
         refId: A
         expr: (max(orbwatch_lag_seconds{job="orbwatch"} unless on (instance) orbwatch_live{job="orbwatch"} == 0) > 300) or
-          (max without (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchLagging", alertstate="firing"})
-          and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"}
-          == 0)) == 12)))
+          (max without (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchLagging", alertstate="firing",
+          job="orbwatch"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance)
+          orbwatch_ready{job="orbwatch"} == 0)) == 12)))
         instant: true
         range: false
     - refId: B
@@ -554,6 +567,7 @@ groups:
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: Input waits more than five minutes, so alerts come late
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchlagging
@@ -589,6 +603,7 @@ groups:
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: '{{ .Labels.instance }} could not save its state'
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchcheckpointfailing
@@ -610,9 +625,9 @@ groups:
       model:
         refId: A
         expr: (max by (feed) (max_over_time(orbwatch_feed_stopped{job="orbwatch"}[2m])) > 0) or (max without (alertname, alertstate,
-          severity, service) (ALERTS{alertname="OrbwatchFeedStopped", alertstate="firing"}) and on () (absent(orbwatch_feed_stopped{job="orbwatch"})
-          and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"}
-          == 0)) == 12) or count(up{job="orbwatch"} == 0))))
+          severity, service, job) (ALERTS{alertname="OrbwatchFeedStopped", alertstate="firing", job="orbwatch"}) and on ()
+          (absent(orbwatch_feed_stopped{job="orbwatch"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"}
+          == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12) or count(up{job="orbwatch"} == 0))))
         instant: true
         range: false
     - refId: B
@@ -632,6 +647,7 @@ groups:
     labels:
       severity: critical
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: Feed {{ .Labels.feed }} is stopped until someone resumes it
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchfeedstopped
@@ -649,9 +665,10 @@ groups:
       model:
         refId: A
         expr: (max by (feed) (max_over_time(orbwatch_feed_stale{job="orbwatch"}[2m])) > 0 unless max by (feed) (max_over_time(orbwatch_feed_stopped{job="orbwatch"}[2m]))
-          > 0) or (max without (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchFeedStale", alertstate="firing"})
-          and on () (absent(orbwatch_feed_stopped{job="orbwatch"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"}
-          == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12) or count(up{job="orbwatch"} == 0))))
+          > 0) or (max without (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchFeedStale", alertstate="firing",
+          job="orbwatch"}) and on () (absent(orbwatch_feed_stopped{job="orbwatch"}) and on () (absent(count(max by (shard)
+          (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12) or
+          count(up{job="orbwatch"} == 0))))
         instant: true
         range: false
     - refId: B
@@ -671,6 +688,7 @@ groups:
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: Feed {{ .Labels.feed }} has had no successful poll for too long
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchfeedstale
@@ -689,9 +707,9 @@ groups:
         refId: A
         expr: ((max(orbwatch_live{job="orbwatch"} and on (instance) orbwatch_info{job="orbwatch", role=~"run|worker"}) ==
           bool 0) > 0 unless sum(increase(orbwatch_sets_read_total{job="orbwatch", outcome!~"duplicate|late"}[15m])) > 0)
-          or (max without (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchNeverLive", alertstate="firing"})
-          and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"}
-          == 0)) == 12)))
+          or (max without (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchNeverLive", alertstate="firing",
+          job="orbwatch"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance)
+          orbwatch_ready{job="orbwatch"} == 0)) == 12)))
         instant: true
         range: false
     - refId: B
@@ -711,6 +729,7 @@ groups:
     labels:
       severity: critical
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: The monitor has taken no live element set yet, so it can raise no alert
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchneverlive
@@ -728,8 +747,9 @@ groups:
       model:
         refId: A
         expr: (min(orbwatch_data_age_seconds{job="orbwatch"}) > 24 * 3600) or (max without (alertname, alertstate, severity,
-          service) (ALERTS{alertname="OrbwatchNoNewData", alertstate="firing"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"}
-          == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12)))
+          service, job) (ALERTS{alertname="OrbwatchNoNewData", alertstate="firing", job="orbwatch"}) and on () (absent(count(max
+          by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0))
+          == 12)))
         instant: true
         range: false
     - refId: B
@@ -749,6 +769,7 @@ groups:
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: No new element set has come for a day
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchnonewdata
@@ -765,9 +786,9 @@ groups:
       model:
         refId: A
         expr: (min(orbwatch_epoch_age_seconds{job="orbwatch"}) > 2 * 24 * 3600 and on () max(orbwatch_live{job="orbwatch"})
-          == 1) or (max without (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchSetsOld", alertstate="firing"})
-          and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"}
-          == 0)) == 12)))
+          == 1) or (max without (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchSetsOld", alertstate="firing",
+          job="orbwatch"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance)
+          orbwatch_ready{job="orbwatch"} == 0)) == 12)))
         instant: true
         range: false
     - refId: B
@@ -787,6 +808,7 @@ groups:
     labels:
       severity: critical
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: 'Nine in ten objects have no set from the last two days: the feed is frozen or behind, or the clock is fast'
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchsetsold
@@ -804,9 +826,9 @@ groups:
       model:
         refId: A
         expr: (1 - max(orbwatch_objects_updated_ratio{job="orbwatch"}) > 0.5 and on () max(orbwatch_live{job="orbwatch"})
-          == 1) or (max without (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchFewObjectsUpdating",
-          alertstate="firing"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on
-          (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12)))
+          == 1) or (max without (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchFewObjectsUpdating",
+          alertstate="firing", job="orbwatch"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"}
+          == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12)))
         instant: true
         range: false
     - refId: B
@@ -826,6 +848,7 @@ groups:
     labels:
       severity: critical
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: Fewer than half of the objects have a set from the last three days, so the others are not watched
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchfewobjectsupdating
@@ -844,8 +867,9 @@ groups:
         refId: A
         expr: (-min(orbwatch_data_age_seconds{job="orbwatch"}) > 3600 or -min(orbwatch_epoch_age_seconds{job="orbwatch"})
           > 24 * 3600 and on () max(orbwatch_live{job="orbwatch"}) == 1) or (max without (alertname, alertstate, severity,
-          service) (ALERTS{alertname="OrbwatchClockWrong", alertstate="firing"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"}
-          == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12)))
+          service, job) (ALERTS{alertname="OrbwatchClockWrong", alertstate="firing", job="orbwatch"}) and on () (absent(count(max
+          by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0))
+          == 12)))
         instant: true
         range: false
     - refId: B
@@ -865,6 +889,7 @@ groups:
     labels:
       severity: critical
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: 'The monitor''s data lies in the future: this clock is slow, or a clock was fast'
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchclockwrong
@@ -881,9 +906,9 @@ groups:
       model:
         refId: A
         expr: (max(abs(orbwatch_broker_clock_skew_seconds{job="orbwatch"})) > 300) or (max without (alertname, alertstate,
-          severity, service) (ALERTS{alertname="OrbwatchBrokerClock", alertstate="firing"}) and on () (absent(count(max by
-          (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) ==
-          12)))
+          severity, service, job) (ALERTS{alertname="OrbwatchBrokerClock", alertstate="firing", job="orbwatch"}) and on ()
+          (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"}
+          == 0)) == 12)))
         instant: true
         range: false
     - refId: B
@@ -903,6 +928,7 @@ groups:
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: The clocks of the broker and a worker differ by more than five minutes
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchbrokerclock
@@ -939,6 +965,7 @@ groups:
     labels:
       severity: critical
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: 'Input was gone from Kafka before it was read: {{ .Labels.reason }}'
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchinputlost
@@ -956,9 +983,9 @@ groups:
       model:
         refId: A
         expr: (sum(increase(orbwatch_sets_rejected_total{job="orbwatch"}[3h])) > 10 + 0.01 * sum(increase(orbwatch_sets_read_total{job="orbwatch"}[3h]))
-          and on () max(orbwatch_live{job="orbwatch"}) == 1) or (max without (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchDeadLetters",
-          alertstate="firing"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on
-          (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12)))
+          and on () max(orbwatch_live{job="orbwatch"}) == 1) or (max without (alertname, alertstate, severity, service, job)
+          (ALERTS{alertname="OrbwatchDeadLetters", alertstate="firing", job="orbwatch"}) and on () (absent(count(max by (shard)
+          (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12)))
         instant: true
         range: false
     - refId: B
@@ -978,6 +1005,7 @@ groups:
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: More than 1% of the input of the last three hours was rejected
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchdeadletters
@@ -994,9 +1022,9 @@ groups:
       model:
         refId: A
         expr: (sum(increase(orbwatch_sets_rejected_total{job="orbwatch", reason="too_many_objects"}[6h])) > 0 and on () max(orbwatch_live{job="orbwatch"})
-          == 1) or (max without (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchCatalogFull", alertstate="firing"})
-          and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"}
-          == 0)) == 12)))
+          == 1) or (max without (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchCatalogFull", alertstate="firing",
+          job="orbwatch"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance)
+          orbwatch_ready{job="orbwatch"} == 0)) == 12)))
         instant: true
         range: false
     - refId: B
@@ -1016,6 +1044,7 @@ groups:
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: New objects are turned away, as `max_objects` is reached
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchcatalogfull
@@ -1033,9 +1062,9 @@ groups:
         refId: A
         expr: (max by (fleet) (max_over_time(orbwatch_fleet_dropped{job="orbwatch"}[5m])) or (max by (fleet) (orbwatch_fleet_objects{job="orbwatch",
           protected="true"}) == bool 0) > 0 and on () max(orbwatch_live{job="orbwatch"}) == 1) or (max without (alertname,
-          alertstate, severity, service) (ALERTS{alertname="OrbwatchFleetUnprotected", alertstate="firing"}) and on () (absent(count(max
-          by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0))
-          == 12)))
+          alertstate, severity, service, job) (ALERTS{alertname="OrbwatchFleetUnprotected", alertstate="firing", job="orbwatch"})
+          and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"}
+          == 0)) == 12)))
         instant: true
         range: false
     - refId: B
@@ -1055,6 +1084,7 @@ groups:
     labels:
       severity: critical
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: 'Fleet {{ .Labels.fleet }} protects nothing: the settings dropped it, or it matches no object'
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchfleetunprotected
@@ -1071,9 +1101,9 @@ groups:
       model:
         refId: A
         expr: (max by (entry) (orbwatch_fleet_unmatched{job="orbwatch"}) and on () max(orbwatch_live{job="orbwatch"}) == 1)
-          or (max without (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchFleetUnmatched", alertstate="firing"})
-          and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"}
-          == 0)) == 12)))
+          or (max without (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchFleetUnmatched", alertstate="firing",
+          job="orbwatch"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance)
+          orbwatch_ready{job="orbwatch"} == 0)) == 12)))
         instant: true
         range: false
     - refId: B
@@ -1093,6 +1123,7 @@ groups:
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: '{{ .Labels.entry }}'
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchfleetunmatched
@@ -1113,46 +1144,8 @@ groups:
         to: 0
       model:
         refId: A
-        expr: (max(orbwatch_webhook_failing{job="orbwatch"}) > 0) or (max without (alertname, alertstate, severity, service)
-          (ALERTS{alertname="OrbwatchWebhookFailing", alertstate="firing"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"}
-          == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12)))
-        instant: true
-        range: false
-    - refId: B
-      datasourceUid: __expr__
-      model:
-        refId: B
-        type: threshold
-        expression: A
-        conditions:
-        - evaluator:
-            type: gt
-            params:
-            - 0
-    noDataState: OK
-    execErrState: KeepLast
-    for: 10m
-    labels:
-      severity: warning
-      service: orbwatch
-    annotations:
-      summary: The webhook does not take alerts
-      runbook_url: http://127.0.0.1:8642/runbook#orbwatchwebhookfailing
-      runbook: Alerts are kept and retried. Read the status in the log, and check `url`, `token` and `format`. Meanwhile,
-        use the page.
-  - uid: OrbwatchReceiverFailing
-    title: OrbwatchReceiverFailing
-    condition: B
-    data:
-    - refId: A
-      datasourceUid: orbwatch-prometheus
-      relativeTimeRange:
-        from: 600
-        to: 0
-      model:
-        refId: A
-        expr: (max by (receiver) (orbwatch_receiver_failing{job="orbwatch", receiver!="webhook"}) > 0) or (max without (alertname,
-          alertstate, severity, service) (ALERTS{alertname="OrbwatchReceiverFailing", alertstate="firing"}) and on () (absent(count(max
+        expr: (max(orbwatch_webhook_failing{job="orbwatch"}) > 0) or (max without (alertname, alertstate, severity, service,
+          job) (ALERTS{alertname="OrbwatchWebhookFailing", alertstate="firing", job="orbwatch"}) and on () (absent(count(max
           by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0))
           == 12)))
         instant: true
@@ -1174,12 +1167,14 @@ groups:
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
-      summary: Receiver {{ .Labels.receiver }} does not take alerts
-      runbook_url: http://127.0.0.1:8642/runbook#orbwatchreceiverfailing
-      runbook: Read the status in the log, and check that receiver's `url`. Its alerts are kept and retried.
-  - uid: OrbwatchReceiverUnmatched
-    title: OrbwatchReceiverUnmatched
+      summary: The webhook does not take alerts
+      runbook_url: http://127.0.0.1:8642/runbook#orbwatchwebhookfailing
+      runbook: Alerts are kept and retried. Read the status in the log, and check `url`, `token` and `format`. Meanwhile,
+        use the page.
+  - uid: OrbwatchReceiverFailing
+    title: OrbwatchReceiverFailing
     condition: B
     data:
     - refId: A
@@ -1189,10 +1184,10 @@ groups:
         to: 0
       model:
         refId: A
-        expr: (max by (receiver, entry) (orbwatch_receiver_unmatched{job="orbwatch"}) and on () max(orbwatch_live{job="orbwatch"})
-          == 1) or (max without (alertname, alertstate, severity, service) (ALERTS{alertname="OrbwatchReceiverUnmatched",
-          alertstate="firing"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on
-          (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12)))
+        expr: (max by (receiver) (orbwatch_receiver_failing{job="orbwatch", receiver!="webhook"}) > 0) or (max without (alertname,
+          alertstate, severity, service, job) (ALERTS{alertname="OrbwatchReceiverFailing", alertstate="firing", job="orbwatch"})
+          and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"}
+          == 0)) == 12)))
         instant: true
         range: false
     - refId: B
@@ -1212,6 +1207,46 @@ groups:
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
+    annotations:
+      summary: Receiver {{ .Labels.receiver }} does not take alerts
+      runbook_url: http://127.0.0.1:8642/runbook#orbwatchreceiverfailing
+      runbook: Read the status in the log, and check that receiver's `url`. Its alerts are kept and retried.
+  - uid: OrbwatchReceiverUnmatched
+    title: OrbwatchReceiverUnmatched
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: orbwatch-prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: (max by (receiver, entry) (orbwatch_receiver_unmatched{job="orbwatch"}) and on () max(orbwatch_live{job="orbwatch"})
+          == 1) or (max without (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchReceiverUnmatched",
+          alertstate="firing", job="orbwatch"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"}
+          == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12)))
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+    noDataState: OK
+    execErrState: KeepLast
+    for: 10m
+    labels:
+      severity: warning
+      service: orbwatch
+      job: orbwatch
     annotations:
       summary: Receiver {{ .Labels.receiver }} filters on {{ .Labels.entry }}, which matches nothing
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchreceiverunmatched
@@ -1247,6 +1282,7 @@ groups:
     labels:
       severity: critical
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: 'TEST: this is a drill, and nothing has happened in orbit'
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchdrill
@@ -1282,6 +1318,7 @@ groups:
     labels:
       severity: warning
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: 'TEST: this is a drill, and nothing has happened in orbit'
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchdrillwarning
@@ -1317,6 +1354,7 @@ groups:
     labels:
       severity: none
       service: orbwatch
+      job: orbwatch
     annotations:
       summary: This always fires. If it stops arriving, Prometheus or Alertmanager is down.
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchwatchdog
