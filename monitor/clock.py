@@ -31,7 +31,7 @@ class Clock:
         """Whether the objects' newest sets, too, belong to that earlier time. They do not when history comes again."""
         if self.time_us is None or self.time_us - time_us <= TRUSTED_SLIP_US:
             return False
-        later_count = np.count_nonzero(newest_epoch_days > (time_us + TRUSTED_SLIP_US / 2) / US_PER_DAY)
+        later_count = int((newest_epoch_days > (time_us + TRUSTED_SLIP_US / 2) / US_PER_DAY).sum())
         return later_count <= max(1, AHEAD_SHARE * len(newest_epoch_days)) and 2 * later_count < len(newest_epoch_days)
 
     def doubts(self, time_us: int, norad_ids: Ints, object_count: int) -> bool:

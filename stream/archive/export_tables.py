@@ -95,7 +95,7 @@ def burn_rows(message: Json) -> Iterator[Json]:
 
 def event_row(message: Json, is_newest: bool) -> Json:
     data = message["data"]
-    first, other, *_ = *data["objects"], {}, {}
+    first, other = (data["objects"] + [{}, {}])[:2]
     return {
         **data,
         **first,

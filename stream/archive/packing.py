@@ -4,6 +4,8 @@ Rows are grouped by object. Each column becomes whole numbers, then steps from t
 planes of bytes, which Zstandard shrinks well. One object's rows can be unpacked without the others'.
 """
 
+from typing import Any
+
 import numpy as np
 import zstandard
 from numpy.typing import NDArray
@@ -111,6 +113,6 @@ def _planes(columns: NDArray[np.generic]) -> NDArray[np.uint8]:  # (columns * by
     return by_byte.transpose(0, 2, 1).reshape(-1, columns.shape[1])
 
 
-def _from_planes(planes: NDArray[np.uint8], dtype: str) -> NDArray[np.generic]:  # (columns, rows)
+def _from_planes(planes: NDArray[np.uint8], dtype: str) -> NDArray[Any]:  # (columns, rows)
     by_byte = planes.reshape(-1, np.dtype(dtype).itemsize, planes.shape[1])
     return np.ascontiguousarray(by_byte.transpose(0, 2, 1)).view(dtype)[..., 0]

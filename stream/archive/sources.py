@@ -21,6 +21,7 @@ from schemas.times import US_PER_DAY
 from stream.archive.reader import Archive, open_archive
 from stream.archive.rows import converted, joined, picked
 from stream.files.history import History
+from stream.files.selection import EVERYTHING, Selection
 from stream.process.clock import now_us
 
 log = logging.getLogger(__name__)
@@ -71,6 +72,7 @@ def rebuild_input(
     without: Sequence[str],
     unrecorded: Sequence[NamedSets] = (),  # accepted, but not yet in the archive
     on_progress: Callable[[int], object] = lambda set_count: None,
+    selection: Selection = EVERYTHING,  # of the files' sets
 ) -> Iterator[RebuildInput]:
     with open_archive(archive_path) as archive:
         numbered = archive.input_names()
@@ -78,7 +80,7 @@ def rebuild_input(
         left_out = _left_out({*numbered.values(), *(name for _, its in unrecorded for name in its.names)}, without)
         recorded = ((converted(rows, ELSET), _inputs(names, rows["input"])) for rows in archive.record.rows())
         kept = _without(chain(recorded, unrecorded), left_out)
-        with History(files, latest_us=now_us(), on_progress=on_progress, recorded=kept) as history:
+        with History(files, selection, latest_us=now_us(), on_progress=on_progress, recorded=kept) as history:
             if history.unusable_paths:
                 raise UserError(f"No usable element set in: {', '.join(history.unusable_paths)}. Nothing was changed.")
             if not history.set_count:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from stream.cli import options
-from stream.files.selection import Selection, selection_options
+from stream.files.selection import Selection, input_options
 
 if TYPE_CHECKING:
     from schemas.settings.root import Settings
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @options.setting("--state", "state", metavar="DIR", help="Keep the state here, for `run`, `view` or a later replay.")
 @options.outputs
 @options.descriptions
-@selection_options
+@input_options
 @options.weights
 @click.option("--port", type=click.IntRange(0, 65_535), metavar="PORT", help="Serve /metrics while it runs.")
 @options.pass_settings

@@ -24,5 +24,5 @@ def run_history(
                 runner.metrics.show_state(runner.monitor, cast(Mode, str(entry["mode"])))
             advance(len(entry["sets"]))
     with signals.deferred():
-        runner.save_if_due(0)
+        runner.end_history()
     runner.report_unmatched_fleet_entries()

@@ -14,12 +14,14 @@ from schemas.times import datetime_from_us
 from stream.alerts.lines import alert_line
 from stream.archive.sources import RebuildInput, rebuild_input
 from stream.archive.writer import ArchiveWriter
-from stream.embedded.entries import entry_of, inputs_of
+from stream.embedded.entries import inputs_of
 from stream.embedded.history import run_history
 from stream.embedded.outputs import Outputs
 from stream.embedded.progress import explain_compiling, progress, summary
+from stream.embedded.reading_ahead import replay_entries
 from stream.embedded.stored import DESCRIPTIONS, UNSENT_AFTER, StoredRunner
 from stream.files.reading import load_descriptions
+from stream.files.selection import EVERYTHING, Selection
 from stream.metrics.registry import Metrics
 from stream.process.signals import StopSignals
 from stream.storage.folder import draft_folder, state_file
@@ -29,7 +31,9 @@ from stream.weights import load_weights
 log = logging.getLogger(__name__)
 
 
-def rebuild(settings: Settings, files: Sequence[str], without: Sequence[str]) -> None:
+def rebuild(
+    settings: Settings, files: Sequence[str], without: Sequence[str], selection: Selection = EVERYTHING
+) -> None:
     start, folder = time.perf_counter(), settings.state_folder
     if not state_file(folder).is_file():
         raise UserError(f"{folder} holds no state to rebuild. Make one with `orbwatch replay FILE... --state DIR`.")
@@ -42,7 +46,7 @@ def rebuild(settings: Settings, files: Sequence[str], without: Sequence[str]) ->
         unfinished = [entry.arrays for entry in old.journal(only_unfinished=True)]
         unrecorded = [(entry["sets"], inputs_of(entry)) for entry in unfinished if "sets" in entry]
         with progress("Reading") as advance:
-            source = stack.enter_context(rebuild_input(old.path, files, without, unrecorded, advance))
+            source = stack.enter_context(rebuild_input(old.path, files, without, unrecorded, advance, selection))
         if missing := sorted(source.archive.fleets().keys() - settings.fleets.keys()):
             log.warning("Today's settings lack these fleets of the old state: %s. Give --config?", ", ".join(missing))
 
@@ -56,15 +60,16 @@ def rebuild(settings: Settings, files: Sequence[str], without: Sequence[str]) ->
         for entry in unfinished:
             runner.describe(entry.get("satcat"), entry.get("missions"))
         runner.start(Outputs(say=lambda _: None), *descriptions)
-        entries = (entry_of(sets, "replay", inputs) for sets, inputs in source.history.named_chunks())
+        entries = stack.enter_context(closing(replay_entries(source.history)))
         run_history(runner, entries, source.history.set_count, signals, show_state=False)
 
         with draft.transaction():
             draft.set_mark(UNSENT_AFTER, runner.archive.note_end_of_past())
         was_live = source.was_live or any(entry.get("mode") == "live" for entry in unfinished)
         news = runner.monitor.take_over(source.heard, is_rebuilt=True) if was_live else []
-        runner.tell(news)
-        runner.save()
+        if was_live:
+            runner.tell(news)
+            runner.save()
         with signals.deferred():
             old.replace_with(draft)
 

@@ -3,17 +3,17 @@
 import logging
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 from monitor.catalog.records import REJECTIONS, Admission
 from monitor.engine import HistoryAfterLive
 from schemas.errors import UserError
 from schemas.settings.root import Settings
 from schemas.times import datetime_from_us
-from stream.embedded.entries import entry_of
 from stream.embedded.history import run_history
 from stream.embedded.outputs import OutputPaths
 from stream.embedded.progress import explain_compiling, progress, summary
+from stream.embedded.reading_ahead import replay_entries
 from stream.embedded.runner import Runner
 from stream.embedded.stored import StoredRunner
 from stream.files.history import History
@@ -63,7 +63,7 @@ def replay(
         state_time_us = runner.monitor.stream_time_us
         runner.start(stack.enter_context(paths.open(append=runner.has_history)), satcat, missions)
         metrics.not_ready = None
-        entries = (entry_of(sets, "replay", inputs) for sets, inputs in history.named_chunks())
+        entries = stack.enter_context(closing(replay_entries(history)))
         run_history(runner, entries, history.set_count, signals, show_state=port is not None)
         runner.outputs.say(summary(runner, history.rejected_count, time.perf_counter() - start))
         _check_outcome(runner, state_time_us)

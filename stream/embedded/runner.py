@@ -87,6 +87,9 @@ class Runner:
     def save_if_due(self, after_work_s: float) -> None:
         """There is nowhere to save to."""
 
+    def end_history(self) -> None:
+        self.save_if_due(0)
+
     def report_unmatched_fleet_entries(self) -> None:
         for entry in self.monitor.unmatched_fleet_entries():
             if entry not in self._reported_entries:
@@ -120,7 +123,8 @@ class Runner:
         outputs: list[Output] = []
         newest: dict[str, Score] = {}
         for start, end in pairwise(arrival_bounds(entry["sets"]).tolist()):
-            outputs.append(self._output_of({"sets": entry["sets"][start:end], "mode": entry["mode"]}))
+            arrival: State = {name: entry[name][start:end] for name in ("sets", "secular_rates") if name in entry}
+            outputs.append(self._output_of({**arrival, "mode": entry["mode"]}))
             scores = self.monitor.take_scores(in_threads)
             self.outputs.send_scores(scores)
             newest.update((score.subject, score) for score in scores)

@@ -7,6 +7,7 @@ rebuild it exactly, and an entry that is not done sends its events again, with t
 
 import logging
 import time
+from contextlib import suppress
 from hashlib import blake2b
 
 import orjson
@@ -94,7 +95,8 @@ class StoredRunner(Runner):
     def take(self, entry: State) -> None:
         if self.monitor.is_live and entry["mode"] != "live":
             raise HistoryAfterLive
-        self._apply(self._store.append(entry))
+        journaled = self._store.append({name: array for name, array in entry.items() if name != "secular_rates"})
+        self._apply(journaled._replace(arrays=entry))
         if entry["mode"] == "live":
             self._store_scores()
 
@@ -115,6 +117,11 @@ class StoredRunner(Runner):
                 self.metrics.checkpoint_failures.inc()
                 log.warning("The checkpoint failed, so a restart will take longer. %s", error)
                 self._journal_work_s, self._journal_entries = 0.0, 1  # try again after as much work
+
+    def end_history(self) -> None:
+        super().end_history()
+        with suppress(StorageError):
+            self._store.shrink()
 
     def _send_news_of_rebuild(self) -> None:
         if (position := self._store.mark(UNSENT_AFTER)) is not None:

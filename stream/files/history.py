@@ -17,6 +17,7 @@ from schemas.readers.rejections import Rejection
 from schemas.text import printable
 from stream.files.reading import OnRejection, RejectionPrinter, read_sets, without_sets
 from stream.files.selection import EVERYTHING, Selection
+from stream.files.shared_numbers import SharedNumbers
 from stream.files.sources import PathLike
 
 RUN_SETS = 400_000
@@ -60,7 +61,7 @@ class History:
         paths, files, batches, waiting = list(paths), set(), [], 0
 
         def from_files() -> Iterator[tuple[ElementSets, Inputs]]:
-            for file, sets in read_sets(paths, self._reject):
+            for file, sets in read_sets(paths, self._reject, selection.ignores_checksums):
                 files.add(file)
                 selected = selection.apply(sets)
                 self.unselected_count += len(sets) - len(selected)
@@ -98,7 +99,7 @@ class History:
     def named_chunks(self, chunk_sets: int = CHUNK_SETS) -> Iterator[tuple[ElementSets, Inputs]]:
         if not self._runs:
             return
-        names = list(self._input_numbers)
+        names, shared = list(self._input_numbers), SharedNumbers()
         index_us = np.sort(np.concatenate([run.index_us for run in self._runs]))
         step = max(chunk_sets // INDEX_STEP, 1)
         starts = [0] * len(self._runs)
@@ -114,7 +115,9 @@ class History:
                 ordered = in_arrival_order(chunk).view(_SET_AND_INPUT)
                 used, numbers = np.unique(ordered["input"], return_inverse=True)
                 inputs = Inputs([names[number] for number in used], numbers.astype(np.int32))
-                yield ordered["set"].copy().view(ELSET), inputs
+                shared.see(sets := ordered["set"].copy().view(ELSET))
+                yield sets, inputs
+        shared.report()
 
     def _named(self, sets: ElementSets, inputs: Inputs) -> ElementSets:
         named = np.empty(len(sets), _SET_AND_INPUT)

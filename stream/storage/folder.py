@@ -71,6 +71,7 @@ class Database:
                 )
             for pragma in (
                 f"page_size = {PAGE_BYTES}",
+                *(() if found else ("auto_vacuum = INCREMENTAL",)),
                 "journal_mode = WAL",
                 "synchronous = FULL",
                 "secure_delete = OFF",

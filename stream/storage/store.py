@@ -57,6 +57,11 @@ class Store(Database):
                 rows = ((part, place, chunk) for place, chunk in enumerate(encode_chunks(arrays, CHUNK_BYTES)))
                 self.connection.executemany("INSERT INTO checkpoint VALUES (?, ?, ?)", rows)
 
+    def shrink(self) -> None:
+        """Give back the room that a long journal took."""
+        with self.explaining_errors():
+            self.connection.executescript("PRAGMA incremental_vacuum")
+
     def replace_with(self, other: "Store") -> None:
         """All or nothing, and safe beside readers, which renaming a file with a write-ahead log is not."""
         with self.explaining_errors():
