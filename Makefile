@@ -1,28 +1,30 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 INSTALLED := .venv/.installed
+DEVELOPING := .venv/.developing
 COMPILED := .venv/.compiled
 
-.PHONY: demo run test lint bench kafka docs setup clean
+.PHONY: demo run test lint bench kafka docs lock setup clean
 
-demo: setup
+demo: $(INSTALLED)
 	$(BIN)/orbwatch demo $(ARGS)
 
-run: setup
+run: $(INSTALLED)
 	$(BIN)/orbwatch run $(ARGS)
 
 test: setup
 	$(BIN)/pytest $(ARGS)
 
-lint: $(INSTALLED)
+lint: $(DEVELOPING)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
 bench: setup
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable '.[bench]'
+	$(INSTALL) --editable '.[bench]'
 	@# The peer's classical detector needs none of its learning stack.
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps maneuver-detect==0.3.0
+	$(INSTALL) --no-deps maneuver-detect==0.3.0
 	$(BIN)/python -m benchmarks $(ARGS)
 
 kafka:
@@ -32,21 +34,32 @@ docs: setup
 	$(BIN)/python -m tools.export_schemas
 	$(BIN)/python -m tools.settings_page
 
+# The image's versions. Add ARGS=--upgrade for the newest.
+lock: $(BIN)/uv
+	$(BIN)/uv pip compile --quiet pyproject.toml --python-version 3.12 --python-platform linux --no-header --no-annotate \
+		--output-file deploy/requirements.txt $(ARGS)
+
 setup: $(COMPILED)
 
 clean:
 	rm -rf .venv
 
-# uv links packages from its cache, so only the first set-up on a machine downloads PyTorch.
-$(INSTALLED): pyproject.toml
+$(BIN)/uv:
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet uv
-	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable '.[dev]'
+
+$(INSTALLED): pyproject.toml | $(BIN)/uv
+	$(INSTALL) --editable .
 	touch $@
 
-# Numba's cache misses a change in a kernel that another file calls, so any change clears it all.
-$(COMPILED): $(INSTALLED) $(shell find monitor -name '*.py')
-	find monitor stream -name '*.nb[ic]' -delete
-	@echo 'Compiling the numerical kernels. This happens once, and takes about a minute.' >&2
+# uv links packages from its cache, so only the first set-up on a machine downloads PyTorch.
+$(DEVELOPING): pyproject.toml | $(BIN)/uv
+	$(INSTALL) --editable '.[dev]'
+	touch $@ $(INSTALLED)
+
+# Compiled ahead, so that no test waits for it. Each state of the source has its own folder of kernels.
+$(COMPILED): $(DEVELOPING) $(shell find monitor -name '*.py')
+	rm -rf monitor/__pycache__/kernels-*
+	@echo 'Compiling the numerical kernels.' >&2
 	$(BIN)/orbwatch demo --once --port 0 --log-level error >/dev/null 2>$@.log || { cat $@.log >&2; exit 1; }
 	touch $@

@@ -17,7 +17,7 @@ _DESIGNATOR = re.compile(r"(\d{4})-(\d{3})([A-Z]{0,3})|(\d\d)([ \d]{2}\d) *([A-Z
 
 
 def names(table: Table, key: str) -> NDArray[np.bytes_]:
-    return texts(table, key, _name, NAME_BYTES, clean=f"(?! |0 |0\n)[ -~]{{0,{NAME_BYTES}}}+(?<! )")
+    return texts(table, key, _name, NAME_BYTES, clean=f"(?! |0 |0\n|')[ -~]{{0,{NAME_BYTES}}}+(?<! )")
 
 
 def designators(table: Table, key: str) -> NDArray[np.bytes_]:
@@ -25,7 +25,8 @@ def designators(table: Table, key: str) -> NDArray[np.bytes_]:
 
 
 def _name(text: str) -> bytes:
-    """Space-Track numbers a TLE's name line 0."""
+    """Space-Track numbers a TLE's name line 0, and a CSV export keeps a spreadsheet from running a name."""
+    text = text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text
     return clean_text("" if text == "0" else text.removeprefix("0 ").lstrip(), NAME_BYTES)
 
 

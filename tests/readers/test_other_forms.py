@@ -45,6 +45,11 @@ def test_a_line_after_a_set_is_not_the_next_ones_name(line):
     assert sets_in((tle() + line + b"\n") * 2)["name"].tolist() == [b"", b""]
 
 
+def test_the_apostrophe_that_guards_a_formula_is_not_part_of_a_name():
+    records = [BASE_OMM | {"OBJECT_NAME": name} for name in ("'=A1", "'T HOOFT")]
+    assert sets_in(as_csv(records))["name"].tolist() == [b"=A1", b"'T HOOFT"]
+
+
 def test_a_two_digit_exponent_with_no_checksum():
     first, second = tle(tail=" 00000+0 -66000-10 0").splitlines()
     assert sets_in(first[:-1] + b"\n" + second[:-1])["bstar"].tolist() == [-0.66e-10]
