@@ -10,6 +10,7 @@ terms:
     count(max by (shard) (orbwatch_shard_owned{job="JOB"} == 1 unless on (instance) orbwatch_ready{job="JOB"} == 0))
   BLIND: absent(WATCHED_SHARDS == SHARD_COUNT)
   UNLISTED: max(max_over_time(orbwatch_open_warnings_unlisted{job="JOB", mode="live"}[5m])) > 0
+  POLLER_DOWN: absent(orbwatch_feed_stopped{job="JOB"}) and on () (BLIND or count(up{job="JOB"} == 0))
   LIVE: max(orbwatch_live{job="JOB"}) == 1
 
 # These fire on the monitor's verdict, which needs no hold time, and only on live data. `max_over_time` bridges a
@@ -133,7 +134,7 @@ input:
     severity: critical
     for: 1m
     expr: max by (feed) (max_over_time(orbwatch_feed_stopped{job="JOB"}[2m])) > 0
-    held_while: absent(orbwatch_feed_stopped{job="JOB"}) and on () (BLIND or count(up{job="JOB"} == 0))
+    held_while: POLLER_DOWN
     summary: "Feed {{ .Labels.feed }} is stopped until someone resumes it"
   - alert: OrbwatchFeedStale
     severity: warning
@@ -141,8 +142,41 @@ input:
     expr: |
       max by (feed) (max_over_time(orbwatch_feed_stale{job="JOB"}[2m])) > 0
       unless max by (feed) (max_over_time(orbwatch_feed_stopped{job="JOB"}[2m])) > 0
-    held_while: absent(orbwatch_feed_stopped{job="JOB"}) and on () (BLIND or count(up{job="JOB"} == 0))
+    held_while: POLLER_DOWN
     summary: "Feed {{ .Labels.feed }} has had no successful poll for too long"
+  - alert: OrbwatchFeedFailing
+    severity: warning
+    for: 45m
+    expr: |
+      max by (feed) (max_over_time(orbwatch_feed_failing{job="JOB"}[2m])) > 0
+      unless max by (feed) (orbwatch_feed_stale{job="JOB"} + orbwatch_feed_stopped{job="JOB"}) > 0
+    held_while: POLLER_DOWN
+    summary: "The last poll of feed {{ .Labels.feed }} failed"
+  - alert: OrbwatchFeedFrozen
+    severity: warning
+    for: 30m
+    expr: min by (feed) (orbwatch_feed_epoch_age_seconds{job="JOB"}) > 5 * 24 * 3600
+    held_while: POLLER_DOWN
+    summary: "Feed {{ .Labels.feed }} serves sets that are over five days old"
+  - alert: OrbwatchFeedShrank
+    severity: warning
+    for: 30m
+    expr: |
+      max by (feed) (max_over_time(orbwatch_feed_snapshot_sets{job="JOB"}[3d]))
+      > 10 + 2 * max by (feed) (orbwatch_feed_snapshot_sets{job="JOB"})
+    held_while: POLLER_DOWN
+    summary: "Feed {{ .Labels.feed }} serves fewer than half of the objects that it did"
+  - alert: OrbwatchFilesSetAside
+    severity: warning
+    for: 0s
+    expr: |
+      max by (feed) (
+        orbwatch_feed_files_waiting{job="JOB"} > 0
+        or increase(orbwatch_feed_files_refused_total{job="JOB"}[3h]) > 0
+        or (orbwatch_feed_files_refused_total{job="JOB"} > 0
+          unless max_over_time(orbwatch_feed_files_refused_total{job="JOB"}[3h] offset 3h)))
+    held_while: POLLER_DOWN
+    summary: A file in the watched folder was refused, or has waited for an hour
   - alert: OrbwatchNeverLive
     severity: critical
     for: 30m

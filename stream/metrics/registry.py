@@ -5,7 +5,7 @@ from collections import Counter as Tally
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import product
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 from prometheus_client import (
@@ -120,9 +120,6 @@ class Metrics:
                 yield
         finally:
             self.lag_seconds.set_function(lambda: 0)
-
-    def watch_webhook(self, webhook: Any) -> None:
-        webhook.start(self)
 
     def count_output(self, sets: ElementSets, output: Output, with_untracked: bool = True) -> None:
         """Sets of objects that are not tracked have no shard: exactly one worker must count `with_untracked`."""

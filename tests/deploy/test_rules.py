@@ -36,7 +36,7 @@ def shard(number, instance):
 
 
 WORKER_B = [series("up", "b"), series("orbwatch_info", "b", role="worker"), shard(0, "b")]
-STOPPED, STALE = (series(f"orbwatch_feed_{state}", feed="f") for state in ("stopped", "stale"))
+STOPPED, STALE, FAILING = (series(f"orbwatch_feed_{state}", feed="f") for state in ("stopped", "stale", "failing"))
 LIVE, LAG, AGE = (series(f"orbwatch_{name}") for name in ("live", "lag_seconds", "data_age_seconds"))
 REJECTED, FAILURES = series("orbwatch_sets_rejected_total"), series("orbwatch_checkpoint_failures_total")
 WEBHOOK = series("orbwatch_webhook_failing")
@@ -100,6 +100,12 @@ CASES = {
     "a rebalance": (dict.fromkeys(WORKER_B, RESTARTING), []),
     "a stopped feed": ({STOPPED: ON, STALE: ON}, ["FeedStopped"]),
     "a stale feed": ({STALE: ON}, ["FeedStale"]),
+    "a poll that failed": ({FAILING: "0x40 1x19"}, []),
+    "polls that keep failing": ({FAILING: ON}, ["FeedFailing"]),
+    "one frozen feed": ({series("orbwatch_feed_epoch_age_seconds", feed="f"): "500000x60"}, ["FeedFrozen"]),
+    "a reply that shrinks": ({series("orbwatch_feed_snapshot_sets", feed="f"): "900x20 300x39"}, ["FeedShrank"]),
+    "a refused file": ({series("orbwatch_feed_files_refused_total", feed="f"): "_x50 1x10"}, ["FilesSetAside"]),
+    "a file that waits": ({series("orbwatch_feed_files_waiting", feed="f"): ON}, ["FilesSetAside"]),
     "a day without data": ({AGE: "86000+60x60"}, ["NoNewData"]),
     "lag": ({LAG: "0+60x60"}, ["Lagging"]),
     "dead letters": ({REJECTED: "0+20x60"}, ["DeadLetters"]),
@@ -164,7 +170,7 @@ def promtool(*arguments):
 def test_each_rule_fires_when_it_should_and_only_then(tmp_path):
     assert {f"Orbwatch{alert}" for _, firing in CASES.values() for alert in [*firing, "Watchdog"]} == set(ALERTS)
     tests = [promtool_case(name, *case) for name, case in CASES.items()]
-    (tmp_path / "cases.yml").write_text(yaml.safe_dump({"rule_files": [str(RULES)], "tests": tests}))
+    (tmp_path / "cases.yml").write_text(yaml.safe_dump({"rule_files": [str(RULES)], "evaluation_interval": "4m", "tests": tests}))
     promtool("check", "config", HERE / "prometheus" / "prometheus.yml")
     promtool("test", "rules", tmp_path / "cases.yml")
 
