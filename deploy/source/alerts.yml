@@ -146,12 +146,12 @@ input:
     summary: "Feed {{ .Labels.feed }} has had no successful poll for too long"
   - alert: OrbwatchFeedFailing
     severity: warning
-    for: 45m
+    for: 5h
     expr: |
       max by (feed) (max_over_time(orbwatch_feed_failing{job="JOB"}[2m])) > 0
       unless max by (feed) (orbwatch_feed_stale{job="JOB"} + orbwatch_feed_stopped{job="JOB"}) > 0
     held_while: POLLER_DOWN
-    summary: "The last poll of feed {{ .Labels.feed }} failed"
+    summary: "Feed {{ .Labels.feed }} has been failing for five hours"
   - alert: OrbwatchFeedFrozen
     severity: warning
     for: 30m

@@ -4,15 +4,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from stream.archive.options import reads_broker, source
-from stream.cli import options
+from stream.cli import options, reading
 
 if TYPE_CHECKING:
     from schemas.settings.root import Settings
 
 
 @click.command(short_help="Send a test alert down every path to a person.")
-@source
+@reading.source
 @click.option(
     "--wait",
     "wait_s",
@@ -30,7 +29,7 @@ def command(settings: "Settings", wait_s: float) -> None:
     """
     from stream.alerts.drilling import drill_folder, run_drill
 
-    if reads_broker(settings):
+    if reading.reads_broker(settings):
         from stream.alerts.drill import drill_messages
         from stream.kafka.cluster.running import run
         from stream.kafka.following.outbox import read_places, send_drill

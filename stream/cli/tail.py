@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from stream.alerts.options import filter_options
-from stream.archive.options import reads_broker, source
-from stream.cli import options
+from stream.cli import options, reading
 
 if TYPE_CHECKING:
     from schemas.settings.root import Settings
@@ -18,7 +17,7 @@ if TYPE_CHECKING:
 
 
 @click.command(short_help="Follow alerts from a state folder or a broker.")
-@source
+@reading.source
 @filter_options("warning")
 @click.option("--since", metavar="DATE", help="Skip the messages before this day or time, in UTC.")
 @click.option("--json", "as_json", is_flag=True, help="Print each message as one line of JSON.")
@@ -37,12 +36,11 @@ def command(
     from schemas.times import us_from_datetime
     from stream.alerts.following import Follower, lowest_peak
     from stream.alerts.lines import alert_line
-    from stream.archive.period import Period
     from stream.process.signals import StopSignals
 
     if only_new and once:
         raise click.UsageError("--new with --once would print nothing.")
-    first_us = Period.from_text(since, None).first_us
+    first_us = reading.period_from(since, None).first_us
     with StopSignals(), suppress(*() if once else (KeyboardInterrupt,)):
         follower = Follower(_understand(settings, wanted, once), set())
         for message, peak in _messages(settings, lowest_peak(wanted), only_new, once):
@@ -51,7 +49,7 @@ def command(
 
 
 def _messages(settings: "Settings", lowest_peak: int, only_new: bool, once: bool) -> Iterator[tuple[Any, int]]:
-    if not reads_broker(settings):
+    if not reading.reads_broker(settings):
         from stream.alerts.following import follow_state
 
         return follow_state(settings.state_folder, lowest_peak, only_new, once)
@@ -65,18 +63,16 @@ def _messages(settings: "Settings", lowest_peak: int, only_new: bool, once: bool
 def _understand(settings: "Settings", wanted: "AlertFilter", once: bool) -> "Selection":
     from schemas.text import printable
     from stream.alerts.following import Catalog, understand
-    from stream.archive.reader import open_archive
-    from stream.storage.folder import state_file
 
     if not (wanted.objects or wanted.owners or wanted.fleets):
         catalog = Catalog([], {})
-    elif reads_broker(settings):
+    elif reading.reads_broker(settings):
         from stream.kafka.cluster.running import run
         from stream.kafka.following.catalog import read_catalog
 
         catalog = Catalog(*run(read_catalog(settings.kafka)))
     else:
-        with open_archive(state_file(settings.state_folder)) as archive:
+        with reading.archive_of(settings) as archive:
             catalog = Catalog(archive.objects(), archive.fleets())
     selection = understand(catalog, wanted, settings.fleets, may_wait=not once)
     for line in selection.understood:

@@ -49,11 +49,13 @@ class Stack:
         wait_for(lambda: self.query(f"{query} > {start_s + seconds}"))
 
 
-def store_history(state, sets, satcat=None, missions=None):
+def store_history(state, sets, satcat=None, missions=None, live=()):
     with open_store(state) as store:
         runner = StoredRunner(store, Settings(), load_weights(), Metrics("replay"))
         runner.start(Outputs(say=lambda _: None), satcat, missions)
         runner.process(sets, "replay")
+        if len(live):
+            runner.process(live, "live")
         runner.save_if_due(0)
 
 

@@ -53,7 +53,7 @@ RECEIVER, UNLISTED = (
     series("orbwatch_open_warnings_unlisted", mode="live"),
 )
 HEALTHY = {
-    **{READY: ON, EPOCH_AGE: "30000+600x60", UPDATED: "0.57x60", LOST: OFF, SKEW: "-2x60", OURS: ON, RECEIVER: OFF},
+    **{READY: ON, EPOCH_AGE: "30000+60x60", UPDATED: "0.57x60", LOST: OFF, SKEW: "-2x60", OURS: ON, RECEIVER: OFF},
     **dict.fromkeys(
         [series("up"), series("orbwatch_info", role="worker"), series("up", "poller"), LIVE, *WORKER_B], ON
     ),
@@ -100,8 +100,8 @@ CASES = {
     "a rebalance": (dict.fromkeys(WORKER_B, RESTARTING), []),
     "a stopped feed": ({STOPPED: ON, STALE: ON}, ["FeedStopped"]),
     "a stale feed": ({STALE: ON}, ["FeedStale"]),
-    "a poll that failed": ({FAILING: "0x40 1x19"}, []),
-    "polls that keep failing": ({FAILING: ON}, ["FeedFailing"]),
+    "a poll that failed": ({FAILING: ON}, []),
+    "polls that keep failing": ({FAILING: ON}, ["FeedFailing"], 320),
     "one frozen feed": ({series("orbwatch_feed_epoch_age_seconds", feed="f"): "500000x60"}, ["FeedFrozen"]),
     "a reply that shrinks": ({series("orbwatch_feed_snapshot_sets", feed="f"): "900x20 300x39"}, ["FeedShrank"]),
     "a refused file": ({series("orbwatch_feed_files_refused_total", feed="f"): "_x50 1x10"}, ["FilesSetAside"]),
@@ -151,14 +151,17 @@ CASES = {
 }
 
 
-def promtool_case(name, changes, firing):
+def promtool_case(name, changes, firing, minutes=60):
     expected = [{"labels": f'{{alertname="Orbwatch{alert}"}}', "value": 1} for alert in [*firing, "Watchdog"]]
     query = 'count by (alertname) (ALERTS{alertstate="firing"})'
     return {
         "name": name,
         "interval": "1m",
-        "input_series": [{"series": name, "values": values} for name, values in {**HEALTHY, **changes}.items()],
-        "promql_expr_test": [{"expr": query, "eval_time": "60m", "exp_samples": expected}],
+        "input_series": [
+            {"series": name, "values": values.replace("x60", f"x{minutes}")}
+            for name, values in {**HEALTHY, **changes}.items()
+        ],
+        "promql_expr_test": [{"expr": query, "eval_time": f"{minutes}m", "exp_samples": expected}],
     }
 
 
@@ -168,9 +171,11 @@ def promtool(*arguments):
 
 
 def test_each_rule_fires_when_it_should_and_only_then(tmp_path):
-    assert {f"Orbwatch{alert}" for _, firing in CASES.values() for alert in [*firing, "Watchdog"]} == set(ALERTS)
+    assert {f"Orbwatch{alert}" for _, firing, *_ in CASES.values() for alert in [*firing, "Watchdog"]} == set(ALERTS)
     tests = [promtool_case(name, *case) for name, case in CASES.items()]
-    (tmp_path / "cases.yml").write_text(yaml.safe_dump({"rule_files": [str(RULES)], "evaluation_interval": "4m", "tests": tests}))
+    (tmp_path / "cases.yml").write_text(
+        yaml.safe_dump({"rule_files": [str(RULES)], "evaluation_interval": "4m", "tests": tests})
+    )
     promtool("check", "config", HERE / "prometheus" / "prometheus.yml")
     promtool("test", "rules", tmp_path / "cases.yml")
 

@@ -694,6 +694,166 @@ groups:
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchfeedstale
       runbook: '`orbwatch feeds` shows the error. Check the network, the proxy or what fills the folder. Do not fetch the
         URL yourself: that uses up the provider''s limit.'
+  - uid: OrbwatchFeedFailing
+    title: OrbwatchFeedFailing
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: orbwatch-prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: (max by (feed) (max_over_time(orbwatch_feed_failing{job="orbwatch"}[2m])) > 0 unless max by (feed) (orbwatch_feed_stale{job="orbwatch"}
+          + orbwatch_feed_stopped{job="orbwatch"}) > 0) or (max without (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchFeedFailing",
+          alertstate="firing", job="orbwatch"}) and on () (absent(orbwatch_feed_stopped{job="orbwatch"}) and on () (absent(count(max
+          by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0))
+          == 12) or count(up{job="orbwatch"} == 0))))
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+    noDataState: OK
+    execErrState: KeepLast
+    for: 5h
+    labels:
+      severity: warning
+      service: orbwatch
+      job: orbwatch
+    annotations:
+      summary: Feed {{ .Labels.feed }} has been failing for five hours
+      runbook_url: http://127.0.0.1:8642/runbook#orbwatchfeedfailing
+      runbook: '`orbwatch feeds` shows the error. A watched folder may have vanished.'
+  - uid: OrbwatchFeedFrozen
+    title: OrbwatchFeedFrozen
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: orbwatch-prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: (min by (feed) (orbwatch_feed_epoch_age_seconds{job="orbwatch"}) > 5 * 24 * 3600) or (max without (alertname,
+          alertstate, severity, service, job) (ALERTS{alertname="OrbwatchFeedFrozen", alertstate="firing", job="orbwatch"})
+          and on () (absent(orbwatch_feed_stopped{job="orbwatch"}) and on () (absent(count(max by (shard) (orbwatch_shard_owned{job="orbwatch"}
+          == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12) or count(up{job="orbwatch"} == 0))))
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+    noDataState: OK
+    execErrState: KeepLast
+    for: 30m
+    labels:
+      severity: warning
+      service: orbwatch
+      job: orbwatch
+    annotations:
+      summary: Feed {{ .Labels.feed }} serves sets that are over five days old
+      runbook_url: http://127.0.0.1:8642/runbook#orbwatchfeedfrozen
+      runbook: Other feeds may hide this. Check the epochs at its source, and replace it.
+  - uid: OrbwatchFeedShrank
+    title: OrbwatchFeedShrank
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: orbwatch-prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: (max by (feed) (max_over_time(orbwatch_feed_snapshot_sets{job="orbwatch"}[3d])) > 10 + 2 * max by (feed) (orbwatch_feed_snapshot_sets{job="orbwatch"}))
+          or (max without (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchFeedShrank", alertstate="firing",
+          job="orbwatch"}) and on () (absent(orbwatch_feed_stopped{job="orbwatch"}) and on () (absent(count(max by (shard)
+          (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0)) == 12) or
+          count(up{job="orbwatch"} == 0))))
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+    noDataState: OK
+    execErrState: KeepLast
+    for: 30m
+    labels:
+      severity: warning
+      service: orbwatch
+      job: orbwatch
+    annotations:
+      summary: Feed {{ .Labels.feed }} serves fewer than half of the objects that it did
+      runbook_url: http://127.0.0.1:8642/runbook#orbwatchfeedshrank
+      runbook: Check whether the provider has changed that group. This ends in three days.
+  - uid: OrbwatchFilesSetAside
+    title: OrbwatchFilesSetAside
+    condition: B
+    data:
+    - refId: A
+      datasourceUid: orbwatch-prometheus
+      relativeTimeRange:
+        from: 600
+        to: 0
+      model:
+        refId: A
+        expr: (max by (feed) ( orbwatch_feed_files_waiting{job="orbwatch"} > 0 or increase(orbwatch_feed_files_refused_total{job="orbwatch"}[3h])
+          > 0 or (orbwatch_feed_files_refused_total{job="orbwatch"} > 0 unless max_over_time(orbwatch_feed_files_refused_total{job="orbwatch"}[3h]
+          offset 3h)))) or (max without (alertname, alertstate, severity, service, job) (ALERTS{alertname="OrbwatchFilesSetAside",
+          alertstate="firing", job="orbwatch"}) and on () (absent(orbwatch_feed_stopped{job="orbwatch"}) and on () (absent(count(max
+          by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"} == 0))
+          == 12) or count(up{job="orbwatch"} == 0))))
+        instant: true
+        range: false
+    - refId: B
+      datasourceUid: __expr__
+      model:
+        refId: B
+        type: threshold
+        expression: A
+        conditions:
+        - evaluator:
+            type: gt
+            params:
+            - 0
+    noDataState: OK
+    execErrState: KeepLast
+    for: 0s
+    labels:
+      severity: warning
+      service: orbwatch
+      job: orbwatch
+    annotations:
+      summary: A file in the watched folder was refused, or has waited for an hour
+      runbook_url: http://127.0.0.1:8642/runbook#orbwatchfilessetaside
+      runbook: The log names the file. Run `orbwatch check` on it, and check its permissions and whatever writes it.
   - uid: OrbwatchNeverLive
     title: OrbwatchNeverLive
     condition: B
