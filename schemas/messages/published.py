@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel
 
+from schemas.messages.answers import BeltObject, BriefLine, NearObject
 from schemas.messages.dead_letters import DeadLetter
 from schemas.messages.objects import ObjectEvent, ObjectScore
 from schemas.messages.pairs import PairEvent, PairScore
@@ -14,6 +15,9 @@ MODELS: dict[str, type[BaseModel]] = {
     "orbwatch.score.object.v1": ObjectScore,
     "orbwatch.score.pair.v1": PairScore,
     "orbwatch.dead-letter.v1": DeadLetter,
+    "orbwatch.belt.v1": BeltObject,
+    "orbwatch.near.v1": NearObject,
+    "orbwatch.brief.v1": BriefLine,
 }
 
 

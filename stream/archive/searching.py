@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
-from schemas.names import object_name, spelling
+from schemas.names import REMEMBERED_NAMES, object_name, spelling
 from stream.archive.reader import CatalogObject
 
 LEAST_LIKENESS = 0.72  # one slip in four letters
@@ -17,7 +18,7 @@ class Matches:
     are_guesses: bool = False  # nothing holds the text as it was typed
 
 
-def search(objects: Sequence[CatalogObject], text: str, former_names: Mapping[int, Sequence[str]]) -> Matches:
+def search(objects: Sequence[CatalogObject], text: str, former_names: Mapping[int, Sequence[str]], may_guess: bool = True) -> Matches:
     typed, key = object_name(text), _letters(text)
     if not key:
         return Matches([], [])
@@ -28,17 +29,18 @@ def search(objects: Sequence[CatalogObject], text: str, former_names: Mapping[in
             if by_identity or key in _letters(name) or about.designator.startswith(typed.designator or text.upper()):
                 is_exact = by_identity or (typed.norad_id is None and typed.is_whole_name(name))
                 has_the_words = typed.fits(about.norad_id, name, about.designator)
-                ranked.append((not is_exact, _letters(name) != key, not has_the_words, len(name), name, about))
+                order = "" if is_exact else name
+                ranked.append((not is_exact, _letters(name) != key, not has_the_words, len(order), order, about))
                 break
-    if not ranked:
-        return Matches(guesses(objects, text), [], are_guesses=True)
+    if may_guess and not ranked:
+        return Matches(_guesses(objects, text), [], are_guesses=True)
     ranked.sort(key=lambda row: (*row[:-1], row[-1].norad_id))
     exact = [row for row in ranked if not row[0]]
     # `ISS (NAUKA)` is all of one name, and `NAUKA` a part of it: the whole name wins.
     return Matches([row[-1] for row in ranked], [row[-1] for row in [r for r in exact if not r[1]] or exact])
 
 
-def guesses(objects: Sequence[CatalogObject], text: str) -> list[CatalogObject]:
+def _guesses(objects: Sequence[CatalogObject], text: str) -> list[CatalogObject]:
     """Those with a name, or a word of one, that is a slip or two from the text."""
     from rapidfuzz import process
     from rapidfuzz.distance import OSA
@@ -55,5 +57,6 @@ def guesses(objects: Sequence[CatalogObject], text: str) -> list[CatalogObject]:
     return list(dict.fromkeys(about for each, *_ in close[:MOST_GUESSES] for about in by_spelling[each]))[:MOST_GUESSES]
 
 
+@lru_cache(maxsize=REMEMBERED_NAMES)
 def _letters(name: str) -> str:
     return spelling(name).replace(" ", "")

@@ -1,6 +1,6 @@
 """What the commands that only read have in common."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
@@ -9,6 +9,8 @@ import click
 from stream.cli import options
 
 if TYPE_CHECKING:
+    from pydantic import BaseModel
+
     from schemas.settings.root import Settings
     from stream.archive.period import Period
     from stream.archive.reader import Archive
@@ -51,3 +53,17 @@ def archive_of(settings: "Settings") -> Iterator["Archive"]:
 
             path = stack.enter_context(mirrored_archive(settings))
         yield stack.enter_context(open_archive(path))
+
+
+def print_answer(
+    archive: "Archive", items: Iterable["BaseModel"], lines: Iterable[str], as_json: bool, first_us: int | None = None
+) -> None:
+    """What limits the answer goes to standard error, so that the lines of JSON stay alone."""
+    from stream.reports.answers.coverage import missing_past, outage
+
+    notes = [outage(archive), first_us is not None and missing_past(archive, first_us)]
+    notes.append(archive.mode == "simulated" and "Simulated data: none of these objects is real.")
+    for note in filter(None, notes):
+        click.echo(note, err=True)
+    text = "".join(f"{line}\n" for line in ((item.model_dump_json() for item in items) if as_json else lines))
+    click.echo(text, nl=False)

@@ -1,13 +1,11 @@
 """`orbwatch report`."""
 
-from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from stream.archive.options import reads_broker, source
-from stream.cli import options
+from stream.cli import options, reading
 
 if TYPE_CHECKING:
     from schemas.settings.root import Settings
@@ -15,7 +13,7 @@ if TYPE_CHECKING:
 
 @click.command(short_help="Write up an event, a pair, an object or a fleet.")
 @click.argument("subject", nargs=-1)
-@source
+@reading.source
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
@@ -23,8 +21,8 @@ if TYPE_CHECKING:
     metavar="DIR",
     help="The folder to write in.  [default: the current one]",
 )
-@click.option("--days", type=click.IntRange(1, 730), help="Of a pair or object.  [default: 14 and 60]")
-@click.option("--until", metavar="DATE", help="Of a pair or object: as known at this UTC time, or this date's end.")
+@click.option("--days", type=click.IntRange(1, 730), help="Of a pair or object.  [default: 14, and its whole life]")
+@reading.period
 @click.option("--group", metavar="GROUP", help="fleet:NAME, owner:CODE, mission:CLASS or regime:LEO.")
 @click.option("--baseline", metavar="FIRST..LAST", help="A group's earlier period, such as 2026-02-01..2026-03-15.")
 @click.option("--recent", metavar="FIRST..LAST", help="The period to compare with it.")
@@ -34,6 +32,7 @@ def command(
     subject: tuple[str, ...],
     out: Path,
     days: int | None,
+    since: str | None,
     until: str | None,
     group: str | None,
     baseline: str | None,
@@ -42,7 +41,7 @@ def command(
     """Write a self-contained, printable HTML file and CSV tables, and print a summary.
 
     SUBJECT is an event id, an object or any two objects, by catalog number, designator or name. Without it, the report
-    compares two periods of a --group, or of the whole catalog.
+    compares two periods of a --group, or of the whole catalog. With --until, objects are shown as known then.
 
     \b
       orbwatch report 5f0c2a9e41d7b3c8
@@ -56,25 +55,18 @@ def command(
         subject = ()
     if subject and (group or baseline or recent):
         raise click.UsageError("--group, --baseline and --recent are for a group's report, which takes no SUBJECT.")
-    if not subject and (days or until):
-        raise click.UsageError("--days and --until need a pair or an object. For a group, use --baseline and --recent.")
+    if days and (since or not subject):
+        raise click.UsageError("Give --days or --since, not both." if subject else "--days needs a pair or an object.")
+    period = reading.period_from(since, until)
 
     from schemas.text import printable
-    from stream.archive.reader import open_archive
     from stream.reports.writing import group_report, subject_report
-    from stream.storage.folder import state_file
 
-    with ExitStack() as stack:
-        path = state_file(settings.state_folder)
-        if reads_broker(settings):
-            from stream.archive.mirrored import mirrored_archive
-
-            path = stack.enter_context(mirrored_archive(settings))
-        archive = stack.enter_context(open_archive(path))
+    with reading.archive_of(settings) as archive:
         if subject:
-            report = subject_report(archive, subject, days, until)
+            report = subject_report(archive, subject, period, days, settings.fleets)
         else:
-            report = group_report(archive, group, baseline, recent, settings.fleets)
+            report = group_report(archive, group, baseline, recent, period, settings.fleets)
     out.mkdir(parents=True, exist_ok=True)
     for name, content in report.files.items():
         (out / name).write_bytes(content)

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from pathlib import Path
-from types import ModuleType
+from typing import BinaryIO
 from urllib.parse import urlsplit
 
 from aiohttp import web
@@ -16,10 +16,12 @@ from schemas.settings.root import Settings
 from stream.alerts import links
 from stream.archive.reader import NotInArchive, open_archive
 from stream.metrics.server import METRICS
-from stream.page.visit import BadRequest, Reply, Visit
+from stream.page.streaming import stream
+from stream.page.visit import Reply, Visit
 from stream.reports.html import compile_templates
 
 READY_POLL_S = 0.1
+EXPORTS_AT_ONCE = 2
 
 _NUMBER = "[0-9]{1,9}"
 _DOSSIER_PATHS = (
@@ -27,14 +29,23 @@ _DOSSIER_PATHS = (
     links.OBJECT_PATH.replace("{norad_id}", f"{{subject:{_NUMBER}}}"),
     links.PAIR_PATH.replace("{subject}", f"{{subject:{_NUMBER}-{_NUMBER}}}"),
 )
-ROUTES = {  # to the functions of stream.page.views
-    "/": "open_alerts",
-    "/events": "history",
-    "/search": "search",
-    links.RATES_PATH: "rates",
-    **dict.fromkeys(_DOSSIER_PATHS, "dossier"),
-    **{f"{path}/{{ending}}": "download" for path in _DOSSIER_PATHS},
-    "/{anything:.*}": "nothing",
+ROUTES = {  # to the functions of this package's modules, which are slow to import
+    "/": "list_views.open_alerts",
+    "/events": "list_views.history",
+    links.RATES_PATH: "rate_view.rates",
+    "/belt": "answer_views.belt_page",
+    **dict.fromkeys(("/near", "/near/{object}"), "answer_views.near_page"),
+    "/brief": "answer_views.brief_page",
+    "/export": "answer_views.export_page",
+    "/api/belt": "answer_views.belt_data",
+    "/api/near/{object}": "answer_views.near_data",
+    "/api/brief": "answer_views.brief_data",
+    "/api/export/{table}.{format}": "answer_views.export_data",
+    "/api/schemas/{name}": "answer_views.schema",
+    "/search": "subject_views.search",
+    **dict.fromkeys(_DOSSIER_PATHS, "subject_views.dossier"),
+    **{f"{path}/{{ending}}": "subject_views.download" for path in _DOSSIER_PATHS},
+    "/{anything:.*}": "subject_views.nothing",
 }
 HEADERS = {"X-Content-Type-Options": "nosniff", "Referrer-Policy": "no-referrer", "Cache-Control": "no-cache"}
 
@@ -43,28 +54,39 @@ def add_page(app: web.Application, archive_path: Path, settings: Settings) -> No
     """Add the page's routes, last. They read the archive on their own connection, and never block its writer."""
     # Matplotlib is not thread-safe, and one thread also bounds what readers can take from the monitor.
     drawing_thread = ThreadPoolExecutor(1, thread_name_prefix="page")
+    export_threads = ThreadPoolExecutor(EXPORTS_AT_ONCE, thread_name_prefix="export")
 
     def answer(view: str, request: web.Request) -> Reply:
+        path = request.rel_url.raw_path
+        wants_data = path.startswith("/api/")
         try:
             with open_archive(archive_path) as archive:
-                visit = Visit(archive, request.rel_url.raw_path, dict(request.match_info), request.query)
+                visit = Visit(archive, path, dict(request.match_info), request.query, settings.fleets)
                 try:
-                    return getattr(_views(), view)(visit)
-                except (BadRequest, NotInArchive) as error:
-                    status = 400 if isinstance(error, BadRequest) else 404
+                    return _view(view)(visit)
+                except UserError as error:
+                    status = 404 if isinstance(error, NotInArchive) else 400
+                    if wants_data:
+                        return Reply.json({"error": str(error)}, status)
                     return visit.page("problem.html", status=status, problem=str(error))
         except UserError as error:
-            return Reply(f"{error}\n".encode(), "text/plain", 503)
+            return Reply.json({"error": str(error)}, 503) if wants_data else Reply(f"{error}\n".encode(), "text/plain", 503)
 
-    def handler(view: str) -> Callable[[web.Request], Awaitable[web.Response]]:
-        async def handle(request: web.Request) -> web.Response:
+    def handler(view: str) -> Callable[[web.Request], Awaitable[web.StreamResponse]]:
+        async def handle(request: web.Request) -> web.StreamResponse:
             if not _is_own_name(request.host, settings):
                 raise web.HTTPMisdirectedRequest(text="To reach the page by this name, put it in `public_url`.\n")
             reply = await asyncio.get_running_loop().run_in_executor(drawing_thread, answer, view, request)
-            headers = {**HEADERS, **reply.headers}
-            return web.Response(
-                body=reply.body, status=reply.status, content_type=reply.content_type, charset="utf-8", headers=headers
-            )
+            is_text = reply.content_type.startswith("text/")
+            headers = {**HEADERS, **reply.headers, "Content-Type": reply.content_type + "; charset=utf-8" * is_text}
+            if (write := reply.write) is None or request.method == "HEAD":
+                return web.Response(body=reply.body, status=reply.status, headers=headers)
+
+            def write_body(out: BinaryIO) -> None:
+                with open_archive(archive_path) as archive:
+                    write(archive, out)
+
+            return await stream(request, web.StreamResponse(headers=headers), write_body, export_threads)
 
         return handle
 
@@ -79,6 +101,7 @@ def add_page(app: web.Application, archive_path: Path, settings: Settings) -> No
         yield
         warming.cancel()
         drawing_thread.shutdown(cancel_futures=True)
+        export_threads.shutdown(wait=False, cancel_futures=True)  # they need this loop in order to end
 
     app.add_routes(web.get(path, handler(view)) for path, view in ROUTES.items())
     app.cleanup_ctx.append(lifetime)
@@ -88,13 +111,15 @@ def warm_up() -> None:
     """Do what the first request would otherwise wait for."""
     from stream.reports.plots import new_plot, svg
 
-    _views()
+    for view in ROUTES.values():
+        _view(view)
     compile_templates()
     svg(new_plot(), "")
 
 
-def _views() -> ModuleType:
-    return import_module("stream.page.views")
+def _view(name: str) -> Callable[[Visit], Reply]:
+    module, _, function = name.partition(".")
+    return getattr(import_module(f"stream.page.{module}"), function)
 
 
 def _is_own_name(host_header: str, settings: Settings) -> bool:

@@ -27,7 +27,7 @@ def view(settings: Settings, from_broker: bool) -> None:
             click.echo(f"The page is at {stack.enter_context(server).url} (Ctrl-C stops it)")
 
         if from_broker:
-            from stream.archive.mirrored import mirrored_archive
+            from stream.kafka.following.mirror import mirrored_archive
 
             # Not before the copy has caught up: half of it would show no open alert where there are some.
             stack.enter_context(mirrored_archive(settings, follow=serve))

@@ -1,6 +1,6 @@
 """All that the archive holds on an object or a pair over a span of time. The page and the report both show this."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from operator import itemgetter
@@ -8,31 +8,45 @@ from operator import itemgetter
 import numpy as np
 
 from monitor.arrays import Records
-from monitor.catalog.directory import fleet_matches
 from monitor.output import Json
 from monitor.rates.groups import Group
 from monitor.rates.wording import title
 from monitor.shards import pair_subject
 from schemas.elsets import PROVIDER_NAMES, Provider
+from schemas.settings.fleets import Fleet
 from schemas.times import US_PER_DAY
-from stream.archive.reader import END_OF_TIME_US, Archive, CatalogObject, NotInArchive, Versions
-from stream.reports.geometry import MAX_SET_AGE_DAYS, RelativeMotion, relative_motion, sample_days, usable_orbits
-from stream.reports.group_rates import HEADLINE_MEASURES, GroupRates
-from stream.reports.stories import Story
-from stream.reports.wording import day_of
+from stream.archive.period import END_OF_TIME_US, Period
+from stream.archive.reader import Archive, CatalogObject, NotInArchive, Versions
+from stream.archive.selection import fleet_members
+from stream.reports.answers.coverage import missing_past
+from stream.reports.answers.life import Life, life_of
+from stream.reports.geometry import (
+    MAX_SET_AGE_DAYS,
+    Moment,
+    RelativeMotion,
+    closest_moment,
+    relative_motion,
+    sample_days,
+    usable,
+)
+from stream.reports.stories import Story, burns_in
+from stream.reports.wording import date, date_of_day, day_of
 
-PAIR_DAYS, OBJECT_DAYS = 14, 60  # shown unless asked otherwise
+PAIR_DAYS = 14  # shown unless asked otherwise; of an object, its whole life
 DAYS_BEFORE_EVENT = {"pair": 7, "object": 30, "rate": 0}
 FORECAST_DAYS = 3
-MAX_DAYS, MAX_RATE_DAYS = 730, 120
+MAX_DAYS = 730  # of a span that was not given by its days
+ROUNDING_US = 500_000  # a message's time is rounded to the second
+
+Fleets = Mapping[str, Fleet]
 
 
 @dataclass(frozen=True, slots=True)
 class Member:
     about: CatalogObject
     sets: Records  # of STORED_SET: those in use at some time of the span
-    orbits: Records  # of ORBIT
-    burns: list[Json]  # data of its maneuver events in the span
+    orbits: Records  # of ORBIT, one for each set
+    burns: list[Json]  # in the span
     fleets: Sequence[str] = ()  # that it is in today
 
     @property
@@ -54,12 +68,14 @@ class Dossier:
     last_day: float
     mode: str | None
     versions: list[Versions]
-    stories: list[Story]  # the members' events, newest first
+    stories: list[Story]  # the members' events in the span, newest first
     focus: Story | None = None  # the event that was asked for
-    is_current: bool = True
+    is_current: bool = True  # the span ends at the present
+    notices: list[str] = field(default_factory=list)  # where the span is not what was asked for
     score: Json | None = None
     neighbors: list[Neighbor] = field(default_factory=list)
-    rates: GroupRates | None = None  # behind a rate event
+    life: Life | None = None
+    pieces: list[CatalogObject] = field(default_factory=list)  # of a breakup
 
     @property
     def subject(self) -> str:
@@ -78,16 +94,18 @@ class Dossier:
 
     @property
     def timeline(self) -> list[Json]:
-        """The messages of the event asked for, else of all the subject's events; oldest first."""
-        own = [story for story in self.stories if story.latest["subject"] == self.subject]
-        messages = [message for story in ([self.focus] if self.focus else own) for message in story.messages]
-        return sorted(messages, key=lambda message: message["time"])
+        """The messages of the event asked for, else the subject's in the span; oldest first."""
+        if self.focus:
+            return self.focus.messages
+        own = [each for story in self.stories if story.latest["subject"] == self.subject for each in story.messages]
+        return sorted((each for each in own if day_of(each["time"]) >= self.first_day), key=itemgetter("time"))
 
     @property
     def other_stories(self) -> list[Story]:
-        """Those that are neither the event asked for nor a line in the table of burns."""
-        shown = {burn["event_id"] for member in self.members for burn in member.burns if "kind" in burn}
-        return [story for story in self.stories if story.id not in shown and story != self.focus]
+        """Those that nothing else on the page tells of."""
+        shown = {burn["event_id"] for member in self.members for burn in member.burns if "change" in burn}
+        shown |= {story.id for story in (self.life.activities if self.life else [self.focus]) if story}
+        return [story for story in self.stories if story.id not in shown and not (self.life and story.type == "pair")]
 
     @property
     def providers(self) -> list[str]:
@@ -106,64 +124,107 @@ class Dossier:
         motion = relative_motion(self.members[0].orbits, self.members[1].orbits, days)
         return motion if np.isfinite(motion.range_km).any() else None
 
+    @cached_property
+    def closest(self) -> tuple[Moment | None, Moment | None]:
+        """In the span, and in the forecast."""
+        if self.motion is None:
+            return None, None
+        orbits, days = [member.orbits for member in self.members], self.motion.days
+        parts = self.motion.where(days <= self.last_day), self.motion.where(days >= self.last_day)
+        return closest_moment(orbits[0], orbits[1], parts[0]), closest_moment(orbits[0], orbits[1], parts[1])
 
-def event_dossier(archive: Archive, event_id: str) -> Dossier:
+
+@dataclass(frozen=True, slots=True)
+class _Past:
+    """All of an object's sets and events that were known by some time."""
+
+    about: CatalogObject
+    sets: Records
+    stories: list[Story]
+
+    @property
+    def newest_day(self) -> float:
+        return self.sets["epoch_us"][-1] / US_PER_DAY if len(self.sets) else np.inf
+
+
+def event_dossier(archive: Archive, event_id: str, fleets: Fleets) -> Dossier:
     """As things stand for an open event; as they stood at its end for any other."""
     story = Story(archive.messages(event_id))
     if not story.messages:
-        raise NotInArchive(f"The archive has no event {event_id}. Closed `info` events age out first.")
-    data = story.latest["data"]
-    sent_day = day_of(story.latest["time"])
-    last_day = max(sent_day, _now_day(archive)) if story.state == "open" else sent_day
-    began_day = min(day_of(message["data"]["start_time"]) for message in story.messages)
-    first_day = max(began_day - DAYS_BEFORE_EVENT[story.type], last_day - MAX_DAYS)
-
-    named = story.headline["data"]["objects"]
+        raise NotInArchive(f"The record has no event {event_id}.")
+    data, is_open = story.latest["data"], story.state == "open"
+    sent_us = round(day_of(story.latest["time"]) * US_PER_DAY)
     objects = [
-        archive.catalog_object(each["norad_id"]) or CatalogObject(each["norad_id"], each["name"]) for each in named
+        archive.catalog_object(named["norad_id"]) or CatalogObject(named["norad_id"], named["name"])
+        for named in story.headline["data"]["objects"]
     ]
-    # A message's time is rounded to the second.
-    known_by_us = END_OF_TIME_US if story.state == "open" else round(sent_day * US_PER_DAY) + 500_000
-    members, stories = _gather(archive, objects, first_day, last_day, known_by_us)
-    versions = archive.versions(round(day_of(story.messages[0]["time"]) * US_PER_DAY), round(sent_day * US_PER_DAY))
-    rates = None
-    if story.type == "rate":
-        first_day = max(day_of(data["baseline_start_time"]), last_day - MAX_RATE_DAYS)
-        measures = list(dict.fromkeys((story.headline["data"]["measure"], *HEADLINE_MEASURES)))[:2]
-        rates = GroupRates(archive, int(first_day), int(last_day) - 1, measures)
-    is_open = story.state == "open"
-    return Dossier(members, first_day, last_day, data["mode"], versions, stories, story, is_open, rates=rates)
+    # Its burns are told as they are known today, so that one that was disproved later is left out.
+    pasts = [_past(archive, about, END_OF_TIME_US if is_open else sent_us + ROUNDING_US) for about in objects]
+    asked_day = (max(sent_us, archive.stream_time_us or 0) if is_open else sent_us) / US_PER_DAY
+    last_day, notices = _before_silence(pasts, asked_day, story.began_day) if data["kind"] != "stale" else (asked_day, [])
+    first_day = max(story.began_day - DAYS_BEFORE_EVENT[story.type], last_day - MAX_DAYS)
+    return Dossier(
+        [_member(archive, past, first_day, last_day, fleets) for past in pasts],
+        first_day,
+        last_day,
+        data["mode"],
+        archive.versions(round(day_of(story.messages[0]["time"]) * US_PER_DAY), sent_us),
+        _stories_in(pasts, first_day, last_day),
+        story,
+        is_open and not notices,
+        notices,
+        pieces=[archive.catalog_object(piece) or CatalogObject(piece) for piece in data.get("pieces", [])],
+    )
 
 
 def subject_dossier(
-    archive: Archive, norad_ids: list[int], days: float | None = None, until_day: float | None = None
+    archive: Archive, norad_ids: list[int], asked: Period, days: float | None, fleets: Fleets
 ) -> Dossier:
-    """One object, or any two, whether or not they ever had an event."""
+    """One object, or any two, whether or not they ever had an event. A span in the past is shown as known then."""
     objects = [_known_object(archive, norad_id) for norad_id in norad_ids]
     if len(set(norad_ids)) < len(norad_ids):
         raise NotInArchive("A pair needs two different objects.")
     if len(objects) == 2 and (events := archive.events_of(*norad_ids)):
         objects.sort(key=lambda about: about.norad_id != events[0]["data"]["objects"][0]["norad_id"])
-    now_day = _now_day(archive)
-    last_day = now_day if until_day is None else min(now_day, until_day)
-    known_by_us = END_OF_TIME_US if last_day == now_day else round(last_day * US_PER_DAY)
-    newest_days = [sets["epoch_us"][-1] / US_PER_DAY for n in norad_ids if len(sets := archive.sets(n, known_by_us))]
-    if until_day is not None and len(newest_days) < len(norad_ids):
-        raise NotInArchive("The archive has no element set from that time. Those behind no alert age out first.")
-    if newest_days and min(newest_days) < last_day - MAX_SET_AGE_DAYS:
-        last_day = min(newest_days)  # it has gone silent: show the last that was known
-    first_day = last_day - (days or (PAIR_DAYS if len(objects) == 2 else OBJECT_DAYS))
+    now_us = archive.stream_time_us or 0
+    if asked.first_us > now_us:
+        raise NotInArchive(f"The record ends on {date(now_us)}, before that period begins.")
+    known_by_us = END_OF_TIME_US if asked.last_us >= now_us else asked.last_us
+    pasts = [_past(archive, about, known_by_us) for about in objects]
+    if known_by_us < END_OF_TIME_US:
+        pasts = [_Past(each.about, each.sets, _as_told_by(each.stories, known_by_us)) for each in pasts]
+        if unseen := [past.about for past in pasts if not len(past.sets)]:
+            name = unseen[0].name or unseen[0].norad_id
+            raise NotInArchive(f"The record has no element set of {name} by {date(known_by_us)}.")
 
-    members, stories = _gather(archive, objects, first_day, last_day, known_by_us)
-    versions = archive.versions(round(first_day * US_PER_DAY), round(last_day * US_PER_DAY))
-    score = archive.score(_subject(norad_ids)) if last_day == now_day else None
-    neighbors = [
-        Neighbor(archive.catalog_object(other) or CatalogObject(other), pair, archive.score(pair))
-        for other in (score or {}).get("neighbors", [])
-        for pair in [pair_subject(norad_ids[0], other)]
-    ]
+    asked_day = min(now_us, asked.last_us) / US_PER_DAY
+    last_day, notices = _before_silence(pasts, asked_day, asked.first_us / US_PER_DAY)
+    first_day = asked.first_us / US_PER_DAY if asked.has_first else last_day - (days or PAIR_DAYS)
+    if (asked.has_first or days) and (notice := missing_past(archive, round(first_day * US_PER_DAY))):
+        notices.append(notice)
+    seen_day = max((past.sets["epoch_us"][0] / US_PER_DAY for past in pasts if len(past.sets)), default=first_day)
+    if len(pasts) == 1 and not (asked.has_first or days):
+        first_day = last_day - MAX_DAYS
+    first_day = min(max(first_day, seen_day), last_day)
+
+    is_current = last_day == now_us / US_PER_DAY
+    score = archive.score(_subject(norad_ids)) if is_current else None
     return Dossier(
-        members, first_day, last_day, archive.mode, versions, stories, None, last_day == now_day, score, neighbors
+        [_member(archive, past, first_day, last_day, fleets) for past in pasts],
+        first_day,
+        last_day,
+        archive.mode,
+        archive.versions(round(first_day * US_PER_DAY), round(last_day * US_PER_DAY)),
+        _stories_in(pasts, first_day, asked_day),
+        is_current=is_current,
+        notices=notices,
+        score=score,
+        neighbors=[
+            Neighbor(archive.catalog_object(other) or CatalogObject(other), pair, archive.score(pair))
+            for other in (score or {}).get("neighbors", [])
+            for pair in [pair_subject(norad_ids[0], other)]
+        ],
+        life=life_of(archive, norad_ids[0], pasts[0].sets, pasts[0].stories, known_by_us) if len(pasts) == 1 else None,
     )
 
 
@@ -172,64 +233,66 @@ def _subject(norad_ids: Iterable[int]) -> str:
     return "-".join(map(str, sorted(norad_ids)))
 
 
-def _now_day(archive: Archive) -> float:
-    return (archive.stream_time_us or 0) / US_PER_DAY
-
-
 def _known_object(archive: Archive, norad_id: int) -> CatalogObject:
     if found := archive.catalog_object(norad_id):
         return found
-    raise NotInArchive(f"The archive has no element set of object {norad_id}.")
+    raise NotInArchive(f"The record has no element set of object {norad_id}.")
 
 
-def _gather(
-    archive: Archive, objects: list[CatalogObject], first_day: float, last_day: float, known_by_us: int
-) -> tuple[list[Member], list[Story]]:
-    members, latest_by_id = [], {}
-    subject = _subject(about.norad_id for about in objects)
-    for about in objects:
-        sets = archive.sets(about.norad_id, known_by_us)
-        first = np.searchsorted(sets["epoch_us"], first_day * US_PER_DAY, side="right") - 1
-        is_in_use = first >= 0 and first_day - sets["epoch_us"][first] / US_PER_DAY < MAX_SET_AGE_DAYS
-        sets = sets[first if is_in_use else first + 1 :]
-
-        events = archive.events_of(about.norad_id)
-        burns = [
-            data
-            for data in (message["data"] for message in reversed(events))
-            if data["kind"] == "maneuver" and data["state"] != "retracted"
-            if day_of(data["end_time"]) >= first_day and day_of(data["start_time"]) <= last_day
-        ]
-        burns += _burns_named_by_pairs(events, about.norad_id, burns, first_day, last_day)
-        burns.sort(key=itemgetter("start_time"))
-        members.append(Member(about, sets, usable_orbits(sets), burns, _fleets_of(archive, about)))
-        for message in events:
-            if len(objects) == 1 or message["subject"] == subject:
-                latest_by_id[message["data"]["event_id"]] = message
-    return members, [Story(archive.messages(event_id)) for event_id in latest_by_id]
+def _past(archive: Archive, about: CatalogObject, known_by_us: int) -> _Past:
+    stories = [Story(archive.messages(each["data"]["event_id"])) for each in archive.events_of(about.norad_id)]
+    return _Past(about, archive.sets(about.norad_id, known_by_us), stories)
 
 
-def _fleets_of(archive: Archive, about: CatalogObject) -> list[str]:
-    identity = np.array([about.norad_id]), [about.designator.encode()], [about.name.encode()]
+def _as_told_by(stories: list[Story], time_us: int) -> list[Story]:
+    return [told for story in stories if (told := story.up_to(time_us / US_PER_DAY)).messages]
+
+
+def _before_silence(pasts: list[_Past], last_day: float, first_day: float) -> tuple[float, list[str]]:
+    """A span ends with the last set of an object that has gone silent, and says so."""
+    silent = min(pasts, key=lambda past: past.newest_day, default=None)
+    if silent is None or silent.newest_day >= last_day - MAX_SET_AGE_DAYS:
+        return last_day, []
+    name = silent.about.name or f"object {silent.about.norad_id}"
+    notice = f"No element set of {name} has come since {date_of_day(silent.newest_day)}."
+    if silent.newest_day < first_day:
+        return last_day, [notice]
+    return silent.newest_day, [f"{notice} The figures and plots are from then."]
+
+
+def _stories_in(pasts: list[_Past], first_day: float, last_day: float) -> list[Story]:
+    subject = _subject(past.about.norad_id for past in pasts)
     return [
-        name
-        for name, fleet in archive.fleets().items()
-        if any(found[0] for _, found in fleet_matches(fleet, *identity))
+        story
+        for story in (pasts[0].stories if pasts else [])
+        if len(pasts) == 1 or story.latest["subject"] == subject
+        if story.began_day <= last_day and (story.state == "open" or day_of(story.latest["time"]) >= first_day)
     ]
 
 
-def _burns_named_by_pairs(
-    events: list[Json], norad_id: int, known: list[Json], first_day: float, last_day: float
-) -> list[Json]:
-    """A pair alert outlives the `info` events of the burns behind it."""
+def _member(archive: Archive, past: _Past, first_day: float, last_day: float, fleets: Fleets) -> Member:
+    about, sets = past.about, past.sets
+    first = np.searchsorted(sets["epoch_us"], first_day * US_PER_DAY, side="right") - 1
+    is_in_use = first >= 0 and first_day - sets["epoch_us"][first] / US_PER_DAY < MAX_SET_AGE_DAYS
+    burns = [burn for story in past.stories if story.type == "object" for burn in burns_in(story.latest["data"])]
+    burns += _burns_named_by_pairs(past.stories, about.norad_id, burns)
+    burns = [each for each in burns if day_of(each["end_time"]) >= first_day and day_of(each["start_time"]) <= last_day]
+    return Member(
+        about,
+        *usable(sets[first if is_in_use else first + 1 :]),
+        sorted(burns, key=itemgetter("start_time")),
+        [name for name, fleet in {**archive.fleets(), **fleets}.items() if fleet_members(fleet, [about])],
+    )
+
+
+def _burns_named_by_pairs(stories: list[Story], norad_id: int, known: list[Json]) -> list[Json]:
+    """The first release let the events of such burns age out. Each message of a pair may name another burn."""
     found: list[Json] = []
-    for data in (message["data"] for message in events):
+    said = (each["data"] for story in stories if story.state != "retracted" for each in reversed(story.messages))
+    for data in said:
         burn = data.get("burn")
-        if not burn or burn["norad_id"] != norad_id or data["state"] == "retracted":
-            continue
-        is_known = any(
-            each["start_time"] <= burn["end_time"] and burn["start_time"] <= each["end_time"] for each in known + found
-        )
-        if not is_known and day_of(burn["end_time"]) >= first_day and day_of(burn["start_time"]) <= last_day:
-            found.append({"event_id": data["event_id"], **burn})
+        if burn and burn["norad_id"] == norad_id:
+            others = known + found
+            if not any(each["start_time"] <= burn["end_time"] and burn["start_time"] <= each["end_time"] for each in others):
+                found.append({"event_id": data["event_id"], **burn})
     return found

@@ -69,12 +69,13 @@ def sets_csv(dossier: Dossier) -> bytes:
 
 
 def range_csv(dossier: Dossier) -> bytes:
-    """Every ten minutes, the first object seen from the second."""
+    """Every ten minutes and at the closest points, the first object seen from the second."""
     assert dossier.motion is not None
     mover, reference = dossier.members
     steps_per_day = 144
     days = np.arange(*np.ceil(dossier.motion.days[[0, -1]] * steps_per_day)) / steps_per_day
-    motion = relative_motion(mover.orbits, reference.orbits, days)
+    days = np.union1d(days, [moment.day for moment in dossier.closest if moment])
+    motion = relative_motion(mover.orbits, reference.orbits, days, 0)
     motion = motion.where(np.isfinite(motion.range_km))
     values = np.column_stack([getattr(motion, name) for name in _MOTION_COLUMNS]).round(4).tolist()
     rows = (

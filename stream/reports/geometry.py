@@ -12,6 +12,7 @@ from schemas.times import SECONDS_PER_DAY
 MAX_SET_AGE_DAYS = 10  # an older set says too little about where its object is
 STEP_DAYS = 2 / 1440
 MAX_SAMPLES = 15_000
+CLOSEST_CANDIDATES = 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +30,7 @@ class RelativeMotion:
     days: Floats
     range_km: Floats
     least_range_km: Floats  # within half a step of the sample
+    least_days: Floats  # when that is
     speed_m_per_s: Floats
     plane_angle_deg: Floats
     radial_km: Floats  # these three follow the curve of the reference object's orbit
@@ -44,9 +46,8 @@ class RelativeMotion:
             return None
         # Of equals, as in a docked stack, the latest.
         index = within[::-1][np.argmin(self.least_range_km[within[::-1]])]
-        return Moment(
-            self.days[index], self.least_range_km[index], self.speed_m_per_s[index], self.plane_angle_deg[index]
-        )
+        day = float(np.clip(self.least_days[index], first_day, last_day))
+        return Moment(day, self.least_range_km[index], self.speed_m_per_s[index], self.plane_angle_deg[index])
 
     def at(self, day: float) -> Moment | None:
         """The day must be one of the samples."""
@@ -55,16 +56,34 @@ class RelativeMotion:
         return None
 
 
-def usable_orbits(sets: Records) -> Records:  # of ORBIT
+def usable(sets: Records) -> tuple[Records, Records]:
+    """The sets that SGP4 can propagate, and their orbits."""
     orbits = orbits_from_sets(sets)
-    return orbits[np.isfinite(orbits["sma_km"])]
+    return sets[np.isfinite(orbits["sma_km"])], orbits[np.isfinite(orbits["sma_km"])]
 
 
 def sample_days(first_day: float, last_day: float) -> Floats:
     return np.linspace(first_day, last_day, int(np.clip((last_day - first_day) / STEP_DAYS, 2, MAX_SAMPLES)))
 
 
-def relative_motion(orbits: Records, reference_orbits: Records, days: Floats) -> RelativeMotion:
+def closest_moment(orbits: Records, reference_orbits: Records, sampled: RelativeMotion) -> Moment | None:
+    """To the second. Over months the samples lie too far apart for that, so the best are looked at again."""
+    sampled = sampled.where(np.isfinite(sampled.range_km))
+    if len(sampled.days) < 2:
+        return None
+    best_days = sampled.days[::-1][np.argsort(sampled.least_range_km[::-1], kind="stable")[:CLOSEST_CANDIDATES]]
+    around_days = np.median(np.diff(sampled.days)) * np.linspace(-1, 1, 41)
+    days = np.unique(np.clip(best_days[:, None] + around_days, sampled.days[0], sampled.days[-1]))
+    found = relative_motion(orbits, reference_orbits, days, around_days[1] - around_days[0]).closest(days[0], days[-1])
+    if found is None:
+        return None
+    # A new set may take over within that second.
+    seconds = np.floor(found.day * SECONDS_PER_DAY) + np.arange(2)
+    days = np.append(seconds / SECONDS_PER_DAY, np.round(days * SECONDS_PER_DAY) / SECONDS_PER_DAY)
+    return relative_motion(orbits, reference_orbits, np.unique(days), 0).closest(-np.inf, np.inf)
+
+
+def relative_motion(orbits: Records, reference_orbits: Records, days: Floats, step_days: float | None = None) -> RelativeMotion:
     position, velocity = _states(orbits, days)
     reference_position, reference_velocity = _states(reference_orbits, days)
     offset, drift = position - reference_position, velocity - reference_velocity
@@ -74,7 +93,7 @@ def relative_motion(orbits: Records, reference_orbits: Records, days: Floats) ->
     normal = _unit(np.cross(up, reference_velocity))
     ahead = np.cross(normal, up)
 
-    half_step_s = np.diff(days).max() * SECONDS_PER_DAY / 2
+    half_step_s = (np.diff(days).max() if step_days is None else step_days) * SECONDS_PER_DAY / 2
     to_closest_s = -np.vecdot(offset, drift) / np.maximum(np.vecdot(drift, drift), 1e-18)
     to_closest_s = np.clip(to_closest_s, -half_step_s, half_step_s)
     pole_offset = _mean_pole(orbits, days) - _mean_pole(reference_orbits, days)
@@ -83,6 +102,7 @@ def relative_motion(orbits: Records, reference_orbits: Records, days: Floats) ->
         days=days,
         range_km=_length(offset),
         least_range_km=_length(offset + drift * to_closest_s[:, None]),
+        least_days=days + to_closest_s / SECONDS_PER_DAY,
         speed_m_per_s=1000 * _length(drift),
         plane_angle_deg=np.degrees(2 * np.arcsin(np.minimum(_length(pole_offset) / 2, 1))),
         radial_km=radius_km - reference_radius_km,

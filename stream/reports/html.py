@@ -1,6 +1,12 @@
 """Templates. Everything put in one is escaped, unless it is Markup."""
 
+import re
+from base64 import b64encode
+from hashlib import sha256
+from importlib.resources import files
+
 import jinja2
+from markupsafe import Markup
 
 from schemas.text import printable
 from stream.reports import wording
@@ -18,16 +24,27 @@ _environment.filters.update(
     {
         function.__name__: function
         for function in (
+            wording.date,
+            wording.date_of_day,
             wording.day_of,
             wording.duration,
+            wording.longitude,
             wording.minute,
             wording.minute_of_day,
             wording.number,
+            wording.short_date,
             wording.short_minute,
+            wording.span,
             wording.words,
         )
     }
 )
+_environment.tests["iso_date"] = re.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}").fullmatch
+
+# The one script that a page may run, which its policy names by hash.
+_script = files("stream.page").joinpath("templates/page.js").read_text()
+_environment.globals["script"] = Markup(_script)
+_environment.globals["script_hash"] = f"sha256-{b64encode(sha256(_script.encode()).digest()).decode()}"
 
 
 def render(template: str, **values: object) -> str:

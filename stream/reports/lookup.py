@@ -1,33 +1,71 @@
 """What a person means by the text that they typed in the search box or on the command line."""
 
 import re
+from functools import cached_property
 
-from stream.archive.reader import Archive, NotInArchive
+from stream.archive.reader import Archive, CatalogObject, NotInArchive
+from stream.archive.searching import Matches, search
 
 SUGGESTIONS = 5
+MOST_WORDS = 12  # of two names
+_BETWEEN_NAMES = re.compile(r"\s*(?:,|;|&|/|\s(?:and|vs\.?|versus|with|to)\s)\s*|\s+", re.IGNORECASE)
 
 
 def event_id_in(text: str) -> str | None:
     """An event's id, or that of one of its messages."""
-    found = re.fullmatch(r"([0-9a-f]{16})(\.[0-9]+)?", text.strip().lower())
+    found = re.fullmatch(r"([0-9a-f]{16})(\.[0-9]+(\.[0-9a-f]+)?)?", text.strip().lower())
     return found[1] if found else None
 
 
-def pair_in(archive: Archive, text: str) -> list[int] | None:
-    """Two catalog numbers, unless the text is the start of a designator, as 1998-067 is."""
-    found = re.fullmatch(r"([0-9]{1,9})[-, ]+([0-9]{1,9})", text.strip())
-    return [int(found[1]), int(found[2])] if found and not archive.search(found[0], 1) else None
+class Lookup:
+    def __init__(self, archive: Archive) -> None:
+        self._archive = archive
 
+    @cached_property
+    def former_names(self) -> dict[int, list[str]]:
+        return self._archive.former_names()
 
-def find_object(archive: Archive, text: str) -> int:
-    text = text.strip()
-    if re.fullmatch("[0-9]{1,9}", text):
-        return int(text)
-    matches = archive.search(text, SUGGESTIONS + 1) if text else []
-    exact = [about for about in matches if text.casefold() in (about.name.casefold(), about.designator.casefold())]
-    if len(exact or matches) == 1:
-        return (exact or matches)[0].norad_id
-    if not matches:
-        raise NotInArchive(f"The archive has no object or event that matches {text!r}.")
-    choices = ", ".join(f"{about.name} ({about.norad_id})" for about in (exact or matches)[:SUGGESTIONS])
-    raise NotInArchive(f"Several objects match {text!r}, such as {choices}. Give the catalog number.")
+    @cached_property
+    def _objects(self) -> list[CatalogObject]:
+        return self._archive.objects()
+
+    def matches(self, text: str) -> Matches:
+        return search(self._objects, text.strip(), self.former_names)
+
+    def pair(self, text: str) -> list[int] | None:
+        """Two objects, unless the text also fits one, as the designator 1998-067 does."""
+        text = text.strip()
+        if self._fitting(text):
+            return None
+        if numbers := re.fullmatch(r"([0-9]{1,9})[-, ]+([0-9]{1,9})", text):
+            return [int(numbers[1]), int(numbers[2])]
+        for split in list(_BETWEEN_NAMES.finditer(text))[:MOST_WORDS]:
+            if (first := self._only(text[: split.start()])) and (second := self._only(text[split.end() :])):
+                return [first.norad_id, second.norad_id]
+        return None
+
+    def norad_id(self, text: str) -> int:
+        text = text.strip()
+        if re.fullmatch("[0-9]{1,9}", text):
+            return int(text)
+        if found := self._only(text):
+            return found.norad_id
+        matches = self.matches(text)
+        listed = ", ".join(f"{each.name} ({each.norad_id})" for each in (matches.exact or matches.objects)[:SUGGESTIONS])
+        if matches.are_guesses or not listed:
+            hint = f" Did you mean {listed}?" if listed else ""
+            raise NotInArchive(f"The record has no object or event that matches “{text}”.{hint}")
+        raise NotInArchive(f"Several objects match “{text}”, such as {listed}. Give the catalog number.")
+
+    def _fitting(self, text: str) -> Matches | None:
+        found = search(self._objects, text, self.former_names, may_guess=False)
+        return found if found.objects else None
+
+    def _only(self, text: str) -> CatalogObject | None:
+        found = self._fitting(text)
+        if found is None:
+            return None
+        candidates = found.exact or found.objects
+        # The modules of a station share its name, as in ISS (ZARYA), and the first stands for all.
+        are_modules = bool(found.exact) and len({about.name for about in candidates}) == len(candidates)
+        return min(candidates, key=lambda about: about.norad_id) if len(candidates) == 1 or are_modules else None

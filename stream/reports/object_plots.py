@@ -5,15 +5,23 @@ from matplotlib.axes import Axes
 
 from monitor.arrays import Bools, Floats
 from monitor.catalog.records import ECC_X, ECC_Y, ELEMENTS, INCLINATION, NODE, SMA
-from monitor.orbits.mean import GEO_RADIUS_KM
 from schemas.earth import EARTH_RADIUS_KM
 from schemas.times import US_PER_DAY
+from stream.reports.answers.slots import is_geosynchronous, longitudes_deg
 from stream.reports.dossier import Dossier, Member
-from stream.reports.plots import BLUE, GRID, MUTED, ORANGE, Key, Plot, reused_plot, time_axis
+from stream.reports.plots import (
+    BLUE,
+    GRID,
+    LONGEST_LINE_DAYS,
+    MUTED,
+    ORANGE,
+    Key,
+    Plot,
+    plot_sets,
+    reused_plot,
+    time_axis,
+)
 from stream.reports.wording import day_of, words
-
-MAX_MARKERS = 250
-SIDEREAL_DEG_AT_1970, SIDEREAL_DEG_PER_DAY = 100.2296, 360.98564736629
 
 
 def object_plots(dossier: Dossier) -> list[Plot]:
@@ -22,18 +30,17 @@ def object_plots(dossier: Dossier) -> list[Plot]:
     if len(orbits) < 2:
         return []
     plots = [
-        _element_plot(member, "Mean altitude", "km", orbits["sma_km"] - EARTH_RADIUS_KM, [SMA]),
-        _element_plot(member, "Inclination", "degrees", np.degrees(orbits["inclination_rad"]), [INCLINATION]),
-        _element_plot(member, "Eccentricity", "", orbits["eccentricity"], [ECC_X, ECC_Y]),
+        _element_plot(dossier, "Mean altitude", "km", orbits["sma_km"] - EARTH_RADIUS_KM, [SMA]),
+        _element_plot(dossier, "Inclination", "degrees", np.degrees(orbits["inclination_rad"]), [INCLINATION]),
+        _element_plot(dossier, "Eccentricity", "", orbits["eccentricity"], [ECC_X, ECC_Y]),
     ]
-    if np.all(np.abs(orbits["sma_km"] - GEO_RADIUS_KM) < 1000):
-        plots.insert(2, _element_plot(member, "Mean longitude", "degrees east", longitude_deg(member), []))
+    if is_geosynchronous(member.sets[-1:])[0]:
+        plots.insert(0, _element_plot(dossier, "Mean longitude", "degrees east", _longitude_deg(member), []))
     else:
-        plots.insert(
-            2, _element_plot(member, "Node", "degrees, natural drift taken out", _node_turn_deg(member), [NODE])
-        )
+        turn_deg = _node_turn_deg(member)
+        plots.insert(2, _element_plot(dossier, "Node", "degrees, natural drift taken out", turn_deg, [NODE]))
     if member.sets["scored"].any():
-        plots.append(_verdict_plot(member))
+        plots.append(_verdict_plot(dossier))
     return plots
 
 
@@ -47,38 +54,49 @@ def shade_burns(axes: Axes, member: Member, color: str) -> None:
         axes.set(xlim=limits[0], ylim=limits[1])
 
 
-def _element_plot(member: Member, title: str, unit: str, values: Floats, elements: list[int]) -> Plot:
+def _element_plot(dossier: Dossier, title: str, unit: str, values: Floats, elements: list[int]) -> Plot:
+    member = dossier.members[0]
     days = member.orbits["epoch_day"]
     axes = reused_plot(title)
-    axes.plot(days, values, color=BLUE, marker="o" if len(days) <= MAX_MARKERS else "", markersize=2, linewidth=1)
+    plot_sets(axes, days, values, BLUE)
     flagged = np.isin(days, member.sets["epoch_us"][_anomalous(member, elements)] / US_PER_DAY)
-    axes.plot(days[flagged], values[flagged], "o", color=ORANGE, markersize=4)
+    axes.plot(days[flagged], values[flagged], "o", color=ORANGE, markersize=3)
     axes.locator_params(axis="y", nbins=5)
     shade_burns(axes, member, BLUE)
-    time_axis(axes)
+    _span_axis(axes, dossier)
     keys = [Key("anomalous set", ORANGE, "dot")] * bool(flagged.any()) + [Key("burn", BLUE, "band")] * bool(
         member.burns
     )
     return Plot.of(axes, title, unit, keys)
 
 
-def _verdict_plot(member: Member) -> Plot:
+def _verdict_plot(dossier: Dossier) -> Plot:
+    member = dossier.members[0]
     days = member.sets["epoch_us"] / US_PER_DAY
     axes = reused_plot("verdicts", left_share=0.26)
     scored_days = days[member.sets["scored"]]
-    axes.hlines(range(len(ELEMENTS)), scored_days[0], scored_days[-1], color=GRID, linewidth=5)
+    runs = np.split(scored_days, np.flatnonzero(np.diff(scored_days) > LONGEST_LINE_DAYS) + 1)
+    lines = [(row, run[0], run[-1]) for row in range(len(ELEMENTS)) for run in runs]
+    axes.hlines(*np.transpose(lines), color=GRID, linewidth=5)
     for row in range(len(ELEMENTS)):
         flagged = _anomalous(member, [row])
         axes.plot(days[flagged], np.full(flagged.sum(), row), "o", color=ORANGE, markersize=4)
     axes.set_yticks(range(len(ELEMENTS)), [words(element) for element in ELEMENTS], color=MUTED)
     axes.set_ylim(len(ELEMENTS) - 0.5, -0.5)
-    axes.update_datalim([(days[0], 0)])
     axes.grid(axis="y", visible=False)
-    time_axis(axes)
+    _span_axis(axes, dossier)
     note = f"in {np.count_nonzero(member.sets['anomalous'])} of {len(scored_days)} sets"
     return Plot.of(
         axes, "Anomalous elements", note, [Key("unusual for this object, says its Anchor AE", ORANGE, "dot")]
     )
+
+
+def _span_axis(axes: Axes, dossier: Dossier) -> None:
+    days = dossier.members[0].orbits["epoch_day"]
+    first_day, last_day = min(days[0], dossier.first_day), max(days[-1], dossier.last_day)
+    margin_days = (last_day - first_day) / 50
+    axes.set_xlim(first_day - margin_days, last_day + margin_days)
+    time_axis(axes)
 
 
 def _anomalous(member: Member, elements: list[int]) -> Bools:
@@ -94,9 +112,9 @@ def _node_turn_deg(member: Member) -> Floats:
     return np.append(0, np.cumsum(turns_deg - gaps_days * np.median(turns_deg / gaps_days)))
 
 
-def longitude_deg(member: Member) -> Floats:
-    orbits = member.orbits
-    inertial_deg = np.degrees(orbits["raan_rad"] + orbits["arg_perigee_rad"] + orbits["mean_anomaly_rad"])
-    east_deg = inertial_deg - SIDEREAL_DEG_AT_1970 - SIDEREAL_DEG_PER_DAY * orbits["epoch_day"]
-    # Unwrapped backward, so that the newest value lies between -180 and 180.
-    return np.unwrap((east_deg[::-1] + 180) % 360 - 180, period=360)[::-1]
+def _longitude_deg(member: Member) -> Floats:
+    """Unwrapped backward, so that the newest value lies between -180 and 180. Blank while it was in another orbit."""
+    is_in_belt = is_geosynchronous(member.sets)
+    east_deg = np.full(len(member.sets), np.nan)
+    east_deg[is_in_belt] = np.unwrap(longitudes_deg(member.sets[is_in_belt])[::-1], period=360)[::-1]
+    return east_deg

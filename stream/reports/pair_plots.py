@@ -9,7 +9,7 @@ from schemas.earth import EARTH_RADIUS_KM
 from stream.reports.dossier import Dossier
 from stream.reports.geometry import RelativeMotion
 from stream.reports.object_plots import shade_burns
-from stream.reports.plots import BLUE, GREEN, INK, MUTED, ORANGE, PURPLE, Key, Plot, reused_plot, time_axis
+from stream.reports.plots import BLUE, GREEN, INK, MUTED, ORANGE, PURPLE, Key, Plot, plot_sets, reused_plot, time_axis
 from stream.reports.wording import day_of, minute_of_day, number
 
 BINS = 240
@@ -136,7 +136,7 @@ def _altitude_plot(dossier: Dossier, motion: RelativeMotion) -> Plot:
     axes = reused_plot("altitudes")
     for member, color in zip(dossier.members, MEMBER_COLORS, strict=True):
         altitude_km = member.orbits["sma_km"] - EARTH_RADIUS_KM
-        axes.plot(member.orbits["epoch_day"], altitude_km, "o-", color=color, markersize=2, linewidth=1)
+        plot_sets(axes, member.orbits["epoch_day"], altitude_km, color)
     axes.locator_params(axis="y", nbins=5)
     _span_axis(axes, dossier, motion.days)
     keys = [Key(member.name, color) for member, color in zip(dossier.members, MEMBER_COLORS, strict=True)]
@@ -158,7 +158,7 @@ def _score_plot(dossier: Dossier, motion: RelativeMotion) -> Plot | None:
     axes.plot(days, values, "o", color=BLUE)
     axes.set_ylim(-0.04, 1.04)
     _span_axis(axes, dossier, motion.days)
-    return Plot.of(axes, "PairWatch score", "the share of natural close encounters that score lower")
+    return Plot.of(axes, "PairWatch score", "how much the motion looks steered, from 0 to 1")
 
 
 def _envelope(kind: str, dossier: Dossier, days: Floats, lows: Floats, highs: Floats) -> Axes:

@@ -1,23 +1,34 @@
 """One look for every plot. Plots are inline SVG, so a page needs no script and a report prints as it is."""
 
 import io
+import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
 
 import matplotlib
+import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.dates import DAILY, AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
+from monitor.arrays import Floats
+
 INK, MUTED, GRID = "#1c2530", "#66717e", "#e6e9ed"
 BLUE, ORANGE, RED, GREEN, PURPLE, TEAL = "#2563a8", "#c96a00", "#c0262d", "#3a7d44", "#7a52a3", "#148a99"
+WHITE = "#ffffff"
+LONGEST_LINE_DAYS = 10  # between two sets; across a longer gap a line would make up data
 WIDTH_INCHES = 4.9  # text stays legible from a phone's width to half a desktop's
 LEFT_SHARE = 0.15
 
+# A page draws with the style sheet's colors, which follow the reader's theme.
+_THEMED = {INK: "ink", MUTED: "muted", GRID: "line", WHITE: "card", BLUE: "blue", ORANGE: "orange", RED: "red"}
+_THEMED |= {GREEN: "green", PURPLE: "purple", TEAL: "teal"}
+_STYLED_COLOR = re.compile(f"(?<=(?:fill|roke): )(?:{'|'.join(_THEMED)})")
 _spare_axes: dict[str, Axes] = {}
 
 matplotlib.rcParams.update(
@@ -58,6 +69,10 @@ class Key:
     label: str
     color: str
     mark: Literal["line", "dot", "band", "cross"] = "line"
+
+    @property
+    def css_color(self) -> str:
+        return _css_color(self.color)
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,15 +118,28 @@ def reused_plot(kind: str, left_share: float = LEFT_SHARE) -> Axes:
     return axes
 
 
+def plot_sets(axes: Axes, days: Floats, values: Floats, color: str, most_dots: int = 250) -> None:
+    """A line through a value of each element set, broken where sets are missing."""
+    gaps = np.flatnonzero(np.diff(days) > LONGEST_LINE_DAYS) + 1
+    days, values = np.insert(days, gaps, np.nan), np.insert(values, gaps, np.nan)
+    is_alone = np.isnan(np.append(np.nan, days[:-1])) & np.isnan(np.append(days[1:], np.nan))
+    dots = (is_alone | (len(days) <= most_dots)).tolist()
+    axes.plot(days, values, color=color, marker="o", markevery=dots, markersize=2, linewidth=1)
+
+
 def time_axis(axes: Axes) -> None:
-    """Label an x axis whose values are days since 1970, as Matplotlib's own dates are."""
+    date_ticks(axes.xaxis)
+
+
+def date_ticks(axis: Axis, with_offset: bool = True) -> None:
+    """Label an axis whose values are days since 1970, as Matplotlib's own dates are."""
     locator = AutoDateLocator(minticks=3, maxticks=7, interval_multiples=False)
     locator.intervald[DAILY] = [1, 2, 3, 4, 5, 7, 10, 14, 21, 28]
     formats = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%S"]
     zero_formats = ["", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M"]
     offset_formats = ["", "%Y", "%Y, UTC", "%d %b %Y, UTC", "%d %b %Y, UTC", "%d %b %Y %H:%M UTC"]
-    axes.xaxis.set_major_locator(locator)
-    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, None, formats, offset_formats, zero_formats))
+    axis.set_major_locator(locator)
+    axis.set_major_formatter(ConciseDateFormatter(locator, None, formats, offset_formats, zero_formats, with_offset))
 
 
 def svg(axes: Axes, label: str) -> Markup:
@@ -121,5 +149,9 @@ def svg(axes: Axes, label: str) -> Markup:
     axes.figure.savefig(buffer, format="svg", transparent=True, metadata=no_metadata)  # type: ignore[union-attr]
     if kind := axes.get_label():
         _spare_axes[str(kind)] = axes
-    drawing = buffer.getvalue().partition("<svg ")[2]
+    drawing = _STYLED_COLOR.sub(lambda color: _css_color(color[0]), buffer.getvalue().partition("<svg ")[2])
     return Markup('<svg role="img" aria-label="{}" ').format(label) + Markup(drawing)
+
+
+def _css_color(color: str) -> str:
+    return f"var(--{_THEMED[color]}, {color})" if color in _THEMED else color

@@ -6,11 +6,14 @@ from typing import Any
 
 from monitor.output import Json
 from schemas.messages.common import EventData
-from stream.alerts.filters import SEVERITY_RANK, type_of
+from schemas.messages.tags import SEVERITY_RANK, type_of
 from stream.reports import wording
+
+OLD_SET_DAYS = 10
 
 # Longer endings first. A field's name ends in its unit, so evidence that a later release adds is shown as well.
 _UNITS = {
+    "_deg_per_day": "deg/day",
     "_km_per_day": "km/day",
     "_m_per_s": "m/s",
     "_sigmas": "sigma",
@@ -25,14 +28,22 @@ _LABELS = {
     "change: eccentricity": "Change in eccentricity",
     "change: inclination": "Change in inclination",
     "change: plane": "Turn of the plane",
-    "closest past": "Closest so far",
-    "closest forecast": "Closest ahead",
+    "burn time": "Likeliest time of the burn",
+    "closest past": "Closest until then",
+    "closest forecast": "Closest, as then forecast",
+    "drift": "Drift to the east",
+    "from longitude": "Left from",
     "delta v": "Delta-v",
     "match delta v": "Delta-v between the orbits",
     "pairwatch score": "PairWatch score",
     "relationships": "In common",
     "times usual burn": "Times its usual burn",
+    "verdict log odds": "Log odds that it is steered",
 }
+_BURN_FIELDS = (
+    *("event_id", "activity", "start_time", "end_time", "burn_time", "delta_v_m_per_s", "change"),
+    *("direction", "low_thrust", "confirmed", "anomalous_elements"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +70,32 @@ class Story:
         return type_of(self.latest)
 
     @property
+    def title(self) -> str:
+        data = self.headline["data"]
+        return wording.words(data.get("activity") or data["kind"]).capitalize()
+
+    @property
+    def began_day(self) -> float:
+        return wording.day_of(min(message["data"]["start_time"] for message in self.messages))
+
+    @property
+    def reported(self) -> str:
+        """The time of the first message with its highest severity."""
+        return max(self.messages, key=lambda message: SEVERITY_RANK[message["data"]["severity"]])["time"]
+
+    @property
+    def as_of(self) -> str:
+        """When the headline's figures held. Going live after a history sends new messages about old sets."""
+        data, sent_day = self.headline["data"], wording.day_of(self.headline["time"])
+        age_days = max((named["set_age_h"] for named in data["objects"]), default=0) / 24
+        if age_days > OLD_SET_DAYS and data["kind"] != "stale":
+            return f"From element sets of {wording.date_of_day(sent_day - age_days)}"
+        return f"As of {wording.minute(self.headline['time'])} UTC"
+
+    def up_to(self, last_day: float) -> "Story":
+        return Story([message for message in self.messages if wording.day_of(message["time"]) <= last_day])
+
+    @property
     def state(self) -> str:
         """`open`, `closed` or `retracted`."""
         state = self.latest["data"]["state"]
@@ -81,6 +118,14 @@ class Story:
         return SEVERITY_RANK[self.peak["data"]["severity"]] > SEVERITY_RANK[self.headline["data"]["severity"]]
 
     @property
+    def turning_points(self) -> list[Json]:
+        """For a short account of it: the first message at its worst, and the last word, if that differs."""
+        if self.peak["data"]["severity"] == "info":
+            return [self.headline]
+        worst = next(each for each in self.messages if each["data"]["severity"] == self.peak["data"]["severity"])
+        return [worst] if self.latest["data"]["summary"] in worst["data"]["summary"] else [worst, self.latest]
+
+    @property
     def ending(self) -> str:
         """What the closing message adds to the headline, if anything."""
         summary = self.latest["data"]["summary"]
@@ -91,22 +136,35 @@ class Story:
         data = self.headline["data"]
         if self.type == "rate":
             return _rate_facts(data)
-        return list(_facts({name: value for name, value in data.items() if name not in EventData.model_fields}))
+        shown_elsewhere = {*EventData.model_fields, "activity", "parent", "pieces"}
+        return list(_facts({name: value for name, value in data.items() if name not in shown_elsewhere}))
+
+
+def burns_in(data: Json) -> list[Json]:
+    """An object event's standing burns. One that the first release stored has no list, and is a burn itself."""
+    if data["state"] == "retracted":
+        return []
+    own = {name: data.get(name) for name in _BURN_FIELDS}
+    listed = data.get("burns") or [{}] * (data["kind"] == "maneuver" and own["delta_v_m_per_s"] is not None)
+    if len(listed) > 1:
+        own["direction"] = None  # that of their sum
+    return [own | burn for burn in listed]
 
 
 def _rate_facts(data: Json) -> list[Fact]:
     def percent(name: str) -> str:
         return f"{wording.number(100 * data[name], 2)}%"
 
-    peer_ratio = data["peer_ratio"]
+    peer_ratio, changed = data["peer_ratio"], data.get("changed_objects", data["rising_objects"])
+    moved = "fell" if data["kind"] == "rate_fall" else "rose"
     p_value = "< 0.001" if data["p_value"] < 0.001 else f"= {data['p_value']:.3f}"
     return [
         Fact("Object-days", percent("rate"), f"baseline {percent('baseline_rate')}"),
         Fact("Element sets", percent("set_rate"), f"baseline {percent('baseline_set_rate')}"),
-        Fact("Objects that rose", f"{data['rising_objects']:,} of {data['tested_objects']:,}"),
+        Fact(f"Objects that {moved}", f"{changed:,} of {data['tested_objects']:,}"),
         Fact("Others at these heights", "too few" if peer_ratio is None else f"{peer_ratio:.1f} times baseline"),
         Fact("Chi-square", wording.number(data["chi_square"]), f"p {p_value} over {data['tests']:,} tests"),
-        Fact("Raised", _text(data["raised_measures"])),
+        Fact(f"What {moved}", _text(data["raised_measures"])),
     ]
 
 
@@ -126,6 +184,8 @@ def _facts(fields: Json, prefix: str = "") -> Iterator[Fact]:
             yield Fact(label, estimate.value, f"{estimate.note}, {wording.short_minute(time)}".lstrip(", "))
         elif isinstance(value, dict):
             yield from _facts(value, f"{prefix}{name}: ")
+        elif name.endswith("longitude_deg"):
+            yield Fact(label, wording.longitude(value))
         elif name.endswith("time") and isinstance(value, str):
             yield Fact(label, wording.minute(value))
         elif not name.endswith("norad_id"):  # the summary names that object

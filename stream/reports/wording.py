@@ -12,15 +12,12 @@ def day_of(time: str) -> float:
     return us_from_datetime(datetime.fromisoformat(time)) / US_PER_DAY
 
 
-def minute(time: str | int) -> str:
-    """A message's time, or microseconds since 1970."""
-    moment = datetime.fromisoformat(time) if isinstance(time, str) else datetime_from_us(time)
-    return f"{moment:%Y-%m-%d %H:%M}"
+def minute(time: str | int | datetime) -> str:
+    return f"{_moment(time):%Y-%m-%d %H:%M}"
 
 
-def short_minute(time: str) -> str:
-    moment = datetime.fromisoformat(time)
-    return f"{moment.day} {moment:%b %H:%M}"
+def short_minute(time: str | int | datetime) -> str:
+    return f"{short_date(time)} {_moment(time):%H:%M}"
 
 
 def minute_of_day(day: float) -> str:
@@ -43,3 +40,34 @@ def number(value: float, digits: int = 3) -> str:
 
 def words(name: str) -> str:
     return name.replace("_", " ")
+
+
+def date(time: str | int | datetime) -> str:
+    return f"{_moment(time):%Y-%m-%d}"
+
+
+def date_of_day(day: float) -> str:
+    return date(round(day * US_PER_DAY))
+
+
+def short_date(time: str | int | datetime) -> str:
+    moment = _moment(time)
+    return f"{moment.day} {moment:%b}"
+
+
+def span(first_us: int, last_us: int) -> str:
+    """With the time of day where an end lies within a day."""
+    first = date(first_us) if first_us % US_PER_DAY == 0 else minute(first_us)
+    last = date(last_us) if (last_us + 1) % US_PER_DAY == 0 else minute(last_us)
+    return f"{first} to {last} UTC"
+
+
+def longitude(east_deg: float) -> str:
+    return f"{abs(east_deg):.1f}°{'E' if east_deg >= 0 else 'W'}"
+
+
+def _moment(time: str | int | datetime) -> datetime:
+    """From a message's time, or microseconds since 1970."""
+    if isinstance(time, datetime):
+        return time
+    return datetime.fromisoformat(time) if isinstance(time, str) else datetime_from_us(time)

@@ -1,0 +1,198 @@
+"""What happened in a period: the stories, ranked, and the routine, summed up."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+from monitor.output import Json
+from schemas.messages.answers import BriefEvent, BriefRoutine, BriefStory, FamilyCount, Known
+from schemas.messages.tags import SEVERITY_RANK
+from schemas.times import US_PER_DAY
+from stream.archive.period import BadPeriod, Period
+from stream.archive.reader import Archive
+from stream.reports.answers.ranking import importance
+from stream.reports.stories import Story
+from stream.reports.wording import date, day_of, words
+
+DEFAULT_DAYS = 7
+JOINED_WITHIN_DAYS = 14
+POINTS_PER_DOUBLING = 6  # of the number of a story's events
+OLD_NEWS_POINTS = 100  # off a warning of which nothing was said in the period
+LISTED_FAMILIES = 3
+# Stories even when they are no warning, such as the end of a relocation.
+_IS_NOTABLE = """(peak > 0 OR kind = 'docking'
+    OR activity IN ('plane_change', 'relocation', 'disposal', 'adrift', 'release', 'breakup'))"""
+_ROUTINE_NOUNS = {
+    "upkeep": "upkeep burn",
+    "maneuver": "other burn",
+    "drag": "change in drag|changes in drag",
+    "decay": "object close to reentry|objects close to reentry",
+    "bad_set": "bad element set",
+    "cross_tag": "swapped identity|swapped identities",
+    "stale": "object gone silent|objects gone silent",
+    "retracted": "report withdrawn by later sets|reports withdrawn by later sets",
+    "approach": "routine approach|routine approaches",
+    "orbit_match": "matched orbit",
+    "hold": "pair holding together|pairs holding together",
+    "repeated_passes": "pair that passes repeatedly|pairs that pass repeatedly",
+    "steady": "pair flying steadily|pairs flying steadily",
+    "docked": "docked pair",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Brief:
+    period: Period
+    stories: list[BriefStory]
+    routine: list[BriefRoutine]
+
+
+@dataclass(frozen=True, slots=True)
+class _Told:
+    """An event as it stood in the period."""
+
+    story: Story  # up to the period's end
+    lead: Json  # the message that speaks for it
+    is_new: bool
+    importance: float
+
+
+def brief(archive: Archive, asked: Period) -> Brief:
+    now_us = archive.stream_time_us or 0
+    if asked.first_us > now_us and archive.stream_time_us:
+        raise BadPeriod("since", f"the record ends on {date(now_us)}")
+    period = asked.up_to(now_us + 1_000_000, DEFAULT_DAYS)  # a message's time is rounded to the second
+    rows = archive.query(
+        f"""SELECT event_id FROM archive_events WHERE rowid IN (
+            SELECT rowid FROM archive_events WHERE time_us >= ?1 UNION SELECT rowid FROM archive_events WHERE is_open)
+        AND {_IS_NOTABLE} AND NOT retracted AND start_us <= ?2 ORDER BY event_id""",
+        (period.first_us, period.last_us),
+    )
+    told = [each for (event_id,) in rows if (each := _as_it_stood(archive.messages(event_id), period))]
+    happenings = sorted(_happenings(told), key=_importance, reverse=True)
+    return Brief(
+        period, [_story(rank, events) for rank, events in enumerate(happenings, start=1)], _routine(archive, period)
+    )
+
+
+def _as_it_stood(messages: list[Json], period: Period) -> _Told | None:
+    first_day, last_day = period.first_us / US_PER_DAY, period.last_us / US_PER_DAY
+    story = Story(messages).up_to(last_day)
+    if not story.messages:
+        return None
+    if news := [message for message in story.messages if day_of(message["time"]) >= first_day]:
+        lead = Story(news).peak
+        if lead["data"]["state"] == "closed" and story.peak["data"]["severity"] == "info":
+            return None  # the end of a small matter that an earlier brief has told
+        return _Told(story, lead, True, importance(lead, last_day))
+    if story.state == "open" and story.latest["data"]["severity"] != "info":
+        return _Told(story, story.latest, False, importance(story.latest, last_day) - OLD_NEWS_POINTS)
+    return None
+
+
+def _happenings(told: list[_Told]) -> list[list[_Told]]:
+    """Events are one happening if they have something in common and are close in time."""
+    group_of = [[each] for each in told]
+    sharing = defaultdict(list)
+    for index, each in enumerate(told):
+        for tie in _ties(each.lead):
+            sharing[tie].append(index)
+    places = {each.story.id: index for index, each in enumerate(told)}
+    for indexes in sharing.values():
+        indexes.sort(key=lambda index: told[index].story.began_day)
+        last, reach_day = indexes[0], -math.inf
+        for index in indexes:
+            story = told[index].story
+            if story.began_day <= reach_day and group_of[index] is not group_of[last]:
+                for moved in (joining := group_of[index]):
+                    group_of[places[moved.story.id]] = group_of[last]
+                group_of[last].extend(joining)
+            end_day = math.inf if story.state == "open" else day_of(story.latest["time"])
+            last, reach_day = index, max(reach_day, end_day + JOINED_WITHIN_DAYS)
+    groups = {id(group): group for group in group_of}.values()
+    return [sorted(group, key=lambda each: -each.importance) for group in groups]
+
+
+def _ties(message: Json) -> Iterator[Hashable]:
+    data = message["data"]
+    yield from (named["norad_id"] for named in data["objects"])
+    if parent := data.get("parent"):
+        yield parent["norad_id"]
+    if data.get("activity") and (designator := data["objects"][0].get("designator")):
+        yield designator[:8], data["activity"]  # pieces of one launch that do the same thing
+    if not data["objects"]:
+        yield from (message["subject"], *data.get("also_raised_groups", ()))
+
+
+def _importance(events: list[_Told]) -> float:
+    return events[0].importance + POINTS_PER_DOUBLING * math.log2(len(events))
+
+
+def _story(rank: int, events: list[_Told]) -> BriefStory:
+    leads = [each.lead["data"] for each in events]
+    names = {named["norad_id"]: named["name"] for data in leads for named in data["objects"]}
+    return BriefStory(
+        rank=rank,
+        importance=round(_importance(events), 1),
+        severity=max((data["severity"] for data in leads), key=SEVERITY_RANK.__getitem__),
+        is_new=any(each.is_new for each in events),
+        summary=leads[0]["summary"],
+        objects=[Known(norad_id=norad_id, name=name) for norad_id, name in names.items()],
+        fleets=sorted({fleet for data in leads for fleet in data["fleets"]}),
+        start_time=min(message["data"]["start_time"] for each in events for message in each.story.messages),
+        events=list(map(_event, events)),
+    )
+
+
+def _event(told: _Told) -> BriefEvent:
+    data, latest = told.lead["data"], told.story.latest["data"]
+    return BriefEvent(
+        event_id=data["event_id"],
+        type=told.story.type,
+        kind=data["kind"],
+        activity=data.get("activity"),
+        severity=data["severity"],
+        state="open" if told.story.state == "open" else "closed",
+        time=told.lead["time"],
+        summary=data["summary"],
+        ending=None if latest["summary"] in data["summary"] else latest["summary"],
+    )
+
+
+def _routine(archive: Archive, period: Period) -> list[BriefRoutine]:
+    """Each event counts in the period in which it was first reported, so that no two briefs share one."""
+    rows = archive.query(
+        f"""SELECT type, CASE WHEN retracted THEN 'retracted' ELSE coalesce(activity, kind) END, norad_id, count(*)
+        FROM archive_events WHERE time_us >= ?1 AND peak_us BETWEEN ?1 AND ?2 AND (retracted OR {_IS_NOTABLE} IS NOT TRUE)
+        GROUP BY 1, 2, 3 ORDER BY 1, 2""",
+        (period.first_us, period.last_us),
+    )
+    names = {about.norad_id: about.name for about in archive.objects()}
+    routine = []
+    for (event_type, what), some in groupby(rows, key=lambda row: row[:2]):
+        counts = {norad_id: count for *_, norad_id, count in some}
+        families: Counter[str] = Counter()
+        for norad_id, count in counts.items():
+            if stem := re.search(r"[^\W\d_]{2,}", names.get(norad_id, "")):
+                families[stem[0].upper()] += count
+        events, objects = sum(counts.values()), len(counts.keys() - {None})
+        most = [FamilyCount(name=name, events=count) for name, count in families.most_common(LISTED_FAMILIES)]
+        summary = _routine_summary(event_type, what, events, objects, most)
+        routine.append(
+            BriefRoutine(
+                what=what, event_type=event_type, events=events, objects=objects, families=most, summary=summary
+            )
+        )
+    return sorted(routine, key=lambda each: (each.what == "retracted", each.event_type, -each.events))
+
+
+def _routine_summary(event_type: str, what: str, events: int, objects: int, families: list[FamilyCount]) -> str:
+    one, _, many = _ROUTINE_NOUNS.get(what, words(what)).partition("|")
+    noun = one if events == 1 else many or f"{one}s"
+    noun = f"{event_type} {noun}" if what == "retracted" else noun
+    by = f" by {objects:,} object{'s' * (objects != 1)}" if what in ("upkeep", "maneuver") else ""
+    listed = ", ".join(f"{family.name} {family.events:,}" for family in families)
+    return f"{events:,} {noun}{by}" + (f" ({listed})" if listed else "")

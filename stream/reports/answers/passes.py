@@ -1,0 +1,18 @@
+"""What `belt` and `near` share."""
+
+from monitor.pairs.motion.closest import Approach
+from schemas.messages.answers import Pass
+from schemas.times import datetime_from_day
+from stream.archive.reader import CatalogObject
+
+OLDEST_SET_DAYS = 21  # no pass is forecast from an older set
+
+
+def described_pass(other: CatalogObject, approach: Approach) -> Pass:
+    return Pass(
+        norad_id=other.norad_id,
+        name=other.name,
+        time=datetime_from_day(approach.day),
+        range_km=round(approach.range_km, 1),
+        relative_speed_m_per_s=round(approach.speed_m_per_s, 1),
+    )
