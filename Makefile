@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
 INSTALLED := .venv/.installed
 DEVELOPING := .venv/.developing
 COMPILED := .venv/.compiled
@@ -54,7 +54,7 @@ $(INSTALLED): pyproject.toml | $(BIN)/uv
 
 # uv links packages from its cache, so only the first set-up on a machine downloads PyTorch.
 $(DEVELOPING): pyproject.toml | $(BIN)/uv
-	$(INSTALL) --editable '.[dev]'
+	$(INSTALL) --compile-bytecode --editable '.[dev]'
 	touch $@ $(INSTALLED)
 
 # Compiled ahead, so that no test waits for it. Each state of the source has its own folder of kernels.
