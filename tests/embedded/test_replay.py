@@ -1,6 +1,9 @@
 import json
+import shutil
 import sqlite3
+import sys
 from contextlib import closing
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,8 +12,12 @@ from monitor.engine import Monitor
 from schemas.settings.detection import DetectionSettings
 from schemas.times import US_PER_DAY
 from stream.archive.reader import open_archive
+from stream.embedded import reading_ahead
+from stream.files.history import History
+from stream.replica import Replica
 from stream.storage.folder import state_file
 from stream.weights import load_weights
+from stream.weights.configuration import Configuration
 from tests.embedded.driving import orbwatch, read_messages, write_sets
 
 
@@ -107,3 +114,31 @@ def test_a_newer_or_damaged_state_is_refused_and_left_alone(small_catalog, tmp_p
         file.write_bytes(content)
         result = orbwatch(*arguments)
         assert (result.exit_code, message in result.stderr, file.read_bytes() == content) == (1, True, True)
+
+
+@pytest.mark.parametrize("helper", [sys.executable, shutil.which("false")])
+def test_reading_ahead_changes_no_event_even_if_its_process_dies(
+    small_catalog, one_replay, tmp_path, monkeypatch, helper
+):
+    monkeypatch.setattr(reading_ahead, "WORTH_A_PROCESS_SETS", 0)
+    monkeypatch.setattr(sys, "executable", helper)
+    with History([write_sets(tmp_path / "a", small_catalog.sets)]) as history:
+        monkeypatch.setattr(history, "named_chunks", partial(history.named_chunks, 128))
+        first, *others = reading_ahead.replay_entries(history)
+    assert {"secular_rates" in entry for entry in others} == {"python" in helper}
+    replica = Replica(Configuration(DetectionSettings(), load_weights()))
+    assert [event.message for entry in (first, *others) for event in replica.apply(entry).events] == one_replay
+
+
+@pytest.mark.parametrize("creation_date", ["2099-01-01", "2026-09-15"])
+def test_one_wrong_creation_date_does_not_spoil_the_next_replay(small_catalog, one_replay, tmp_path, creation_date):
+    sets, state = small_catalog.sets, ("--state", tmp_path / "state")
+    first, second = np.split(sets.copy(), [np.searchsorted(sets["known_us"], np.median(sets["known_us"]))])
+    first["known_us"][-1] = np.datetime64(creation_date, "us").astype(int)
+    orbwatch("replay", write_sets(tmp_path / "a", first), *state)
+    orbwatch("replay", write_sets(tmp_path / "b", second), *state, "--events", tmp_path / "e")
+
+    def warnings(messages):
+        return {(m["subject"], m["time"]) for m in messages if m["data"]["severity"] != "info"}
+
+    assert warnings(read_messages(tmp_path / "e")) == warnings(one_replay) != set()

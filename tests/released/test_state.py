@@ -1,13 +1,15 @@
 """A state folder of release 0.1.0 opens whole and goes on."""
 
 import json
+import sqlite3
+from contextlib import closing
 from itertools import groupby
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from schemas.elsets import arrival_bounds
+from schemas.elsets import ORBIT_FIELDS, arrival_bounds
 from schemas.times import US_PER_DAY
 from stream.archive.reader import open_archive
 from stream.embedded.outputs import OutputPaths
@@ -68,9 +70,8 @@ def test_no_id_is_used_twice_and_each_event_counts_on(upgraded):
 
 
 def test_each_open_event_is_ended_or_continued(upgraded):
-    held = [state["open"] for state in upgraded.monitor._book.snapshot(upgraded.monitor.shards.owned).values()]
-    held_text = b"".join(array.tobytes() for array in held).decode()
-    assert [message for id, message in still_open(upgraded.messages).items() if id not in held_text] == []
+    held = {event.message["data"]["event_id"] for event in upgraded.monitor.open_events()}
+    assert still_open(upgraded.messages).keys() == held
     old_maneuvers = {id for id, message in still_open(upgraded.stored).items() if message["data"]["kind"] == "maneuver"}
     assert old_maneuvers and old_maneuvers.isdisjoint(still_open(upgraded.messages))
 
@@ -89,11 +90,36 @@ def test_every_set_is_there(upgraded):
     assert upgraded.monitor.object_count == len(np.unique(sets["norad_id"]))
     with open_archive(state_file(upgraded.folder)) as archive:
         for norad_id in (90_001, 90_004, 90_020):
-            given = sets[(sets["norad_id"] == norad_id) & (sets["known_us"] > sets["known_us"][-1] - 58 * US_PER_DAY)]
-            assert set(given["epoch_us"]) <= set(archive.sets(norad_id)["epoch_us"])
+            fields = ["epoch_us", "name", *ORBIT_FIELDS]
+            assert archive.sets(norad_id)[fields].tolist() == sorted(
+                sets[sets["norad_id"] == norad_id][fields].tolist()
+            )
 
 
 def test_it_can_be_read_before_any_monitor_has_opened_it(tmp_path):
     stored = unpack_state(tmp_path)
     result = orbwatch("tail", "--state", tmp_path, "--severity", "info", "--json", "--once")
     assert [json.loads(line) for line in result.stdout.splitlines()] == stored
+
+
+def test_it_says_from_when_its_record_is_whole_and_release_0_1_0_would_refuse_it(upgraded):
+    with open_archive(state_file(upgraded.folder)) as archive:
+        assert archive.whole_since_us == scene_sets()[0]["known_us"][0]
+        assert archive.query("PRAGMA user_version")[0][0] > 1
+
+
+def test_a_journal_that_is_redone_with_other_results_goes_on_from_what_was_told(tmp_path):
+    stored = unpack_state(tmp_path)
+    with closing(sqlite3.connect(state_file(tmp_path))) as database, database:
+        # As if the release had drawn events with other ids from the entry that is done.
+        renamed = {m["data"]["event_id"] for m in stored if m["data"]["sequence"] == 1 and m["time"] > "2026-02-16"}
+        for id in renamed:
+            database.execute(
+                """UPDATE archive_messages SET event_id = ?2, body = CAST(replace(CAST(body AS TEXT), ?1, ?2) AS BLOB)
+                WHERE event_id = ?1""",
+                (id, id[::-1]),
+            )
+    go_on(tmp_path, scene_sets()[1])
+    with open_archive(state_file(tmp_path)) as archive:
+        assert renamed and all(archive.messages(id) == [] for id in renamed)
+        assert {archive.messages(id[::-1])[-1]["data"]["state"] for id in renamed} <= {"closed", "retracted"}

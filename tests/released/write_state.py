@@ -10,12 +10,12 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from stream.alerts.webhook import Webhook
 
 from monitor.orbits.propagation import orbits_from_sets
 from schemas.elsets import arrival_bounds, in_arrival_order
 from schemas.settings.root import Settings
 from schemas.times import US_PER_DAY
-from stream.alerts.webhook import Webhook
 from stream.embedded.outputs import Outputs
 from stream.embedded.stored import StoredRunner
 from stream.metrics.registry import Metrics
