@@ -41,16 +41,18 @@ def run_drill(
 def drill_folder(settings: Settings, wait_s: float) -> list[Outcome]:
     folder = settings.state_folder
     start = partial(start_drill, folder, fleets=list(settings.fleets))
+    drill_id, time_us = secrets.token_hex(8), now_us()
     if state_file(folder).exists():
         try:
             with locked(folder):
                 pass
         except UserError:
             return run_drill(settings, start, partial(read_places, folder), wait_s)
+        start(drill_id, time_us)  # for `tail`
     if not settings.all_receivers:
         raise UserError(f"No monitor is running on {folder} and no receiver is set, so no alert can reach anybody.")
     note = f"No monitor is running on {folder}. The drill goes straight to the receivers, and tests no alert rule."
-    return [Outcome(True, note), *asyncio.run(_send_directly(settings))]
+    return [Outcome(True, note), *asyncio.run(_send_directly(settings, drill_id, time_us))]
 
 
 def _outcomes(settings: Settings, drill_id: str, ids: set[str], places: dict[str, bytes]) -> list[Outcome]:
@@ -68,8 +70,8 @@ def _outcomes(settings: Settings, drill_id: str, ids: set[str], places: dict[str
     return outcomes
 
 
-async def _send_directly(settings: Settings) -> list[Outcome]:
-    messages = drill_messages(secrets.token_hex(8), now_us(), list(settings.fleets))
+async def _send_directly(settings: Settings, drill_id: str, time_us: int) -> list[Outcome]:
+    messages = drill_messages(drill_id, time_us, list(settings.fleets))
     channels = check_receivers(settings)
     failures = await asyncio.gather(
         *(

@@ -11,14 +11,17 @@ import orjson
 
 from schemas.errors import UserError
 from schemas.settings.root import WEBHOOK
+from schemas.times import US_PER_SECOND
 from stream.alerts.drill import drill_messages
 from stream.alerts.outbox import PLACE_VERSION, Held, Json, Place, Position, Queued
 from stream.archive.reader import open_archive
+from stream.process.clock import now_us
 from stream.storage.folder import state_file, webhook_file
 
 log = logging.getLogger(__name__)
 
 BATCH = 1000
+DRILL_KEPT_US = 3600 * US_PER_SECOND
 
 
 class FolderPosition(NamedTuple):
@@ -28,7 +31,10 @@ class FolderPosition(NamedTuple):
 
 
 def start_of(folder: Path) -> FolderPosition:
-    return end_of(folder)._replace(message=0)
+    """Before the first message, and before a recent drill."""
+    drill, end = _last_drill(folder), end_of(folder)
+    is_recent = drill is not None and now_us() - drill["time_us"] < DRILL_KEPT_US
+    return FolderPosition(end.archive, 0, "" if is_recent else end.drill)
 
 
 def end_of(folder: Path) -> FolderPosition:
@@ -37,17 +43,18 @@ def end_of(folder: Path) -> FolderPosition:
 
 
 def read_on(folder: Path, position: FolderPosition, lowest_peak: int) -> tuple[list[Queued], FolderPosition]:
-    """The next messages, a new drill first."""
-    if (drill := _last_drill(folder)) and _drill_id(drill) != position.drill:
-        position = position._replace(drill=_drill_id(drill))
-        return [Queued(message, lowest_peak, position) for message in drill_messages(**drill)], position
+    """The next messages, and after them a new drill."""
     with open_archive(state_file(folder)) as archive:
         if archive.identity != position.archive:
             position = position._replace(archive=archive.identity, message=archive.news_after)
         entries = archive.entries_after(position.message, lowest_peak, BATCH)
         end = entries[-1].position if len(entries) == BATCH else archive.last_position()
     batch = [Queued(orjson.loads(each.body), each.peak, position._replace(message=each.position)) for each in entries]
-    return batch, position._replace(message=end)
+    position = position._replace(message=end)
+    if not batch and (drill := _last_drill(folder)) and _drill_id(drill) != position.drill:
+        position = position._replace(drill=_drill_id(drill))
+        batch = [Queued(message, lowest_peak, position) for message in drill_messages(**drill)]
+    return batch, position
 
 
 def start_drill(folder: Path, drill_id: str, time_us: int, fleets: list[str]) -> None:

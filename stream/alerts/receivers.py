@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from schemas.errors import UserError
@@ -38,8 +38,10 @@ def check_receivers(settings: Settings) -> dict[str, "Channel"]:
 class Receivers:
     """Each has a task of its own, so that one that fails holds up no other."""
 
-    def __init__(self, settings: Settings, outbox: Outbox, metrics: "Metrics") -> None:
-        self._outbox, self._metrics = outbox, metrics
+    def __init__(
+        self, settings: Settings, outbox: Outbox, metrics: "Metrics", on_drill: Callable[[Json], None] | None = None
+    ) -> None:
+        self._outbox, self._metrics, self._on_drill = outbox, metrics, on_drill
         self._receivers = [
             Receiver(name, settings, channel, outbox) for name, channel in check_receivers(settings).items()
         ]
@@ -81,6 +83,8 @@ class Receivers:
             for message, _, _ in batch:
                 if message["data"].get("test") and is_for(message, ()):
                     self._metrics.note_drill(drill_id := message["data"]["event_id"])
+                    if self._on_drill:
+                        await asyncio.to_thread(self._on_drill, message)
                     seen = DrillSeen(drill_id=drill_id, receivers=[receiver.name for receiver in self._receivers])
                     await self._outbox.save_place(DRILLS, seen.model_dump_json().encode())
             await asyncio.sleep(0 if batch else POLL_S)

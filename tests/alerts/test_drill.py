@@ -1,10 +1,16 @@
+import asyncio
+
 import pytest
 
 from schemas.messages.published import MODELS
+from schemas.settings.root import Settings
 from stream.alerts.drill import drill_messages
-from stream.alerts.folder import end_of, read_on, start_drill
+from stream.alerts.folder import FolderOutbox, end_of, read_on, start_drill
+from stream.alerts.receivers import Receivers
+from stream.metrics.registry import Metrics
+from stream.metrics.server import serve_in_thread
 from stream.storage.folder import locked
-from tests.embedded.driving import orbwatch
+from tests.embedded.driving import orbwatch, wait_for
 
 
 def test_a_drill_is_a_valid_live_alert_of_each_type_marked_as_a_test():
@@ -32,6 +38,25 @@ def test_it_fails_when_nothing_leads_to_a_person_or_the_monitor_is_deaf(store):
     with locked(store.folder):
         result = orbwatch("drill", "--state", store.folder, "--wait", 0)
     assert (result.exit_code, "did not take the drill" in result.stdout) == (1, True)
+
+
+def test_it_names_a_receiver_that_the_monitor_lacks_or_cannot_reach(store, receiver):
+    receiver.judge = lambda body: 503
+    metrics, told = Metrics("run"), []
+    receivers = Receivers(Settings(webhook={"url": receiver.url}), FolderOutbox(store.folder), metrics, told.append)
+    asyncio.run(receivers.prepare())
+    with locked(store.folder), serve_in_thread(metrics, "127.0.0.1", 0) as server:
+        server.spawn(receivers.run())
+
+        def drill():
+            flags = ["--state", store.folder, "--wait", 1, "--set", f"receivers.new.url={receiver.url}"]
+            result = orbwatch("drill", *flags)
+            return "The monitor took it" in result.stdout and result
+
+        result = wait_for(drill)
+    assert (result.exit_code, told[0]["data"]["test"]) == (1, True)
+    assert "Receiver new did NOT take it: it is in these settings" in result.stdout
+    assert "Receiver webhook did NOT take it" in result.stdout
 
 
 def test_a_follower_of_the_folder_gets_each_new_drill_once(store):

@@ -77,13 +77,14 @@ def test_the_dead_mans_switch_is_fed_and_pages_nobody(site):
     assert not site.stack.delivered("OrbwatchWatchdog")
 
 
-def test_a_drill_goes_down_every_path_and_leaves_no_trace(site):
+def test_a_drill_goes_down_every_path_and_stays_out_of_the_record(site):
     result = orbwatch("drill", "--state", site.state, "--wait", 120)
     assert (result.exit_code, result.stdout.count("took it")) == (0, 3), result.output
     assert len([body for body in site.hook.taken if "TEST" in json.dumps(body)]) == 2
     for name in ("OrbwatchDrill", "OrbwatchDrillWarning"):
         assert site.stack.alert(name)["annotations"]["summary"].startswith("TEST")
-    assert "TEST" not in orbwatch("tail", "--once", "--state", site.state).stdout
+    assert orbwatch("tail", "--once", "--state", site.state).stdout.count("TEST: ") == 1
+    assert "TEST: " not in get(f"{site.url}/events")[1]
 
 
 @pytest.mark.parametrize("name", ["activity", "health"])
