@@ -33,6 +33,7 @@ def sets_in(data):
         "0 BASE" + " " * 55 + "35800 x 35772 km",
         "BASE\t90001",
         "-----\nBASE",
+        "# name, epoch, inclination\nBASE",
         "BASE\n=====",
     ],
 )

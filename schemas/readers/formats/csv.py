@@ -1,6 +1,7 @@
 """Delimited text, as providers serve it and spreadsheets save it."""
 
 import csv
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -28,6 +29,8 @@ def find_header(text: str, keys: Collection[str]) -> Header | None:
     header = next((line for line in _top_lines(text) if len(places_of(line.headings, keys)) > 1), None)
     if LINES not in keys or not TLE_LINE.search(text):
         return header
+    if '"' not in text and re.search(r"^1 [\w .+-]+\n2 ", text, re.MULTILINE):  # a TLE file, whatever its title says
+        return None
     return header._replace(has_lines=True) if header else _header_above_lines(text)
 
 
