@@ -135,7 +135,8 @@ class Record:
             epochs = Period(int(part["epoch_us"].min()), int(part["epoch_us"].max()))
             held = joined(self.rows(np.unique(part["norad_id"]).tolist(), epochs=epochs))
             is_held = np.isin(_keys(part, _SAME_SET), _keys(held, _SAME_SET)) & ~part["admitted"]
-            is_held |= np.isin(_keys(part, [*_SAME_SET, "known_us"]), _keys(held, [*_SAME_SET, "known_us"]))
+            if part["admitted"].any():
+                is_held |= np.isin(_keys(part, [*_SAME_SET, "known_us"]), _keys(held, [*_SAME_SET, "known_us"]))
             yield picked(part, ~is_held)
 
     def _add_loose(self, bucket: int, rows: Rows) -> None:

@@ -18,7 +18,7 @@ from schemas.times import US_PER_DAY
 from stream import __version__
 from stream.archive import day_rows, retention, tables
 from stream.archive.messages import MessageWriter
-from stream.archive.packing import pack, unpack
+from stream.archive.packing import LABEL, pack, unpack
 from stream.archive.record import Record
 from stream.archive.rows import EVIDENCE_SET, STORED_SET, VERDICT, Rows, converted, picked, raw
 from stream.archive.upgrading import upgrade
@@ -60,7 +60,7 @@ class ArchiveWriter:
         row = connection.execute("SELECT value FROM archive_meta WHERE key = 'stream_time_us'").fetchone()
         self._time_us: int | None = row[0] if row else None
         self._record, self._messages = Record(connection), MessageWriter(connection)
-        self._labels: dict[int, tuple[bytes, bytes]] = {}
+        self._labels: dict[int, bytes] = {}
         self._input_numbers: dict[str, int] = {}
 
     def write(self, sets: ElementSets, output: Output, mode: str, inputs: Inputs = UNNAMED) -> None:
@@ -207,17 +207,21 @@ class ArchiveWriter:
                 self.note_whole_since(before_us - days * US_PER_DAY)
 
     def _name_objects(self, rows: Rows) -> None:
-        order = np.lexsort((rows["known_us"], rows["norad_id"]))
-        norad_ids, names, designators = (rows[field][order] for field in ("norad_id", "name", "designator"))
-        repeats = (norad_ids[1:] == norad_ids[:-1]) & (names[1:] == names[:-1]) & (designators[1:] == designators[:-1])
+        rows = rows.take(np.lexsort((rows["known_us"], rows["norad_id"])))
+        labels = raw(converted(rows, LABEL))
+        firsts = np.flatnonzero(np.append(True, labels[1:] != labels[:-1]))
         changed = []
-        for norad_id, known_us, name, designator in rows[["norad_id", "known_us", "name", "designator"]][
-            order[np.append(True, ~repeats)]
-        ].tolist():
-            if self._labels.get(norad_id) != (name, designator):
-                self._labels[norad_id] = name, designator
-                changed.append((norad_id, name.decode() or None, designator.decode() or None, known_us))
-        self.add_objects(changed)
+        for place, norad_id, label in zip(
+            firsts.tolist(), rows["norad_id"][firsts].tolist(), labels[firsts].tolist(), strict=True
+        ):
+            if self._labels.get(norad_id) != label:
+                self._labels[norad_id] = label
+                changed.append(place)
+        named = rows.take(changed)[["norad_id", "name", "designator", "known_us"]].tolist()
+        self.add_objects(
+            (norad_id, name.decode() or None, designator.decode() or None, known_us)
+            for norad_id, name, designator, known_us in named
+        )
 
     def _set_meta(self, key: str, value: object) -> None:
         self._db.execute("INSERT INTO archive_meta VALUES (?1, ?2) ON CONFLICT DO UPDATE SET value = ?2", (key, value))

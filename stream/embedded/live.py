@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from contextlib import ExitStack, closing
 from typing import Any, NoReturn
 
+from monitor.output import Event, Json
 from schemas.elsets import in_arrival_order
 from schemas.inputs import Inputs
 from schemas.settings.root import Settings
@@ -70,7 +71,7 @@ class LiveRun:
             server = self._stack.enter_context(serve_state(settings, metrics, self._store.path))
         satcat, missions = load_descriptions(settings)
         self._runner = runner = StoredRunner(self._store, settings, load_weights(settings.weights), metrics)
-        receivers = Receivers(settings, FolderOutbox(settings.state_folder), metrics)
+        receivers = Receivers(settings, FolderOutbox(settings.state_folder), metrics, self._print_drill)
         asyncio.run(receivers.prepare())
         with self._signals.deferred():
             runner.start(self._stack.enter_context(paths.open(append=True)), satcat, missions)
@@ -115,6 +116,9 @@ class LiveRun:
                     runner.process(in_arrival_order(sets), "live", Inputs([delivery.source]))
             self._show_state()
             runner.save_if_due(CHECKPOINT_WHEN_BUSY_AFTER_WORK_S)
+
+    def _print_drill(self, message: Json) -> None:
+        self._runner.outputs.send_events([Event(message, is_alert=True)], durably=False)
 
     def _show_state(self) -> None:
         self._metrics.show_state(self._runner.monitor)
