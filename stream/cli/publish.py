@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from stream.cli import options
-from stream.feeds.options import feed_options
-from stream.files.selection import Selection, selection_options
+from stream.files.selection import Selection, input_options
 
 if TYPE_CHECKING:
     from schemas.settings.root import Settings
@@ -17,9 +16,9 @@ if TYPE_CHECKING:
 @options.broker
 @click.option("--wait", is_flag=True, help="Wait until the workers have delivered the events of these files.")
 @click.option("--poll", is_flag=True, help="After any files, keep sending the providers' live data.")
-@feed_options
+@options.feeds
 @options.descriptions
-@selection_options
+@input_options
 @options.serving
 @options.pass_settings
 def command(settings: "Settings", files: tuple[str, ...], wait: bool, poll: bool, selection: Selection) -> None:

@@ -29,8 +29,8 @@ def command(settings: "Settings", create: bool, as_json: bool) -> None:
     listed = listing(settings.kafka)
     click.echo(json.dumps(listed, indent=2) if as_json else as_text(listed))
     if settings.kafka.brokers:
-        from stream.kafka.cluster.admin import check_topics, prepare_topics
+        from stream.kafka.cluster.admin import prepare_topics
         from stream.kafka.cluster.running import run
         from stream.kafka.cluster.topics import TOPICS
 
-        run(prepare_topics(settings.kafka, TOPICS) if create else check_topics(settings.kafka, TOPICS))
+        run(prepare_topics(settings.kafka, TOPICS, create))

@@ -15,6 +15,7 @@ import urllib.request
 from pathlib import Path
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
+from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 
 from schemas.settings.kafka import KafkaSettings
 from stream.kafka.cluster.clients import Reader
@@ -124,7 +125,12 @@ class Deployment:
 
     def __init__(self, address, folder, patience_s=PATIENCE_S, **settings):
         self.folder, self.patience_s = folder, patience_s
-        self.values = {"brokers": address, "prefix": f"t{secrets.token_hex(4)}", **settings}
+        self.values = {
+            "brokers": address,
+            "prefix": f"t{secrets.token_hex(4)}",
+            "copies": folder / "copies",
+            **settings,
+        }
         self.settings = KafkaSettings(**{**self.values, "brokers": (address,)})
         self.processes = []
 
@@ -142,8 +148,8 @@ class Deployment:
         self.processes.append(Process([*launcher, sys.executable, "-m", "stream", *arguments], log_path, environment))
         return self.processes[-1]
 
-    def worker(self, *arguments, **keywords):
-        return self.start("worker", "--port", 0, *arguments, **keywords)
+    def worker(self, *arguments, port=0, **keywords):
+        return self.start("worker", "--port", port, *arguments, **keywords)
 
     def run(self, *arguments, exit_code=0, **settings):
         process = self.start(*arguments, **settings)
@@ -153,6 +159,25 @@ class Deployment:
 
     def topic(self, suffix):
         return f"{self.settings.prefix}.{suffix}"
+
+    def administer(self, call):
+        async def ask():
+            admin = AIOKafkaAdminClient(bootstrap_servers=self.values["brokers"])
+            await admin.start()
+            try:
+                return await call(admin)
+            finally:
+                await admin.close()
+
+        return asyncio.run(ask())
+
+    def create_topic(self, suffix, partitions=1, configs=None):
+        """As the cluster's administrator would. One that was just deleted takes a moment to go."""
+        topics = [NewTopic(self.topic(suffix), partitions, 1, None, configs or {})]
+        until(lambda: not self.administer(lambda admin: admin.create_topics(topics)).topic_errors[0][1], "the topic")
+
+    def delete_topic(self, suffix):
+        self.administer(lambda admin: admin.delete_topics([self.topic(suffix)]))
 
     def publish(self, history=(), live=(), satcat=None, missions=None):
         """Batches of history, then live arrivals, without the time that a process takes to start."""
@@ -224,4 +249,4 @@ class Deployment:
     def drain(self, *workers):
         """Until every shard has delivered all that follows from the input."""
         input_end = self.input_end()
-        return self.wait_for(lambda progress: progress.input_offset >= input_end, workers)
+        return self.wait_for(lambda progress: progress.input_offset == input_end, workers)

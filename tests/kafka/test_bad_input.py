@@ -6,8 +6,6 @@ import subprocess
 import time
 
 import numpy as np
-import pytest
-from aiokafka.errors import MessageSizeTooLargeError
 
 from schemas.messages.dead_letters import DeadLetter
 from schemas.readers.writer import omm_json_lines
@@ -34,7 +32,7 @@ def bad_messages(demo):
     return [
         ({"value": None, "key": b"k"}, "empty"),
         ({"value": b""}, "empty"),
-        ({"value": b"\xff\x00\xfe binary"}, "not TLE"),
+        ({"value": b"\xff\x00\xfe binary"}, "binary data"),
         ({"value": b"<html><title>502</title></html>"}, "web page"),
         ({"value": tle()[:-2] + b"x\n"}, "checksum"),
         ({"value": tle(tail=" 10000-1  20000-1 4")}, "SGP4-XP"),
@@ -85,13 +83,16 @@ def test_undecodable_expired_and_future_dated_input_stops_nothing(deployment, de
     subprocess.run([*kcat, "-H", b"\xff=1"], input=b"a header's name is not UTF-8\n", check=True)
     deployment.produce([{"value": second, "timestamp_ms": 7 * 10**12}], compression_type="gzip")
     deployment.produce([b"[" + b"{}," * 100_000 + b"{}]", third])
-    with pytest.raises(MessageSizeTooLargeError):  # the broker's limit applies to what a batch expands to
-        deployment.produce([b" " * 5_000_000], compression_type="gzip", max_request_size=10**7)
+    for codec in ("gzip", "lz4", "zstd"):  # batches of 40 messages that expand past the limit
+        large = {"max_request_size": 10**8, "max_batch_size": 10**8, "linger_ms": 500}
+        deployment.produce([b" " * 10**6] * 40, compression_type=codec, **large)
+    deployment.produce([b"after them"])
 
     worker = deployment.worker()
     deployment.drain(worker)
     reasons = {letter["offset"]: letter["reason"] for letter in deployment.json_of("dead-letters")}
-    assert reasons.keys() == {0, 3, 5}
+    assert reasons.keys() == {0, 3, 5, 7, 47, 87, 127}
+    assert all("the 40 messages" in reasons[offset] and "expands past" in reasons[offset] for offset in (7, 47, 87))
     assert "expired" in reasons[0] and "cannot be decoded" in reasons[3] and "limit of 50,000" in reasons[5]
     assert worker.metric("orbwatch_sets_read_total") == (first + second + third).count(b"\n")
     # Gauges are copied just after the receipt that `drain` waits for.

@@ -5,7 +5,6 @@ import json
 import time
 
 import pytest
-from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from click.testing import CliRunner
 
 from schemas.errors import UserError
@@ -18,16 +17,6 @@ from stream.kafka.intake.ledger import open_ledger
 from tests.feeds.fakes import FakeCelesTrak
 from tests.kafka.history import batches
 from tests.kafka.rig import free_port, until
-
-
-def create_topic(deployment, suffix, partitions, configs):
-    async def create():
-        admin = AIOKafkaAdminClient(bootstrap_servers=deployment.values["brokers"])
-        await admin.start()
-        await admin.create_topics([NewTopic(deployment.topic(suffix), partitions, 1, None, configs)])
-        await admin.close()
-
-    asyncio.run(create())
 
 
 def test_one_prefix_covers_every_topic_and_group():
@@ -63,11 +52,11 @@ def test_a_closed_port_is_named():
 
 
 def test_topics_whose_settings_would_lose_state_are_refused(deployment):
-    create_topic(deployment, "log", 1, {})
-    create_topic(deployment, "checkpoints", 1, {"retention.ms": "-1", "cleanup.policy": "compact"})
-    create_topic(deployment, "ticks", 8, {"max.message.bytes": "1000"})
-    create_topic(deployment, "elsets", 2, {})
-    create_topic(deployment, "events", 3, {})
+    deployment.create_topic("log", 1, {})
+    deployment.create_topic("checkpoints", 1, {"retention.ms": "-1", "cleanup.policy": "compact"})
+    deployment.create_topic("ticks", 8, {"max.message.bytes": "1000"})
+    deployment.create_topic("elsets", 2, {})
+    deployment.create_topic("events", 3, {})
     said = deployment.run("worker", "--port", 0, exit_code=1)
     for words in (
         "log has retention.ms=604800000, and needs -1",
@@ -110,7 +99,9 @@ def test_a_new_poller_with_an_empty_disk_does_not_ask_the_provider_again(deploym
     try:
         counts = []
         for _ in range(2):
-            poller = deployment.start("publish", "--poll", "--port", 0, "--set", f"feeds.celestrak.url={provider.url}")
+            poller = deployment.start(
+                "publish", "--poll", "--port", 0, "--group", "active", "--set", f"feeds.celestrak.url={provider.url}"
+            )
             until(
                 lambda poller=poller: poller.metric("orbwatch_feed_last_success_timestamp_seconds") > 3e9, "both feeds"
             )

@@ -12,16 +12,20 @@ from click.testing import CliRunner
 from prometheus_client import CollectorRegistry
 
 from monitor.engine import Monitor
+from schemas.inputs import Inputs
 from schemas.messages.encoding import encode
 from schemas.readers.writer import omm_json_lines
 from schemas.settings.detection import DetectionSettings
+from schemas.settings.root import Settings
 from schemas.times import US_PER_DAY
+from stream.archive.reader import open_archive
+from stream.archive.record import Record
 from stream.archive.writer import ArchiveWriter
 from stream.cli.main import orbwatch
 from stream.embedded import live
 from stream.feeds.feed import Delivery
 from stream.kafka.following.events import follow_events
-from stream.kafka.following.mirror import mirror
+from stream.kafka.following.mirror import mirrored_archive
 from stream.weights import load_weights, weights_hash
 from tests.kafka.history import batches
 from tests.kafka.rig import ROOT, Deployment
@@ -93,20 +97,29 @@ def test_following_drops_repeats_and_orders_the_alerts_by_time(done, direct):
 
 
 def test_the_mirror_holds_what_a_local_archive_would(done, demo, direct):
-    with closing(sqlite3.connect(":memory:")) as mirrored, closing(sqlite3.connect(":memory:")) as local:
-        mirror(done.settings, ArchiveWriter(mirrored), mirrored.commit, once=True, caught_up=lambda: None)
+    with closing(sqlite3.connect(":memory:")) as local:
         writer = ArchiveWriter(local)
         writer.note_versions(DetectionSettings(), weights_hash(load_weights()))
         writer.describe(demo.satcat, demo.missions)
-        writer.write(demo.sets, direct.output, "replay")
+        writer.write(demo.sets, direct.output, "replay", Inputs([str(done.folder / "sets.jsonl")]))
         writer.add_scores(direct.scores)
-
-        whole = ("events", "evidence", "scores", "days", "satcat", "missions", "versions")
+        whole = ("evidence", "scores", "days", "satcat", "missions", "versions", "inputs", "names")
         queries = [f"SELECT * FROM archive_{table}" for table in whole]
-        queries.append("SELECT event_id, sequence, peak, body FROM archive_messages")
-        queries.append("SELECT bucket, sum(length(stored_sets)) FROM archive_sets GROUP BY bucket")
-        for query in queries:
-            assert set(mirrored.execute(query)) == set(local.execute(query)) != set(), query
+        queries.append("SELECT event_id, sequence, digest, peak FROM archive_messages")
+        queries.append("SELECT event_id, sequence, is_open, peak, kind FROM archive_events")
+
+        settings = Settings(kafka=done.settings)
+        with mirrored_archive(settings) as first, mirrored_archive(settings) as while_first_is_in_use:
+            for path in (first, while_first_is_in_use):
+                with open_archive(path) as mirrored:
+                    for query in queries:
+                        assert set(mirrored.query(query)) == set(local.execute(query)) != set(), query
+                    assert sorted_rows(mirrored.record) == sorted_rows(Record(local))
+        assert first.is_file() and not while_first_is_in_use.exists()
+
+
+def sorted_rows(record):
+    return sorted(row for rows in record.rows() for row in rows[["norad_id", "known_us", "epoch_us", "name"]].tolist())
 
 
 def test_history_then_live_data_gives_the_events_of_replay_then_run(deployment, tmp_path, demo, monkeypatch):

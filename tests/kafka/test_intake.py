@@ -11,12 +11,14 @@ from hypothesis import strategies as st
 
 from schemas.readers.elsets import read_message
 from schemas.readers.writer import omm_json_lines
+from stream.kafka.intake.clocks import Clocks
 from stream.kafka.intake.formats import PACKED_ROWS, unpack
 from stream.kafka.intake.steps import MAX_HELD_MS, MAX_HELD_PARTS, Intake
 from stream.kafka.intake.texts import read_single_sets, unfinished_lines
 from tests.readers.samples import BASE_TLE, tle
 
 NOW_MS = 1_800_000_000_000
+BACKLOG = Clocks((NOW_MS + 10**7) * 1000)
 
 
 def record(offset, value, after_ms=0, **headers):
@@ -28,8 +30,8 @@ def part(offset, sets, name, after_ms=0):
     return record(offset, sets.tobytes(), after_ms, packed="elsets.v1", part=name)
 
 
-def steps_of(records, intake=None):
-    return list((intake or Intake(0, [])).steps(records, now_us=(NOW_MS + 10**7) * 1000))
+def steps_of(records, intake=None, clocks=BACKLOG):
+    return list((intake or Intake(0, [])).steps(records, records[-1].offset + 1, clocks))
 
 
 def reasons(steps):

@@ -5,16 +5,17 @@ from aiokafka import ConsumerRecord
 from hypothesis import given
 from hypothesis import strategies as st
 
-from monitor.engine import Monitor
 from schemas.errors import UserError
+from schemas.inputs import UNNAMED
 from schemas.settings.detection import DetectionSettings
 from stream.kafka.cluster.parcels import VERSIONED, NewerFormat, parcel
 from stream.kafka.cluster.topics import EVENTS, LOG
 from stream.kafka.intake.steps import Step
 from stream.kafka.log.entries import ENTRY_HEADER, Chain, Entry, Head, Position
 from stream.kafka.log.progress import ALL_PARTS, Manifest, Progress, report
-from stream.kafka.worker.replica import Replica
+from stream.kafka.worker.results import ShardedReplica
 from stream.metrics.registry import Metrics
+from stream.replica import Replica
 from stream.storage.snapshots import encode_chunks
 from stream.weights import load_weights
 from stream.weights.configuration import Configuration
@@ -52,18 +53,18 @@ def test_of_two_interleaved_writers_one_counts_whole_and_any_entry_is_a_place_to
 
 def test_an_entry_of_a_newer_format_is_refused():
     with pytest.raises(NewerFormat):
-        Chain(Head()).add(as_records(entry_messages("a", "", [("orbwatch-version", b"2")]))[0])
+        Chain(Head()).add(as_records(entry_messages("a", "", [("orbwatch-version", b"3")]))[0])
 
 
 def test_an_entry_gives_the_events_of_a_replay_with_or_without_the_secular_rates(demo, demo_events):
-    arrays = Step(0, "replay", [demo.sets], [0], row_count=len(demo.sets)).arrays()
+    arrays = Step(0, "replay", [demo.sets], [0], [UNNAMED], row_count=len(demo.sets)).arrays()
     for names in (["sets", "input_offsets", "secular_rates"], ["sets", "input_offsets"]):
         configuration = Configuration(DetectionSettings(), load_weights())
-        replica = Replica(configuration, Monitor(configuration.settings, configuration.weights), "", Metrics("worker"))
+        replica = ShardedReplica(Replica(configuration), "", Metrics("worker"))
         replica.monitor.describe(demo.satcat, demo.missions)
         entry = Entry(Position(head=Head(kind="replay")), list(encode_chunks({name: arrays[name] for name in names})))
 
-        sent = replica.apply(entry, delivered=set(), is_repeat=False).events
+        sent = replica.apply(entry, delivered=set(), done_shards=set()).events
 
         assert [message.value for message in sent if message.topic == EVENTS] == demo_events
 

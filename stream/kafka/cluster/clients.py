@@ -2,13 +2,17 @@
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
-from aiokafka.errors import KafkaTimeoutError, TopicAuthorizationFailedError
+from aiokafka.errors import CorruptRecordException, KafkaError, KafkaTimeoutError, TopicAuthorizationFailedError
+from aiokafka.protocol.fetch import FetchRequest
+from aiokafka.record import MemoryRecords
 
 from schemas.settings.kafka import KafkaSettings
+from stream.kafka.cluster.compression import bound_decompression
 from stream.kafka.cluster.connection import MissingRight, client_arguments
 from stream.kafka.cluster.topics import MAX_MESSAGE_BYTES, Topic
 
@@ -19,6 +23,10 @@ FETCH_WAIT_MS = 250  # a seek or a question about offsets waits behind a fetch
 BATCH_BYTES = 256 * 2**10
 DELIVERY_TIMEOUT_S = 120
 CLOSE_TIMEOUT_S = 3
+# The broker stores what the client cannot decode, such as a header whose name is not UTF-8.
+UNDECODABLE = (UnicodeDecodeError, CorruptRecordException)
+
+bound_decompression()
 
 
 class Outgoing(NamedTuple):
@@ -33,13 +41,20 @@ def header(record: ConsumerRecord, name: str) -> bytes | None:
     return next((value or b"" for key, value in record.headers if key == name), None)
 
 
+async def _stop(client: AIOKafkaConsumer | AIOKafkaProducer) -> None:
+    """With no broker, stopping may fail, or last until one is back: let it finish alone."""
+    await asyncio.wait([asyncio.gather(client.stop(), return_exceptions=True)], timeout=CLOSE_TIMEOUT_S)
+
+
 class Reader:
     """Reads every partition of one topic, from its oldest record. It joins no group and commits nothing.
 
     The methods that take or give one offset are for topics with one partition.
     """
 
-    def __init__(self, settings: KafkaSettings, topic: Topic, skips_deleted: bool = False) -> None:
+    def __init__(
+        self, settings: KafkaSettings, topic: Topic, skips_deleted: bool = False, with_open_transactions: bool = False
+    ) -> None:
         self.name = topic.name(settings)
         self._first = TopicPartition(self.name, 0)
         self._opened_s = time.time()
@@ -47,6 +62,7 @@ class Reader:
             self.name,
             **client_arguments(settings),
             enable_auto_commit=False,
+            isolation_level="read_uncommitted" if with_open_transactions else "read_committed",
             auto_offset_reset="earliest" if skips_deleted else "none",  # "none" raises OffsetOutOfRangeError
             fetch_max_wait_ms=FETCH_WAIT_MS,
             fetch_max_bytes=FETCH_BYTES,
@@ -59,14 +75,16 @@ class Reader:
             self._consumer.pause(*self._consumer.assignment())  # until the first read, so that no question waits
             await self._consumer.seek_to_beginning()
         except BaseException as error:
-            await self._consumer.stop()
+            await self.__aexit__()
             if isinstance(error, TopicAuthorizationFailedError):
                 raise MissingRight("Read", f"topic {self.name}") from error
             raise
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._consumer.stop()
+        # With no broker, `stop` may raise a CancelledError that is not the caller's, and leave its client open.
+        await _stop(self._consumer)
+        await self._consumer._client.close()
 
     async def read(self, wait_s: float = 0, limit: int | None = None) -> list[ConsumerRecord]:
         self._consumer.resume(*self._consumer.paused())
@@ -120,15 +138,46 @@ class Reader:
     async def end_offset(self) -> int:
         return (await self._consumer.end_offsets([self._first]))[self._first]
 
+    async def oldest(self) -> tuple[int, int | None]:
+        """The offset and the timestamp of the oldest message. With none, the topic's first offset."""
+        found = (await self._consumer.offsets_for_times({self._first: 0}))[self._first]
+        return found or (await self.start_offset(), None)
+
+    async def undecodable_span(self, offset: int) -> range:
+        """From this offset, at which a read fails, the offsets of the batch at fault."""
+        client = self._consumer._client
+        request = FetchRequest(0, 1, FETCH_BYTES, 0, [(self.name, [(0, offset, FETCH_BYTES)])])
+        response = await client.send(client.cluster.leader_for_partition(self._first), request)
+        batches = MemoryRecords(response.topics[0][1][0][-1] or b"")
+        while batches.has_next():
+            batch = batches.next_batch()
+            try:
+                if batch.validate_crc():
+                    deque(batch, maxlen=0)
+                    continue
+            except UNDECODABLE:
+                pass
+            return range(max(batch.base_offset, offset), batch.next_offset)
+        raise KafkaError(f"{self.name} failed to decode at offset {offset}, but not a second time")
+
     @property
     def known_end(self) -> int:
         """The end as of the last fetch, which costs no request."""
+        return self._consumer.last_stable_offset(self._first) or 0
+
+    @property
+    def known_end_with_open_transactions(self) -> int:
         return self._consumer.highwater(self._first) or 0
+
+    @property
+    def answered_s(self) -> float:
+        """When the broker last answered a fetch, by the wall clock."""
+        return (self._consumer.last_poll_timestamp(self._first) or 0) / 1000
 
     @property
     def silence_s(self) -> float:
         """Since the broker last answered a fetch."""
-        return time.time() - max((self._consumer.last_poll_timestamp(self._first) or 0) / 1000, self._opened_s)
+        return time.time() - max(self.answered_s, self._opened_s)
 
 
 async def read_any(readers: Sequence[Reader]) -> list[ConsumerRecord]:
@@ -164,8 +213,7 @@ class Sender:
     async def __aexit__(self, *_: object) -> None:
         for _name, delivery in self._deliveries:
             delivery.cancel()
-        # With no broker, stopping lasts until one is back: let it finish alone.
-        await asyncio.wait([asyncio.ensure_future(self._producer.stop())], timeout=CLOSE_TIMEOUT_S)
+        await _stop(self._producer)
 
     async def deliver(self, messages: Iterable[Outgoing]) -> list[int]:
         for message in messages:

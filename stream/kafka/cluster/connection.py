@@ -4,14 +4,33 @@ import socket
 import ssl
 from typing import Any
 
+from aiokafka import errors
 from aiokafka.conn import create_conn
 from aiokafka.errors import KafkaError, SaslAuthenticationFailed, UnsupportedSaslMechanismError
 from aiokafka.protocol.metadata import MetadataRequest
 
 from schemas.errors import UserError
 from schemas.settings.kafka import KafkaSettings
+from stream.kafka.cluster.tokens import NoToken, Tokens
 
 CONNECT_TIMEOUT_MS = 10_000
+# Trying again would only repeat these.
+_LASTING_FAULTS = (
+    errors.ClusterAuthorizationFailedError,
+    errors.GroupAuthorizationFailedError,
+    errors.IncompatibleBrokerVersion,
+    errors.InvalidRequiredAcksError,
+    errors.InvalidTimestampError,
+    errors.InvalidTopicError,
+    errors.MessageSizeTooLargeError,
+    errors.PolicyViolationError,
+    errors.RecordListTooLargeError,
+    errors.TopicAuthorizationFailedError,
+    errors.UnsupportedCodecError,
+    errors.UnsupportedForMessageFormatError,
+    errors.UnsupportedVersionError,
+)
+_tokens: dict[str, Tokens] = {}  # by the settings, so that a process's clients share a token
 
 
 class Unreachable(UserError):
@@ -23,6 +42,16 @@ class MissingRight(UserError):
         super().__init__(
             f"Kafka refused for lack of an ACL: allow {operation} on {resource}. `orbwatch topics` lists every ACL."
         )
+
+
+def can_pass(error: BaseException) -> bool:
+    """Whether it is worth another try. Any other error ends the process, which loses nothing."""
+    is_of_kafka = isinstance(error, KafkaError | Unreachable | TimeoutError | ConnectionError)
+    return is_of_kafka and not isinstance(error, _LASTING_FAULTS)
+
+
+def tokens_of(settings: KafkaSettings) -> Tokens:
+    return _tokens.setdefault(settings.model_dump_json(), Tokens(settings))
 
 
 def tls_context(settings: KafkaSettings) -> ssl.SSLContext | None:
@@ -47,11 +76,12 @@ def tls_context(settings: KafkaSettings) -> ssl.SSLContext | None:
 def security_arguments(settings: KafkaSettings) -> dict[str, Any]:
     transport = "SSL" if settings.uses_tls else "PLAINTEXT"
     arguments = {"client_id": settings.prefix, "ssl_context": tls_context(settings), "security_protocol": transport}
+    sasl = arguments | {"security_protocol": f"SASL_{transport}", "sasl_mechanism": settings.sasl_mechanism}
+    if settings.uses_tokens:
+        return sasl | {"sasl_oauth_token_provider": tokens_of(settings)}
     if settings.password is None:
         return arguments
-    return arguments | {
-        "security_protocol": f"SASL_{transport}",
-        "sasl_mechanism": settings.sasl_mechanism,
+    return sasl | {
         "sasl_plain_username": settings.username,
         "sasl_plain_password": settings.password.get_secret_value(),
     }
@@ -85,6 +115,10 @@ async def check_connection(settings: KafkaSettings) -> None:
 def _cause(error: Exception, settings: KafkaSettings) -> str:
     if isinstance(error, ssl.SSLCertVerificationError):
         return f"its certificate is not trusted ({error.verify_message}). Check kafka.ca_file and the broker's name."
+    if isinstance(error, NoToken):
+        return f"{error.args[0]}."
+    if isinstance(error, SaslAuthenticationFailed) and settings.uses_tokens:
+        return f"it refused the token ({error})."
     if isinstance(error, SaslAuthenticationFailed):
         return f"it refused the user name or password of {settings.username!r} ({settings.sasl_mechanism})."
     if isinstance(error, UnsupportedSaslMechanismError):
@@ -96,6 +130,8 @@ def _cause(error: Exception, settings: KafkaSettings) -> str:
     if not isinstance(error, KafkaError | ssl.SSLError | ConnectionResetError):
         return f"{error}."
     # A broker that dislikes a client hangs up without a word.
+    if settings.uses_tokens and isinstance(error, KafkaError):
+        return "it hung up. It may have refused the token (OAUTHBEARER), or differ from kafka.tls."
     if not settings.uses_tls:
         return "it hung up. If it expects TLS, set kafka.tls or kafka.ca_file; if a login, kafka.username."
     if isinstance(error, ssl.SSLError | ConnectionResetError):

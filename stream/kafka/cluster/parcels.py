@@ -2,20 +2,25 @@
 
 import re
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from aiokafka import ConsumerRecord
 
 from schemas.errors import UserError
+from stream import __version__
 from stream.kafka.cluster.clients import Headers, Outgoing, header
 from stream.kafka.cluster.topics import Topic
+from stream.storage.snapshots import Arrays, decode_chunks
 
 PART_HEADER = "orbwatch-part"
 VERSION_HEADER = "orbwatch-version"
-FORMAT_VERSION = 1  # of the records in every internal topic
+RELEASE_HEADER = "orbwatch-release"
+RELEASE = __version__  # where none is named, it was 0.1.0
+FORMAT_VERSION = 1  # of the records in every internal topic but the log
 VERSIONED: Headers = ((VERSION_HEADER, str(FORMAT_VERSION).encode()),)
 
 MAX_PARTS = 256
+ABANDONED_MS = 3_600_000  # a worker was killed between the parts of a parcel, and another has sent it whole
 _PART = re.compile(rb"([\w-]{1,64})/([0-9]{1,3})/([0-9]{1,3})")
 
 
@@ -24,12 +29,12 @@ class NewerFormat(UserError):
         super().__init__(f"{what} was written by a newer orbwatch. Upgrade this one; it has overwritten nothing.")
 
 
-def check_version(record: ConsumerRecord) -> None:
+def check_version(record: ConsumerRecord, newest: int = FORMAT_VERSION) -> None:
     version = header(record, VERSION_HEADER) or b""
     where = f"The record at offset {record.offset} of {record.topic}"
     if not version.isdigit():
         raise UserError(f"{where} was not written by orbwatch. Give orbwatch a topic prefix of its own (kafka.prefix).")
-    if int(version) > FORMAT_VERSION:
+    if int(version) > newest:
         raise NewerFormat(where)
 
 
@@ -69,3 +74,15 @@ class Parcels:
 
     def drop_oldest(self) -> list[ConsumerRecord]:
         return list(self._waiting.pop(next(iter(self._waiting))).values())
+
+
+class ArrayParcels(Parcels):
+    """Of named arrays, as workers write them."""
+
+    def whole_among(self, records: Iterable[ConsumerRecord]) -> Iterator[Arrays]:
+        for record in records:
+            check_version(record)
+            while self.is_over(2 * MAX_PARTS, before_ms=record.timestamp - ABANDONED_MS):
+                self.drop_oldest()
+            if parts := self.add(record):
+                yield decode_chunks(part.value for part in parts)

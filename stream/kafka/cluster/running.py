@@ -9,6 +9,11 @@ from typing import Any, TypeVar
 from aiokafka.errors import KafkaError
 
 from schemas.errors import UserError
+from stream.kafka.cluster.connection import Unreachable, can_pass
+
+log = logging.getLogger(__name__)
+
+RETRY_S = 1
 
 Result = TypeVar("Result")
 Wait = Callable[[Awaitable[Any]], Any]
@@ -20,7 +25,21 @@ async def _explained(work: Awaitable[Result]) -> Result:
     try:
         return await work
     except KafkaError as error:
-        raise UserError(f"Kafka failed: {error}. Check the brokers, then run this command again.") from error
+        if can_pass(error):
+            raise Unreachable(f"Kafka failed: {error}. Check the brokers, then run this command again.") from error
+        raise UserError(f"Kafka failed, and would fail again: {error}.") from error
+
+
+async def keep_trying(work: Callable[[], Awaitable[Result]], what: str) -> Result:
+    """Start the work anew after each fault that can pass."""
+    while True:
+        try:
+            return await work()
+        except Exception as error:
+            if not can_pass(error):
+                raise
+            log.warning("%s again, after %r", what, error)
+            await asyncio.sleep(RETRY_S)
 
 
 def run(work: Awaitable[Result]) -> Result:

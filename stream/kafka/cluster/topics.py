@@ -1,5 +1,6 @@
 """Every topic, with the settings and the rights that it needs."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -15,6 +16,7 @@ ROLES: dict[Role, str] = {
 }
 
 MAX_MESSAGE_BYTES = 900_000
+REPLICAS = 3
 DAY_MS = 86_400_000
 
 READ, WRITE, DELETE = ("Read",), ("Write",), ("Delete",)
@@ -51,6 +53,31 @@ class Topic:
         rights = self.rights.get(role, ())
         return (*rights, "DescribeConfigs") if rights and role != "reader" else rights
 
+    def faults(self, partitions: int, configs: dict[str, str]) -> Iterator[str]:
+        """What the topic has that would lose data. A setting that the broker does not have cannot be wrong."""
+        if self.partitions not in (None, partitions):
+            yield f"{partitions} partitions, and needs exactly {self.partitions}"
+        for key, value in self.required.items():
+            if configs.get(key, value) != value:
+                yield f"{key}={configs[key]}, and needs {value}"
+        if (limit := int(configs.get("max.message.bytes", MAX_MESSAGE_BYTES))) < MAX_MESSAGE_BYTES:
+            yield f"max.message.bytes={limit}, and needs at least {MAX_MESSAGE_BYTES}"
+
+    def risks(self, replicas: int, broker_count: int, configs: dict[str, str]) -> Iterator[str]:
+        """What it has that the cluster's owner may have chosen, but should know of."""
+        advised_ms, actual_ms = int(self.advised.get("retention.ms", 0)), int(configs.get("retention.ms", -1))
+        if actual_ms >= 0 and (actual_ms < advised_ms or advised_ms < 0):
+            yield f"retention.ms={actual_ms}, which is less than the advised {advised_ms}" + " (for ever)" * (
+                advised_ms < 0
+            )
+        if replicas < (advised := min(REPLICAS, broker_count)):
+            yield (
+                f"a replication factor of {replicas} on {broker_count} brokers, so a failure can lose its data. "
+                f"Give it {advised} replicas"
+            )
+        elif replicas >= REPLICAS and configs.get("min.insync.replicas") == "1":
+            yield "min.insync.replicas=1, so a message may be acknowledged with one copy. Set it to 2"
+
 
 def _output(suffix: str, holds: str, days: int, max_bytes: int = -1, rights: Rights = _OUTPUT) -> Topic:
     advised = {"retention.ms": str(days * DAY_MS), "retention.bytes": str(max_bytes), **_SMALL_SEGMENTS}
@@ -61,12 +88,8 @@ ELSETS = Topic(
     "elsets",
     "input from any producer",
     {"worker": READ, "publisher": WRITE},
-    {
-        **_NEVER_DROPPED,
-        "message.timestamp.type": "LogAppendTime",
-        # The broker then applies its size limit to what a batch expands to, so no worker meets a decompression bomb.
-        "compression.type": "uncompressed",
-    },
+    # Under a producer's own timestamps, input that is dated in the past would expire as it came.
+    {**_NEVER_DROPPED, "message.timestamp.type": "LogAppendTime"},
     {"retention.ms": str(14 * DAY_MS), "retention.bytes": "-1"},
 )
 EVENTS = _output("events", "every event message", 60, rights=_EVENTS)
@@ -79,7 +102,13 @@ DEAD_LETTERS = _output(
     "dead-letters", "each rejected record", 14, max_bytes=2**30, rights={"worker": WRITE, "publisher": WRITE}
 )
 ARCHIVE = _output("archive", "alerts with their evidence, and daily counts", 730)
-RECENT_SETS = _output("recent-sets", "admitted sets and their residuals", 60, max_bytes=2**29)
+RECORD = Topic(
+    "record",
+    "every received set and every event message",
+    _OUTPUT,
+    {"cleanup.policy": "delete"},
+    {"retention.ms": "-1", "retention.bytes": "-1", **_SMALL_SEGMENTS},
+)
 CATALOG = Topic("catalog", "SATCAT and mission rows", _OUTPUT, _COMPACTED, _SMALL_SEGMENTS, partitions=None)
 LOG = Topic("log", "validated input, in order", _STATE, _KEPT_UNTIL_DELETED, _SMALL_SEGMENTS)
 CHECKPOINTS = Topic("checkpoints", "the monitor's state", _STATE, _KEPT_UNTIL_DELETED, _SMALL_SEGMENTS)
@@ -114,7 +143,7 @@ TOPICS = (
     SCORES,
     DEAD_LETTERS,
     ARCHIVE,
-    RECENT_SETS,
+    RECORD,
     CATALOG,
     LOG,
     CHECKPOINTS,
@@ -123,6 +152,17 @@ TOPICS = (
     FEEDS,
     RECEIVERS,
 )
+# Release 0.1.0 wrote this one. It is read once, to begin the record.
+RECENT_SETS = Topic(
+    "recent-sets", "admitted sets and their residuals", {"worker": READ, "reader": READ}, partitions=None
+)
+# Only receivers and the drill use these, and they ask for them themselves.
+_ON_DEMAND = {"worker": [RECEIVERS], "publisher": [RECEIVERS, EVENTS, *ALERTS.values()]}
+
+
+def needed_by(role: Role) -> list[Topic]:
+    """To start."""
+    return [topic for topic in topics_of(role) if topic not in _ON_DEMAND.get(role, ())]
 
 
 def topics_of(role: Role) -> list[Topic]:

@@ -13,7 +13,7 @@ def dead_letter(
 ) -> Outgoing:
     letter = DeadLetter(
         id=blake2b(
-            f"{source} {received_us if offset is None else offset} {place} {reason}".encode(), digest_size=8
+            f"{source} {received_us if offset is None else offset} {place} {reason} {record}".encode(), digest_size=8
         ).hexdigest(),
         reason=reason[:MAX_TEXT_CHARACTERS],
         source=source,

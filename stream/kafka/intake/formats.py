@@ -3,32 +3,42 @@
 Packed rows cost about 1 µs a set to write and check, where OMM JSON costs 20.
 """
 
+import zlib
 from collections.abc import Iterator
 from string import ascii_uppercase, digits
 from typing import Literal
 
 import numpy as np
+import orjson
 from aiokafka import ConsumerRecord
+from pydantic import NonNegativeInt, TypeAdapter
 
 from monitor.arrays import Records
 from schemas.catalog import MISSION_ROW, OBJECT_TYPES, SATCAT_ROW
 from schemas.elsets import ELSET, Provider
+from schemas.inputs import Inputs
 from schemas.readers.dates import parse_time_us
 from schemas.readers.limits import MAX_NORAD_ID
 from schemas.readers.rejections import quoted
 from schemas.readers.table import Table
 from schemas.readers.validation import FIRST_TIME, reject_impossible
-from stream.kafka.cluster.clients import header
+from schemas.text import printable
+from stream.kafka.cluster.clients import Headers, header
 
 REPLAY_TIME_HEADER = "orbwatch-replay-time"
 PACKED_HEADER = "orbwatch-packed"
+INPUT_HEADER = "orbwatch-input"  # a name by which `rebuild` can leave the message out
+INPUTS_HEADER = "orbwatch-inputs"  # for packed rows of several inputs: their names, and an index for each row
 
 Packed = Literal["elsets.v1", "satcat.v1", "missions.v1"]
 PACKED_ROWS: dict[str, np.dtype[np.void]] = {"elsets.v1": ELSET, "satcat.v1": SATCAT_ROW, "missions.v1": MISSION_ROW}
 PART_BYTES = 800_000
 MAX_BATCH_PARTS = 128  # so that a batch always fits one entry of the log
+MAX_NAMES_BYTES = 90_000  # compressed
+MAX_NAME_CHARACTERS = 1_000
 LAST_LAUNCH_DAY = 3_000_000  # beyond the year 9999
 
+_NAMES_AND_INDEXES = TypeAdapter(tuple[list[str], list[NonNegativeInt]])
 _AS_SHAPE = bytes.maketrans(f"{digits}{ascii_uppercase}".encode(), b"9" * 10 + b"A" * 26)
 _DESIGNATOR_SHAPES = (b"", b"9999-999", b"9999-999A", b"9999-999AA", b"9999-999AAA")
 
@@ -47,9 +57,41 @@ def replay_time_us(record: ConsumerRecord) -> int | None:
     return time_us
 
 
-def pack(rows: Records) -> list[bytes]:
+def pack(rows: Records, inputs: Inputs | None = None) -> list[tuple[bytes, Headers]]:
+    """The value of each message, with the header that names its input."""
     step = PART_BYTES // rows.itemsize
-    return [rows[start : start + step].tobytes() for start in range(0, len(rows), step)]
+    while True:
+        spans = [slice(start, start + step) for start in range(0, len(rows), step)]
+        parts = [(rows[span].tobytes(), _naming(inputs, span) if inputs else ()) for span in spans]
+        if all(len(value) <= MAX_NAMES_BYTES for _, headers in parts for _, value in headers):
+            return parts
+        step //= 2
+
+
+def _naming(inputs: Inputs, span: slice) -> Headers:
+    if inputs.of_sets is None:
+        return [(INPUT_HEADER, inputs.names[0].encode())]
+    used, indexes = np.unique(inputs.of_sets[span], return_inverse=True)
+    names = [inputs.names[index] for index in used]
+    return [(INPUTS_HEADER, zlib.compress(orjson.dumps([names, indexes.tolist()]), level=1))]
+
+
+def inputs_in(record: ConsumerRecord, row_count: int) -> Inputs:
+    """By default, the topic is the input. Raises ValueError."""
+    if not record.headers:
+        return Inputs([record.topic])
+    if (packed := header(record, INPUTS_HEADER)) is None:
+        name = (header(record, INPUT_HEADER) or b"").decode(errors="replace")
+        return Inputs([printable(name[:MAX_NAME_CHARACTERS]) or record.topic])
+    try:
+        names, indexes = _NAMES_AND_INDEXES.validate_json(
+            zlib.decompressobj().decompress(packed, 100 * MAX_NAMES_BYTES)
+        )
+        if len(indexes) != row_count or max(indexes) >= len(names):
+            raise ValueError
+    except (ValueError, zlib.error):
+        raise ValueError(f"the header {INPUTS_HEADER} is only for `orbwatch publish`") from None
+    return Inputs([printable(name[:MAX_NAME_CHARACTERS]) for name in names], np.array(indexes, np.int32))
 
 
 def unpack(record: ConsumerRecord, content: str) -> Records:

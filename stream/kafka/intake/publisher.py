@@ -9,13 +9,14 @@ from monitor.arrays import Records
 from schemas.catalog import MissionRows, SatcatRows
 from schemas.elsets import ElementSets
 from schemas.errors import UserError
+from schemas.inputs import UNNAMED, Inputs
 from schemas.readers.rejections import Rejection
 from schemas.settings.kafka import KafkaSettings
 from schemas.times import datetime_from_us
 from stream.kafka.cluster.admin import prepare_topics
 from stream.kafka.cluster.clients import Headers, Reader, Sender
 from stream.kafka.cluster.parcels import parcel
-from stream.kafka.cluster.topics import ELSETS, PROGRESS, topics_of
+from stream.kafka.cluster.topics import ELSETS, PROGRESS, needed_by
 from stream.kafka.intake.dead_letters import dead_letter
 from stream.kafka.intake.formats import MAX_BATCH_PARTS, PACKED_HEADER, REPLAY_TIME_HEADER, Packed, pack
 from stream.kafka.log.progress import Progress
@@ -28,7 +29,7 @@ MAX_UNPROCESSED_MESSAGES = 1_000  # up to 800 MB, or five million sets
 
 @asynccontextmanager
 async def open_publisher(settings: KafkaSettings) -> AsyncIterator["Publisher"]:
-    await prepare_topics(settings, topics_of("publisher"))
+    await prepare_topics(settings, needed_by("publisher"))
     async with Sender(settings) as sender, Reader(settings, PROGRESS) as reader:
         progress = Progress(reader)
         await progress.catch_up()
@@ -42,32 +43,33 @@ class Publisher:
         self._settings = settings
         self._sender = sender
         self._progress = progress
-        self._unprocessed: deque[int] = deque()  # offsets of this publisher's messages
+        self._unprocessed: deque[tuple[int, int]] = (
+            deque()
+        )  # the offset of each message, and the workers' in the log then
 
     def refuse_if_live(self) -> None:
         if self._progress.is_live:
             raise UserError(
                 f"The workers under the prefix {self._settings.prefix} have taken live data, and history must come "
-                "before it. To rebuild: publish the history under a new prefix (--set kafka.prefix=NAME), start "
-                "workers there, then point the live feeds at it."
+                "before it. Add it with `orbwatch rebuild FILE... --to-prefix NAME`, which keeps the live weeks."
             )
 
     async def describe(self, satcat: SatcatRows | None = None, missions: MissionRows | None = None) -> None:
         if satcat is not None:
-            self._unprocessed += await self._send(satcat, "satcat.v1")
+            await self._send(satcat, "satcat.v1")
         if missions is not None:
-            self._unprocessed += await self._send(missions, "missions.v1")
+            await self._send(missions, "missions.v1")
 
-    async def send_history(self, sets: ElementSets) -> None:
+    async def send_history(self, sets: ElementSets, inputs: Inputs = UNNAMED) -> None:
         """Whole arrivals, in order. Waits while the workers are far behind."""
         await self.wait_for_workers(MAX_UNPROCESSED_MESSAGES)
         self.refuse_if_live()
         time = datetime_from_us(sets["known_us"].max()).isoformat()
-        self._unprocessed += await self._send(sets, "elsets.v1", [(REPLAY_TIME_HEADER, time.encode())])
+        await self._send(sets, "elsets.v1", inputs, [(REPLAY_TIME_HEADER, time.encode())])
 
-    async def send_live(self, sets: ElementSets) -> None:
+    async def send_live(self, sets: ElementSets, inputs: Inputs = UNNAMED) -> None:
         """One arrival."""
-        self._unprocessed += await self._send(sets, "elsets.v1")
+        await self._send(sets, "elsets.v1", inputs)
         await self._forget_processed(wait_s=0)
 
     async def send_rejections(self, source: str, rejections: Sequence[Rejection]) -> None:
@@ -86,13 +88,21 @@ class Publisher:
 
     async def _forget_processed(self, wait_s: float) -> None:
         await self._progress.read_on(wait_s)
-        while self._unprocessed and self._unprocessed[0] < self._progress.input_offset:
+        # After the input topic was made anew, an older receipt's offset is one of the old topic.
+        done = self._progress
+        while (
+            self._unprocessed
+            and self._unprocessed[0][0] < done.input_offset
+            and self._unprocessed[0][1] < done.log_offset
+        ):
             self._unprocessed.popleft()
 
-    async def _send(self, rows: Records, content: Packed, headers: Headers = ()) -> list[int]:
-        parts = pack(rows)
+    async def _send(self, rows: Records, content: Packed, inputs: Inputs | None = None, headers: Headers = ()) -> None:
+        parts = pack(rows, inputs)
         if len(parts) > MAX_BATCH_PARTS:
-            limit = MAX_BATCH_PARTS * len(parts[0]) // rows.itemsize
+            limit = MAX_BATCH_PARTS * len(parts[0][0]) // rows.itemsize
             raise UserError(f"{len(rows):,} records became known at one time, and the limit is {limit:,}.")
-        messages = parcel(ELSETS, parts, [(PACKED_HEADER, content.encode()), *headers])
-        return await self._sender.deliver(messages)
+        messages = parcel(ELSETS, [value for value, _ in parts], [(PACKED_HEADER, content.encode()), *headers])
+        named = (each._replace(headers=[*each.headers, *own]) for each, (_, own) in zip(messages, parts, strict=True))
+        log_offset = self._progress.log_offset
+        self._unprocessed += ((offset, log_offset) for offset in await self._sender.deliver(named))

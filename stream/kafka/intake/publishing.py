@@ -1,9 +1,6 @@
 """What `publish` does: catalog rows, then history, then the live feeds."""
 
 import logging
-import signal
-import sys
-import threading
 from collections.abc import Sequence
 
 from tqdm import tqdm
@@ -40,41 +37,15 @@ def publish(settings: Settings, paths: Sequence[str], selection: Selection, poll
             wait(publisher.wait_for_workers())
         if unusable:
             raise UserError(f"Nothing usable in {', '.join(map(str, unusable))}. The rest was published.")
-        if poll:
-            _poll(settings, publisher, wait)
+    if poll:
+        from stream.kafka.intake.polling import poll_for_ever  # slow to import
+
+        poll_for_ever(settings)
 
 
 def _send_history(history: History, batch_sets: int, publisher: Publisher, wait: Wait) -> None:
     with tqdm(total=history.set_count, unit=" sets", unit_scale=True, disable=None) as bar:
-        for sets in history.chunks(batch_sets):
-            wait(publisher.send_history(sets))
+        for sets, inputs in history.named_chunks(batch_sets):
+            wait(publisher.send_history(sets, inputs))
             bar.update(len(sets))
     log.info("Published %d sets as history, and rejected %d records", history.set_count, history.rejected_count)
-
-
-def _poll(settings: Settings, publisher: Publisher, wait: Wait) -> None:
-    from stream.feeds.feed import Delivery
-    from stream.feeds.poller import Poller
-    from stream.kafka.intake.ledger import open_ledger
-    from stream.metrics.registry import Metrics
-    from stream.metrics.server import serve_in_thread
-
-    metrics = Metrics("poller", settings.public_url)
-
-    def deliver(delivery: Delivery) -> None:
-        with metrics.stage("send"):
-            wait(publisher.describe(satcat=delivery.satcat))
-            wait(publisher.send_live(delivery.sets))
-            wait(publisher.send_rejections(delivery.source, delivery.rejections))
-        metrics.count_invalid(len(delivery.rejections))
-
-    # A request can take minutes, and one that is cut short is in the ledger already.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    with (
-        serve_in_thread(metrics, settings.host, settings.port),
-        open_ledger(settings.kafka) as ledger,
-        Poller(settings.feeds, ledger, deliver) as poller,
-    ):
-        metrics.registry.register(poller.metrics)
-        metrics.not_ready = None
-        poller.run(threading.Event())

@@ -2,38 +2,29 @@
 
 import asyncio
 import logging
-import secrets
 from collections.abc import Iterator
 from contextlib import AsyncExitStack
-from typing import Any
 
-from monitor.arrays import State
-from monitor.shards import SHARD_COUNT
 from schemas.settings.kafka import KafkaSettings
-from schemas.times import US_PER_DAY
+from schemas.times import US_PER_SECOND
 from stream.kafka.cluster.admin import open_admin
-from stream.kafka.cluster.clients import Outgoing, Reader, Sender
-from stream.kafka.cluster.topics import ELSETS, LOG, PROGRESS, TICKS
+from stream.kafka.cluster.clients import Reader, Sender
+from stream.kafka.cluster.parcels import RELEASE
+from stream.kafka.cluster.topics import ELSETS, LOG, PROGRESS
 from stream.kafka.intake.dead_letters import dead_letter
-from stream.kafka.intake.input import Input, Unreadable
+from stream.kafka.intake.input import Gap, Input, TopicReplaced, last_before
 from stream.kafka.intake.steps import Intake, Step
 from stream.kafka.log.checkpoints import delete_old
-from stream.kafka.log.entries import Head, LogReader, append
+from stream.kafka.log.entries import Head
 from stream.kafka.log.progress import Progress
+from stream.kafka.log.writer import LogWriter, Overtaken
 from stream.metrics.registry import Metrics
 from stream.process.clock import now_us
-from stream.storage.snapshots import encode_chunks
 from stream.weights.configuration import Configuration
 
 log = logging.getLogger(__name__)
 
-MARK_EVERY_ENTRIES = 2_000
-MARK_EVERY_US = US_PER_DAY
 MAX_MARKS_AHEAD = 2  # of the newest complete checkpoint. This bounds the log; the rest waits in the input topic
-
-
-class _Overtaken(Exception):
-    """Another sequencer's entry came first."""
 
 
 class Sequencer:
@@ -50,105 +41,101 @@ class Sequencer:
         async with AsyncExitStack() as stack:
             self._admin = await stack.enter_async_context(open_admin(self._settings))
             self._sender = await stack.enter_async_context(Sender(self._settings))
-            self._input = Input(await stack.enter_async_context(Reader(self._settings, ELSETS)))
+            self._input = Input(*[await stack.enter_async_context(Reader(self._settings, ELSETS)) for _ in range(2)])
             self._progress = Progress(await stack.enter_async_context(Reader(self._settings, PROGRESS)))
             log_topic = await stack.enter_async_context(Reader(self._settings, LOG))
             await self._progress.catch_up()
-            self._log = LogReader(log_topic, self._progress.checkpointed)
+            self._log = LogWriter(self._sender, log_topic, self._progress.checkpointed, self._settings)
             self._deleted_behind = 0
             while True:
-                end_offset = await log_topic.end_offset()
-                while await self._log.next_before(end_offset):
-                    pass
+                await self._log.catch_up()
+                if self._head.is_rebuilding:
+                    await asyncio.sleep(1)
+                    continue
                 try:
                     await self._configure()
                     await self._sequence()
-                except _Overtaken:
+                except Overtaken:
                     log.info("Another worker wrote to the log first: going on from its entry")
 
     @property
     def _head(self) -> Head:
-        return self._log.position.head
+        return self._log.head
 
     async def _configure(self) -> None:
         """The worker that was started last decides, so that a rolling change never flips back."""
-        if self._head.configuration_hash != self._configuration.hash:
-            if self._started_us < self._head.configured_by_start_us:
-                return
-            if self._head.configuration_hash:
+        head = self._head
+        is_newest = not self._started_us < head.configured_by_start_us <= now_us()  # else that one's clock was fast
+        if head.release != RELEASE or (head.configuration_hash != self._configuration.hash and is_newest):
+            if head.release == RELEASE:
                 log.warning("Changing the detection settings or weights of every worker to this worker's")
-            changes = {"configuration_hash": self._configuration.hash, "configured_by_start_us": self._started_us}
-            await self._append(self._configuration.arrays(), 0, kind="configuration", **changes)
+            await self._log.configure(self._configuration, self._started_us)
 
     async def _sequence(self) -> None:
-        held = await self._input.resume(self._head.input_offset, self._head.held_offsets)
-        intake = Intake(self._head.received_us, held, self._settings.checkpoint_sets)
-        log.info("Validating the input from offset %d", self._head.input_offset)
-        while True:
-            await self._wait_for_room()
-            try:
-                records = await self._input.read(wait_s=1)
-            except Unreadable as gap:
-                await self._skip(gap)
-                continue
-            if records:
-                steps = intake.steps(records, now_us())
-                while step := await asyncio.to_thread(self._validated, steps):
-                    await self._wait_for_room()
-                    await self._write(step)
+        """Returns when the input topic turns out to be another."""
+        try:
+            head = self._head
+            intake = Intake(head.received_us, await self._input.resume(head), self._settings.checkpoint_sets)
+            log.info("Validating the input from offset %d", head.input_offset)
+            while True:
+                await self._wait_for_room()
+                try:
+                    await self._take_input(intake)
+                except Gap as gap:
+                    await self._skip(gap)
+        except TopicReplaced:
+            await self._start_over()
+
+    async def _take_input(self, intake: Intake) -> None:
+        records, end_offset, clocks = await self._input.read(wait_s=1)
+        if records:
+            self._metrics.broker_clock_skew_seconds.set(clocks.skew_us(records[-1]) / US_PER_SECOND)
+        elif await self._log.is_overtaken():
+            raise Overtaken
+        if end_offset > self._head.input_offset:  # also with no records, past the marker that ends a transaction
+            steps = intake.steps(records, end_offset, clocks)
+            while step := await asyncio.to_thread(self._validated, steps):
+                await self._wait_for_room()
+                await self._write(step, last_before(step.input_offset, records) or self._head.last_input)
+                self._metrics.count_invalid(len(step.letters))
 
     def _validated(self, steps: Iterator[Step]) -> Step | None:
         with self._metrics.stage("validate"):
             return next(steps, None)
 
-    async def _skip(self, gap: Unreadable) -> None:
-        log.error("Input at offset %d is lost: %s", gap.offset, gap)
-        letter = dead_letter(ELSETS.name(self._settings), gap.offset, now_us(), str(gap))
+    async def _skip(self, gap: Gap) -> None:
         head = self._head
-        await self._write(
-            Step(head.received_us, letters=[letter], input_offset=gap.end_offset, held_offsets=head.held_offsets)
-        )
+        log.error("Input at offset %d is lost: %s", gap.offsets.start, gap)
+        letter = dead_letter(ELSETS.name(self._settings), gap.offsets.start, now_us(), str(gap))
+        step = Step(head.received_us, letters=[letter], input_offset=gap.offsets.stop, held_offsets=head.held_offsets)
+        await self._write(step, head.last_input)
+        self._metrics.count_invalid(len(gap.offsets))
+        if gap.has_expired:
+            self._metrics.count_lost(len(gap.offsets), "expired")
 
-    async def _write(self, step: Step) -> None:
+    async def _start_over(self) -> None:
+        reason = (
+            f"the topic was deleted and created again, or cut short, after offset {self._head.input_offset}. Whatever "
+            "waited unread in it is lost. What it holds now is read from its start"
+        )
+        log.error("Input may be lost: %s", reason)
+        letter = dead_letter(ELSETS.name(self._settings), None, now_us(), reason)
+        await self._write(Step(self._head.received_us, letters=[letter]), last_input=None)
+        self._metrics.count_lost(1, "topic_replaced")
+
+    async def _write(self, step: Step, last_input: tuple[int, str] | None) -> None:
         # The letters go first: once the entry is in the log, nobody reads its input again.
         await self._sender.deliver(step.letters)
-        await self._append(
+        await self._log.append(
             await asyncio.to_thread(step.arrays),
             step.row_count,
             kind=step.kind,
             input_offset=step.input_offset,
             held_offsets=step.held_offsets,
+            last_input=last_input,
             input_drained=self._input.is_drained_at(step.input_offset),
             received_us=step.received_us,
         )
-        self._metrics.count_invalid(len(step.letters))
-
-    async def _append(self, arrays: State, row_count: int, **changes: Any) -> None:
-        head = self._next_head(row_count, changes)
-        end_offset = await append(self._sender, head, await asyncio.to_thread(list, encode_chunks(arrays)))
-        await self._log.next_before(end_offset)
-        if self._head.id != head.id:
-            raise _Overtaken
-        await self._sender.deliver(Outgoing(TICKS, b"%d" % end_offset, partition=shard) for shard in range(SHARD_COUNT))
-
-    def _next_head(self, row_count: int, changes: dict[str, Any]) -> Head:
-        last = self._head
-        sets, entries = last.sets_since_mark + row_count, last.entries_since_mark + 1
-        received_us = changes.get("received_us", last.received_us)
-        marked_us = last.marked_us or received_us
-        is_mark = (
-            sets >= self._settings.checkpoint_sets
-            or entries >= MARK_EVERY_ENTRIES
-            or received_us - marked_us >= MARK_EVERY_US
-        )
-        counts = {
-            "is_mark": is_mark,
-            "marks": last.marks + is_mark,
-            "sets_since_mark": 0 if is_mark else sets,
-            "entries_since_mark": 0 if is_mark else entries,
-            "marked_us": received_us if is_mark else marked_us,
-        }
-        return last.model_copy(update={"id": secrets.token_hex(8), "parent": last.id, **counts, **changes})
 
     async def _wait_for_room(self) -> None:
         await self._progress.read_on()

@@ -9,14 +9,17 @@ from aiokafka import ConsumerRecord
 from monitor.arrays import Records, State
 from monitor.orbits.propagation import secular_rates
 from schemas.elsets import ELSET, in_arrival_order
+from schemas.inputs import Inputs
 from schemas.messages.dead_letters import MAX_TEXT_CHARACTERS
 from schemas.readers.elsets import concatenate, read_message
 from schemas.readers.omm import Reading
 from schemas.times import US_PER_SECOND
+from stream.embedded.entries import entry_of
 from stream.kafka.cluster.clients import Outgoing, header
 from stream.kafka.cluster.parcels import PART_HEADER, Parcels
+from stream.kafka.intake.clocks import TOLERANCE_US, Clocks
 from stream.kafka.intake.dead_letters import dead_letter
-from stream.kafka.intake.formats import MAX_BATCH_PARTS, PACKED_HEADER, PART_BYTES, replay_time_us, unpack
+from stream.kafka.intake.formats import MAX_BATCH_PARTS, PACKED_HEADER, PART_BYTES, inputs_in, replay_time_us, unpack
 from stream.kafka.intake.texts import read_single_sets, with_lines_joined
 from stream.kafka.log.entries import Kind
 
@@ -27,8 +30,8 @@ MAX_HELD_PARTS = 2 * MAX_BATCH_PARTS
 MAX_HELD_MS = 10 * 60_000
 
 _DESCRIPTIONS: dict[str, Kind] = {"satcat.v1": "satcat", "missions.v1": "missions"}
-_WITH_OFFSET = np.dtype([*ELSET.descr, ("input_offset", "<i8")])
-_SET_AND_OFFSET = np.dtype([("set", np.void, ELSET.itemsize), ("input_offset", "<i8")])
+_WITH_OFFSET = np.dtype([*ELSET.descr, ("input_offset", "<i8"), ("input", "<i4")])
+_SET_AND_OFFSET = np.dtype([("set", np.void, ELSET.itemsize), ("input_offset", "<i8"), ("input", "<i4")])
 
 
 @dataclass
@@ -37,6 +40,7 @@ class Step:
     kind: Kind = "nothing"
     rows: list[Records] = field(default_factory=list)
     offsets: list[int] = field(default_factory=list)  # of the message that each array of rows came in
+    inputs: list[Inputs] = field(default_factory=list)  # of each array of sets
     letters: list[Outgoing] = field(default_factory=list)
     row_count: int = 0
     is_batch: bool = False  # sent as one arrival, or as whole arrivals
@@ -64,6 +68,7 @@ class Step:
             self.received_us, self.last_us = max(self.received_us, other.received_us), other.last_us
             self.rows += other.rows
             self.offsets += other.offsets
+            self.inputs += other.inputs
             self.row_count += other.row_count
 
     def arrays(self) -> State:
@@ -74,12 +79,22 @@ class Step:
         tagged = np.empty(self.row_count, _SET_AND_OFFSET)
         tagged["set"] = concatenate(self.rows).view(_SET_AND_OFFSET["set"])
         tagged["input_offset"] = np.repeat(self.offsets, [len(rows) for rows in self.rows])
+        names, tagged["input"] = self._joined_inputs()
         if self.kind == "live":
             tagged.view(_WITH_OFFSET)["known_us"] = self.received_us
         tagged = in_arrival_order(tagged.view(_WITH_OFFSET)).view(_SET_AND_OFFSET)
         sets = tagged["set"].copy().view(ELSET)
         # SGP4 runs here once, rather than in every worker.
-        return {"sets": sets, "input_offsets": tagged["input_offset"], "secular_rates": secular_rates(sets)}
+        entry = entry_of(sets, self.kind, Inputs(names, tagged["input"]))
+        return {**entry, "input_offsets": tagged["input_offset"], "secular_rates": secular_rates(sets)}
+
+    def _joined_inputs(self) -> tuple[list[str], list[int]]:
+        numbers: dict[str, int] = {}
+        of_sets: list[int] = []
+        for rows, inputs in zip(self.rows, self.inputs, strict=True):
+            own = [numbers.setdefault(name, len(numbers)) for name in inputs.names]
+            of_sets += own * len(rows) if inputs.of_sets is None else np.take(own, inputs.of_sets).tolist()
+        return list(numbers), of_sets
 
 
 class Intake:
@@ -92,30 +107,30 @@ class Intake:
         for record in held:
             self._parcels.add(record)
 
-    def steps(self, records: list[ConsumerRecord], now_us: int) -> Iterator[Step]:
-        """Together they cover all the records."""
-        end_offset = records[-1].offset + 1
+    def steps(self, records: list[ConsumerRecord], end_offset: int, clocks: Clocks) -> Iterator[Step]:
+        """Together they cover the input up to this offset."""
         records = with_lines_joined(records)
         single_sets = read_single_sets(records)
-        step = Step(self._received_us)
+        step = Step(0)
         for record in records:
             held_offsets = self._parcels.offsets
-            received_us = min(record.timestamp * 1000, now_us)
-            part = self._read(record, max(received_us, 0), single_sets.get(record.offset))
+            part = self._read(record, clocks, single_sets.get(record.offset))
             if not step.can_take(part, self._most_sets):
                 yield self._finished(step, record.offset, held_offsets)
-                step = Step(self._received_us)
+                step = Step(0)
             step.take(part)
         yield self._finished(step, end_offset, self._parcels.offsets)
 
     def _finished(self, step: Step, input_offset: int, held_offsets: tuple[int, ...]) -> Step:
-        # Equal times would make two live steps one arrival, which the monitor must get in one call.
-        step.received_us = self._received_us = max(step.received_us, self._received_us + (step.kind == "live"))
+        is_clock_corrected = 0 < step.received_us < self._received_us - TOLERANCE_US
+        if not is_clock_corrected:  # equal times would make two live steps one arrival
+            step.received_us = max(step.received_us, self._received_us + (step.kind == "live"))
+        self._received_us = step.received_us
         step.input_offset, step.held_offsets = input_offset, held_offsets
         return step
 
-    def _read(self, record: ConsumerRecord, received_us: int, reading: Reading | None) -> Step:
-        step = Step(received_us)
+    def _read(self, record: ConsumerRecord, clocks: Clocks, reading: Reading | None) -> Step:
+        step = Step(clocks.received_us(record))
         while self._parcels.is_over(MAX_HELD_PARTS, before_ms=record.timestamp - MAX_HELD_MS):
             _refuse(step, self._parcels.drop_oldest(), "the rest of its batch never came; publish it again")
         records = [record]
@@ -124,32 +139,38 @@ class Intake:
             if (content := header(record, PACKED_HEADER)) is None:
                 if header(record, PART_HEADER) is not None:
                     raise ValueError(f"the header {PART_HEADER} is only for `orbwatch publish`")
-                _read_text(step, record, reading or read_message(record.value), time_us)
+                _read_text(step, record, reading or read_message(record.value), time_us, clocks)
             elif len(record.value or b"") > PART_BYTES:
                 raise ValueError(f"a packed message may have at most {PART_BYTES:,} bytes")
             elif records := self._parcels.add(record, MAX_BATCH_PARTS):
-                _read_packed(step, records, content[:100].decode(errors="replace"), time_us)
+                _read_packed(step, records, content[:100].decode(errors="replace"), time_us, clocks)
         except ValueError as error:
             _refuse(step, records, str(error))
         return step
 
 
-def _read_text(step: Step, record: ConsumerRecord, reading: Reading, time_us: int | None) -> None:
+def _read_text(step: Step, record: ConsumerRecord, reading: Reading, time_us: int | None, clocks: Clocks) -> None:
     step.letters += [
         dead_letter(record.topic, record.offset, step.received_us, rejection.reason, rejection.text, rejection.place)
         for rejection in reading.rejections
     ]
     if len(reading.sets):
+        step.inputs = [inputs_in(record, len(reading.sets))]
+        step.received_us = clocks.received_us(record, reading.sets)
         step.kind = "live" if time_us is None else "replay"
         step.first_us = step.last_us = step.received_us if time_us is None else min(time_us, step.received_us)
         reading.sets["known_us"] = step.first_us
         step.rows, step.offsets, step.row_count = [reading.sets], [record.offset], len(reading.sets)
 
 
-def _read_packed(step: Step, records: list[ConsumerRecord], content: str, time_us: int | None) -> None:
-    step.rows = [unpack(record, content) for record in records]
+def _read_packed(step: Step, records: list[ConsumerRecord], content: str, time_us: int | None, clocks: Clocks) -> None:
+    unpacked = [unpack(record, content) for record in records]
+    step.inputs = [inputs_in(record, len(rows)) for record, rows in zip(records, unpacked, strict=True)]
+    step.rows = unpacked
     step.offsets, step.row_count = [record.offset for record in records], sum(map(len, step.rows))
     step.kind, step.is_batch = _DESCRIPTIONS.get(content, "live" if time_us is None else "replay"), True
+    if content not in _DESCRIPTIONS:
+        step.received_us = clocks.received_us(records[-1], step.rows[-1])
     if step.kind == "replay" and time_us is not None:
         for rows in step.rows:
             rows["known_us"] = np.minimum(rows["known_us"], min(time_us, step.received_us))

@@ -7,22 +7,19 @@ from hashlib import sha256
 from monitor.arrays import State
 from stream.kafka.cluster.admin import Admin
 from stream.kafka.cluster.clients import Outgoing, Reader, Sender
-from stream.kafka.cluster.parcels import VERSIONED
+from stream.kafka.cluster.parcels import RELEASE, VERSIONED
 from stream.kafka.cluster.topics import CHECKPOINTS, LOG, PROGRESS
 from stream.kafka.log.entries import Position
-from stream.kafka.log.progress import KEPT_CHECKPOINTS, Manifest, Progress, position_of, report
+from stream.kafka.log.progress import KEPT_CHECKPOINTS, Manifest, Progress, position_of
 from stream.storage.snapshots import DamagedSnapshot, decode_chunks
 
 
-async def write_parts(sender: Sender, position: Position, parts: dict[str, list[bytes]]) -> None:
-    """Each part's chunks, and once those are delivered its manifest."""
-    for part, chunks in parts.items():
-        hashes, offsets = await asyncio.gather(
-            asyncio.to_thread(list, (sha256(chunk).hexdigest() for chunk in chunks)),
-            sender.deliver(Outgoing(CHECKPOINTS, chunk, headers=VERSIONED) for chunk in chunks),
-        )
-        manifest = Manifest(position=position, part=part, chunks=dict(zip(offsets, hashes, strict=True)))
-        await sender.deliver([report(manifest)])
+async def write_chunks(sender: Sender, position: Position, part: str, chunks: list[bytes]) -> Manifest:
+    hashes, offsets = await asyncio.gather(
+        asyncio.to_thread(list, (sha256(chunk).hexdigest() for chunk in chunks)),
+        sender.deliver(Outgoing(CHECKPOINTS, chunk, headers=VERSIONED) for chunk in chunks),
+    )
+    return Manifest(release=RELEASE, position=position, part=part, chunks=dict(zip(offsets, hashes, strict=True)))
 
 
 async def load_parts(reader: Reader, manifests: list[Manifest]) -> dict[str, State]:

@@ -13,13 +13,14 @@ from pydantic import BaseModel
 
 from monitor.arrays import State
 from stream.kafka.cluster.clients import Reader, Sender, header
-from stream.kafka.cluster.parcels import VERSIONED, Parcels, check_version, parcel
+from stream.kafka.cluster.parcels import VERSION_HEADER, Parcels, check_version, parcel
 from stream.kafka.cluster.topics import LOG
 from stream.storage.snapshots import decode_chunks
 
 ENTRY_HEADER = "orbwatch-entry"
+LOG_VERSION = 2
 
-Kind = Literal["nothing", "configuration", "satcat", "missions", "replay", "live"]
+Kind = Literal["nothing", "configuration", "satcat", "missions", "replay", "live", "heard"]
 
 
 class Head(BaseModel, frozen=True):
@@ -27,13 +28,16 @@ class Head(BaseModel, frozen=True):
 
     id: str = ""
     parent: str = ""
+    release: str = ""  # that wrote it
     kind: Kind = "nothing"
     input_offset: int = 0  # it covers the input from its parent's offset up to this one
     held_offsets: tuple[int, ...] = ()  # but for these: parts of batches that are not yet whole
+    last_input: tuple[int, str] | None = None  # the offset and digest of the last message, to know the topic again
     input_drained: bool = True
-    received_us: int = 0  # of its input; it never goes back
+    received_us: int = 0  # of its input; it goes back only when a clock is corrected
     configuration_hash: str = ""
     configured_by_start_us: int = 0  # when the worker whose configuration is in force was started
+    is_rebuilding: bool = False  # `rebuild` is writing the log, and nobody else may
     is_mark: bool = False  # every shard writes a checkpoint after this entry
     marks: int = 0
     sets_since_mark: int = 0
@@ -63,8 +67,13 @@ class Entry:
 
 async def append(sender: Sender, head: Head, chunks: list[bytes]) -> int:
     """Returns the offset after the entry. Whether it counts is known only by reading it back."""
-    headers = [*VERSIONED, (ENTRY_HEADER, head.model_dump_json().encode())]
+    headers = [(VERSION_HEADER, b"%d" % LOG_VERSION), (ENTRY_HEADER, head.model_dump_json().encode())]
     return (await sender.deliver(parcel(LOG, chunks, headers)))[-1] + 1
+
+
+async def fence(sender: Sender) -> None:
+    """An entry that never counts. A worker whose release cannot read its format exits when it meets it."""
+    await append(sender, Head(parent="none"), [b""])
 
 
 class Chain:
@@ -75,7 +84,7 @@ class Chain:
         self._parcels = Parcels()
 
     def add(self, record: ConsumerRecord) -> Entry | None:
-        check_version(record)
+        check_version(record, LOG_VERSION)
         head = Head.model_validate_json(header(record, ENTRY_HEADER) or b"")
         if head.parent != self._head.id or not (parts := self._parcels.add(record)):
             return None

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, TypeAdapter
 from monitor.shards import SHARD_COUNT
 from schemas.errors import UserError
 from stream.kafka.cluster.clients import Outgoing, Reader
-from stream.kafka.cluster.parcels import VERSIONED, check_version
+from stream.kafka.cluster.parcels import RELEASE, VERSIONED, check_version
 from stream.kafka.cluster.topics import PROGRESS
 from stream.kafka.log.entries import Position
 
@@ -29,6 +29,7 @@ class Manifest(BaseModel, frozen=True):
     """One part of the state at one mark. It is written after its chunks."""
 
     type: Literal["manifest"] = "manifest"
+    release: str = ""
     position: Position
     part: str
     shard_count: int = SHARD_COUNT
@@ -43,6 +44,7 @@ class Receipt(BaseModel, frozen=True):
     """These shards have delivered all that follows from the log up to an offset."""
 
     type: Literal["receipt"] = "receipt"
+    release: str = ""
     shards: tuple[int, ...]
     log_offset: int
     input_offset: int
@@ -63,8 +65,10 @@ class Progress:
         self.is_live = False
         self._reader = reader
         self._receipts: dict[int, Receipt] = {}  # each shard's furthest
-        self._checkpoints: defaultdict[int, Checkpoint] = defaultdict(dict)  # by log offset, as are the next two
-        self._digests: defaultdict[int, set[str]] = defaultdict(set)
+        self.reached_by_others: dict[int, int] = {}  # each shard's furthest log offset under another release
+        # By log offset and release, as the parts of two releases do not fit together.
+        self._checkpoints: defaultdict[tuple[int, str], Checkpoint] = defaultdict(dict)
+        self._digests: defaultdict[int, set[str]] = defaultdict(set)  # by log offset, as is the next
         self._first_offsets: dict[int, int] = {}
 
     async def catch_up(self) -> None:
@@ -92,7 +96,7 @@ class Progress:
         return next(map(position_of, self.complete_checkpoints()), Position())
 
     def written_parts(self, position: Position) -> set[str]:
-        return set(self._checkpoints.get(position.offset, ()))
+        return set(self._checkpoints.get((position.offset, RELEASE), ()))
 
     def delivered(self, position: Position) -> set[str]:
         return self._digests.get(position.offset, set())
@@ -101,8 +105,13 @@ class Progress:
         return self._receipts[shard].log_offset if shard in self._receipts else 0
 
     @property
+    def log_offset(self) -> int:
+        """Every shard has delivered all that follows from the log before this offset."""
+        return min(map(self.log_offset_of, range(SHARD_COUNT)))
+
+    @property
     def input_offset(self) -> int:
-        """Every shard has delivered all that follows from the input before this offset."""
+        """Likewise of the input."""
         done = [receipt.input_offset for receipt in self._receipts.values()]
         return min(done) if len(done) == SHARD_COUNT else 0
 
@@ -121,6 +130,8 @@ class Progress:
             self.is_live |= item.is_live
             self._digests[item.log_offset].update(item.digests)
             self._receipts |= {shard: item for shard in item.shards if item.log_offset > self.log_offset_of(shard)}
+            for shard in item.shards if item.release != RELEASE else ():
+                self.reached_by_others[shard] = max(self.reached_by_others.get(shard, 0), item.log_offset)
 
     def _take_manifest(self, manifest: Manifest) -> None:
         if manifest.shard_count != SHARD_COUNT:
@@ -129,10 +140,12 @@ class Progress:
                 f"{SHARD_COUNT}. Use the release that wrote them, or publish the history under a new prefix."
             )
         # The first copy of a part counts: its chunks come before those of any later mark, which makes deleting safe.
-        self._checkpoints[manifest.log_offset].setdefault(manifest.part, manifest)
+        self._checkpoints[manifest.log_offset, manifest.release].setdefault(manifest.part, manifest)
         if len(complete := self.complete_checkpoints()) > KEPT_CHECKPOINTS:
             oldest = position_of(complete[KEPT_CHECKPOINTS - 1]).offset
-            for table in (self._checkpoints, self._digests, self._first_offsets):
+            for key in [key for key in self._checkpoints if key[0] < oldest]:
+                del self._checkpoints[key]
+            for table in (self._digests, self._first_offsets):
                 for log_offset in [log_offset for log_offset in table if log_offset < oldest]:
                     del table[log_offset]
 

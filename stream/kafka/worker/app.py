@@ -4,7 +4,8 @@ import asyncio
 import logging
 import signal
 import time
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from itertools import count
 from typing import Any
 
@@ -14,14 +15,18 @@ from faust.types import TP, StreamT
 from faust.types.auth import CredentialsT
 
 from monitor.shards import Shards
+from schemas.errors import UserError
 from schemas.settings.kafka import KafkaSettings
 from schemas.settings.root import Settings
+from stream.alerts.receivers import check_receivers
 from stream.embedded.progress import explain_compiling
 from stream.kafka.cluster.admin import open_admin, prepare_topics
 from stream.kafka.cluster.clients import Reader
-from stream.kafka.cluster.connection import Unreachable, tls_context
-from stream.kafka.cluster.topics import TICKS, group_of, topics_of
-from stream.kafka.worker.duties import PASSING_FAULTS, RETRY_S, Duties
+from stream.kafka.cluster.connection import can_pass, tls_context, tokens_of
+from stream.kafka.cluster.running import RETRY_S
+from stream.kafka.cluster.topics import RECEIVERS, TICKS, group_of, needed_by
+from stream.kafka.cluster.watchdog import Watchdog
+from stream.kafka.worker.duties import Duties
 from stream.kafka.worker.warming import warm_up
 from stream.metrics.registry import Metrics
 from stream.metrics.server import serve
@@ -37,6 +42,8 @@ LEAVE_TIMEOUT_S = 10
 
 def _credentials(settings: KafkaSettings) -> CredentialsT | None:
     context = tls_context(settings)
+    if settings.uses_tokens:
+        return faust.OAuthCredentials(oauth_cb=tokens_of(settings), ssl_context=context)
     if settings.password is None:
         return faust.SSLCredentials(context) if context else None
     return faust.SASLCredentials(
@@ -54,7 +61,7 @@ class _NoTables(TableManager):
         """Faust would wait a second for tables before it joins the group."""
 
 
-def build_app(settings: KafkaSettings, duties: Duties, ended: asyncio.Future[None]) -> faust.App:
+def build_app(settings: KafkaSettings, duties: Duties, watchdog: Watchdog, ended: asyncio.Future[None]) -> faust.App:
     """An unexpected error is set on `ended`: Faust itself would restart the agent and carry on."""
     app = faust.App(
         group_of(settings),
@@ -99,20 +106,25 @@ def build_app(settings: KafkaSettings, duties: Duties, ended: asyncio.Future[Non
             await or_end(duties.read_on())
             await asyncio.sleep(READ_ON_EVERY_S)
 
-    async def sequence() -> None:
-        await or_end(duties.sequence())
+    def as_task(duty: Callable[[], Awaitable[None]]) -> None:
+        async def task() -> None:
+            await or_end(duty())
+
+        app.task(task)
 
     app.task(detect_without_ticks)
-    app.task(sequence)
+    for duty in (duties.sequence, duties.notify, watchdog.run):
+        as_task(duty)
     return app
 
 
 async def run_worker(settings: Settings) -> None:
     """Until SIGTERM or SIGINT."""
     loop, metrics = asyncio.get_running_loop(), Metrics("worker", settings.public_url)
+    check_receivers(settings)
     explain_compiling()
     configuration = Configuration(settings.detection, load_weights(settings.weights))
-    work = asyncio.create_task(_work_once_connected(settings.kafka, Duties(settings.kafka, configuration, metrics)))
+    work = asyncio.create_task(_work_once_connected(settings.kafka, Duties(settings, configuration, metrics), metrics))
     for number in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(number, work.cancel)
     async with serve(metrics, settings.host, settings.port):
@@ -122,27 +134,31 @@ async def run_worker(settings: Settings) -> None:
     log.info("Stopped")
 
 
-async def _work_once_connected(settings: KafkaSettings, duties: Duties) -> None:
+async def _work_once_connected(settings: KafkaSettings, duties: Duties, metrics: Metrics) -> None:
     """A worker and its broker are often started together."""
     deadline = time.monotonic() + START_PATIENCE_S
     for attempt in count():
         try:
-            await _work(settings, duties)
-        except (Unreachable, *PASSING_FAULTS) as error:
-            if time.monotonic() > deadline:
+            await _work(settings, duties, metrics)
+        except Exception as error:
+            if not can_pass(error) or time.monotonic() > deadline:
                 raise
             if attempt == 0:
                 log.warning("Waiting up to %d seconds for Kafka. %s", START_PATIENCE_S, error)
             await asyncio.sleep(RETRY_S)
 
 
-async def _work(settings: KafkaSettings, duties: Duties) -> None:
+async def _work(settings: KafkaSettings, duties: Duties, metrics: Metrics) -> None:
     """Ends only with an error, or by being canceled."""
-    await prepare_topics(settings, topics_of("worker"))
+    await prepare_topics(settings, needed_by("worker"))
     async with open_admin(settings) as admin:
         await admin.check_group()
+        with suppress(UserError):  # the receivers say so, if there are any
+            await admin.create_missing([RECEIVERS])
     ended: asyncio.Future[None] = asyncio.Future()
-    app = build_app(settings, duties, ended)
+    app = build_app(
+        settings, duties, Watchdog(settings, needed_by("worker"), metrics, lambda: duties.input_offset), ended
+    )
     app.finalize()
     running = asyncio.create_task(_run(app))
     warming = asyncio.create_task(asyncio.to_thread(warm_up))

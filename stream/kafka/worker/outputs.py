@@ -5,19 +5,23 @@ from hashlib import blake2b
 
 import numpy as np
 
-from monitor.arrays import Ints, Records, State, packed_json
-from monitor.catalog.records import REJECTIONS, Admission
+from monitor.arrays import Ints, Records, packed_json
+from monitor.catalog.records import OUTCOME, REJECTIONS, Admission
 from monitor.output import Event, Output, Score
-from schemas.elsets import ElementSets
 from schemas.messages.encoding import encode
 from schemas.readers.writer import omm_json_lines
 from stream.kafka.cluster.clients import Headers, Outgoing
-from stream.kafka.cluster.parcels import VERSIONED, parcel
-from stream.kafka.cluster.topics import ALERTS, ARCHIVE, CATALOG, EVENTS, RECENT_SETS, SCORES, Topic
+from stream.kafka.cluster.parcels import RELEASE, RELEASE_HEADER, VERSIONED
+from stream.kafka.cluster.topics import ALERTS, CATALOG, EVENTS, SCORES
 from stream.kafka.intake.dead_letters import dead_letter
-from stream.storage.snapshots import encode_chunks, encode_state
+from stream.kafka.record import messages as record
+from stream.storage.snapshots import encode_state
+from stream.weights import weights_hash
+from stream.weights.configuration import Configuration
 
-CLOUD_EVENT: Headers = (("content-type", b"application/cloudevents+json"),)
+CLOUD_EVENT: Headers = (("content-type", b"application/cloudevents+json"), (RELEASE_HEADER, RELEASE.encode()))
+NO_OUTPUT = Output(np.zeros(0, OUTCOME))
+BEFORE_ALL_US = -(2**62)
 CATALOG_BUCKET = 4_096  # catalog numbers a message
 
 
@@ -31,22 +35,12 @@ def event_messages(event: Event, body: bytes) -> Iterator[Outgoing]:
         yield Outgoing(ALERTS[event.message["type"]], body, subject, CLOUD_EVENT)
     yield Outgoing(EVENTS, body, subject, CLOUD_EVENT)
     if event.is_alert:
-        evidence = {} if event.evidence is None else {"evidence": event.evidence}
-        yield from _parcel(ARCHIVE, {"alert": np.frombuffer(body, np.uint8), **evidence})
+        yield from record.of_alert(event, body)
 
 
 def score_messages(scores: list[Score]) -> Iterator[Outgoing]:
     for score in scores:
         yield Outgoing(SCORES, None if score.message is None else encode(score.message), score.subject.encode())
-
-
-def history_messages(sets: ElementSets, output: Output, mode: str) -> Iterator[Outgoing]:
-    for counts in output.days:
-        yield from _parcel(ARCHIVE, {"day": counts})
-    admitted = np.flatnonzero(output.outcomes["admission"] <= Admission.REISSUED)
-    if len(admitted):
-        arrays = {"sets": sets.take(admitted), "outcomes": output.outcomes.take(admitted), "mode": packed_json(mode)}
-        yield from _parcel(RECENT_SETS, arrays)
 
 
 def catalog_messages(kind: str, all_rows: Records, changed_rows: Records) -> Iterator[Outgoing]:
@@ -57,12 +51,18 @@ def catalog_messages(kind: str, all_rows: Records, changed_rows: Records) -> Ite
         yield Outgoing(CATALOG, value, f"{kind}/{bucket}".encode(), VERSIONED)
 
 
-def versions_message(log_offset: int, versions: dict[str, object]) -> Outgoing:
+def versions_message(log_offset: int, configuration: Configuration, after_us: int | None) -> Outgoing:
+    versions = {
+        "since_us": BEFORE_ALL_US if after_us is None else after_us + 1,
+        "code": RELEASE,
+        "weights": weights_hash(configuration.weights),
+        "settings": configuration.settings.model_dump(mode="json"),
+    }
     return Outgoing(CATALOG, encode_state({"versions": packed_json(versions)}), b"versions/%d" % log_offset, VERSIONED)
 
 
-def rejection_letters(topic: str, sets: ElementSets, offsets: Ints, output: Output, received_us: int) -> list[Outgoing]:
-    admissions = output.outcomes["admission"]
+def rejection_letters(topic: str, offsets: Ints, output: Output, received_us: int) -> list[Outgoing]:
+    sets, admissions = output.sets, output.outcomes["admission"]
     rejected = np.flatnonzero(np.isin(admissions, list(REJECTIONS)))
     return [
         dead_letter(
@@ -75,7 +75,3 @@ def rejection_letters(topic: str, sets: ElementSets, offsets: Ints, output: Outp
         )
         for row, line in zip(rejected, omm_json_lines(sets[rejected]), strict=True)
     ]
-
-
-def _parcel(topic: Topic, arrays: State) -> Iterator[Outgoing]:
-    return parcel(topic, list(encode_chunks(arrays)), VERSIONED)
