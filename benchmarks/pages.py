@@ -11,9 +11,11 @@ from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
 from schemas.readers.writer import omm_json_lines
+from schemas.settings.alerts import FilterSettings
 from schemas.settings.root import Settings
-from stream.alerts.filters import AlertFilter
+from stream.archive.listing import Listing
 from stream.archive.reader import open_archive
+from stream.archive.selection import Selection
 from stream.cli.main import orbwatch
 from stream.metrics.registry import Metrics
 from stream.metrics.server import serve_in_thread
@@ -34,12 +36,12 @@ def addresses(path: Path) -> dict[str, list[str]]:
 
     with open_archive(path) as archive:
         alerts = {
-            kind: archive.events(AlertFilter(types=(kind,)), only_open=False, limit=10_000)
+            kind: archive.newest_messages(Listing(archive, Selection(FilterSettings(types=(kind,)))).history(10_000))
             for kind in ("object", "pair", "rate")
         }
         numbers = [str(about.norad_id) for about in archive.objects()]
         groups = [urlencode({"group": group.subject}) for group in Roster(archive).groups()]
-        events = archive.count_events(AlertFilter(severity="info"), only_open=False)
+        events = Listing(archive, Selection(FilterSettings(severity="info"))).count()
     print(f"{len(numbers):,} objects, {events:,} events, {path.stat().st_size / 1e6:,.0f} MB\n")
     event_paths = {kind: some([f"/events/{each['data']['event_id']}" for each in alerts[kind]]) for kind in alerts}
     pairs = some([f"/pairs/{each['subject']}" for each in alerts["pair"]])

@@ -72,6 +72,7 @@ class BriefStory(Message):
     importance: float = Field(description="What the rank goes by.")
     severity: Severity
     is_new: bool = Field(description="Something was said of it in the period. If not, it only stayed open.")
+    title: str = Field(description="The objects or the group that it is about.")
     summary: str
     objects: list[Known]
     fleets: list[str]

@@ -16,7 +16,6 @@ import orjson
 
 from schemas.catalog import OBJECT_TYPES
 from schemas.errors import UserError
-from schemas.messages.tags import SEVERITY_RANK
 from schemas.settings.fleets import Fleet
 from schemas.times import US_PER_DAY, US_PER_SECOND
 from stream.archive import tables
@@ -29,7 +28,6 @@ from stream.storage.folder import locked
 if TYPE_CHECKING:  # the monitor loads Numba, which `tail` does not need
     from monitor.arrays import Records
     from monitor.output import Event, Json
-    from stream.alerts.filters import AlertFilter
 
 LOOK_BACK_US = 30 * US_PER_DAY  # for the objects that were tracked at a past time
 _LATEST = "SELECT body FROM ({}) AS chosen JOIN archive_messages USING (position) ORDER BY {}"
@@ -43,7 +41,7 @@ FROM archive_objects AS seen LEFT JOIN archive_satcat AS satcat USING (norad_id)
 
 
 class NotInArchive(UserError):
-    """Asked for something that was never seen, or has aged out."""
+    """Asked for something that was never seen."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -181,17 +179,6 @@ class Archive:
         )
         return [Event(orjson.loads(self._bodies_of_messages.plain(body)), peak > 0) for body, peak in rows]
 
-    def events(self, wanted: AlertFilter, *, only_open: bool, limit: int, offset: int = 0) -> list[Json]:
-        """The newest message of each event. Open ones go by their severity now, highest first; history by its peak."""
-        where, values = _where(wanted, only_open)
-        order = "severity DESC, {0}time_us DESC, {0}event_id" if only_open else "{0}time_us DESC, {0}event_id"
-        chosen = f"SELECT * FROM archive_events WHERE {where} ORDER BY {order.format('')} LIMIT ? OFFSET ?"
-        return self._bodies(_LATEST.format(chosen, order.format("chosen.")), *values, limit, offset)
-
-    def count_events(self, wanted: AlertFilter, *, only_open: bool) -> int:
-        where, values = _where(wanted, only_open)
-        return self._db.execute(f"SELECT count(*) FROM archive_events WHERE {where}", values).fetchone()[0]
-
     def events_of(self, norad_id: int, other_norad_id: int | None = None) -> list[Json]:
         """The newest message of each event about the object, or about the pair; newest first."""
         where = "norad_id = ?1 OR other_norad_id = ?1"
@@ -293,27 +280,9 @@ class Archive:
     def objects(self) -> list[CatalogObject]:
         return self._objects("")
 
-    def search(self, text: str, limit: int) -> list[CatalogObject]:
-        """By catalog number, or by part of a name or designator; exact matches first."""
-        return self._objects(
-            """WHERE CAST(norad_id AS TEXT) = ltrim(?1, '0') OR instr(upper(known_name), upper(?1))
-                OR instr(known_designator, upper(?1))
-            ORDER BY CAST(norad_id AS TEXT) != ltrim(?1, '0'), instr(upper(known_name), upper(?1)) != 1,
-                length(known_name), known_name, norad_id LIMIT ?2""",
-            text,
-            limit,
-        )
-
     def _objects(self, clause: str, *values: object) -> list[CatalogObject]:
         rows = self._db.execute(_OBJECTS + clause, values)
         return [CatalogObject(*row[:5], OBJECT_TYPES[row[5]]) for row in rows]  # type: ignore[call-arg]
 
     def _bodies(self, query: str, *values: object) -> list[Json]:
         return [orjson.loads(self._bodies_of_messages.plain(body)) for (body,) in self._db.execute(query, values)]
-
-
-def _where(wanted: AlertFilter, only_open: bool) -> tuple[str, list[Any]]:
-    groups = wanted.tag_groups
-    clauses = ["is_open AND severity >= ?" if only_open else "peak >= ?"]
-    clauses += ["(" + " OR ".join(["instr(tags, ?)"] * len(group)) + ")" for group in groups]
-    return " AND ".join(clauses), [SEVERITY_RANK[wanted.severity], *(f"\n{tag}\n" for group in groups for tag in group)]

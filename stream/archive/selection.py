@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any, Literal, Self
+from typing import Any, Literal, Protocol, Self
 
 import numpy as np
 
@@ -14,10 +14,18 @@ from schemas.errors import UserError
 from schemas.names import names_object, object_name, owner_codes, owner_name
 from schemas.settings.alerts import FilterSettings
 from schemas.settings.fleets import Fleet
-from stream.archive.reader import Archive, CatalogObject
+from stream.archive.reader import CatalogObject
 from stream.archive.searching import search
 
 SUGGESTIONS = 4
+
+
+class Catalog(Protocol):
+    """As much of an archive as a filter is checked against."""
+
+    def objects(self) -> list[CatalogObject]: ...
+
+    def fleets(self) -> dict[str, Fleet]: ...
 
 
 class NotUnderstood(UserError):
@@ -55,7 +63,7 @@ class Selection:
     understood: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, archive: Archive, wanted: FilterSettings, fleets: Mapping[str, Fleet] | None = None) -> Self:
+    def of(cls, archive: Catalog, wanted: FilterSettings, fleets: Mapping[str, Fleet] | None = None) -> Self:
         """`fleets` adds to those that the monitor last ran with."""
         objects = archive.objects() if wanted.objects or wanted.owners or wanted.fleets else []
         all_fleets = {**archive.fleets(), **(fleets or {})}

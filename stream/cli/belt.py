@@ -24,7 +24,7 @@ def command(settings: "Settings", until: str | None, as_json: bool) -> None:
     adrift     It held a longitude by burns, has stopped, and drifts freely.
     graveyard  It is 250 km or more above the belt.
 
-    Passes are those of the next 30 days within 500 km, if nobody burns.
+    Passes are those of the next 30 days within 300 km, if nobody burns.
     """
     from stream.reports.answers.belt import belt
     from stream.reports.answers.lines import belt_lines

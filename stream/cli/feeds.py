@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from schemas.errors import UserError
-from stream.archive.options import reads_broker, source
 from stream.cli import options
+from stream.cli.reading import reads_broker, source
 
 if TYPE_CHECKING:
     from schemas.settings.root import Settings

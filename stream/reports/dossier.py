@@ -158,10 +158,11 @@ def event_dossier(archive: Archive, event_id: str, fleets: Fleets) -> Dossier:
         archive.catalog_object(named["norad_id"]) or CatalogObject(named["norad_id"], named["name"])
         for named in story.headline["data"]["objects"]
     ]
-    # Its burns are told as they are known today, so that one that was disproved later is left out.
     pasts = [_past(archive, about, END_OF_TIME_US if is_open else sent_us + ROUNDING_US) for about in objects]
     asked_day = (max(sent_us, archive.stream_time_us or 0) if is_open else sent_us) / US_PER_DAY
-    last_day, notices = _before_silence(pasts, asked_day, story.began_day) if data["kind"] != "stale" else (asked_day, [])
+    last_day, notices = (
+        _before_silence(pasts, asked_day, story.began_day) if data["kind"] != "stale" else (asked_day, [])
+    )
     first_day = max(story.began_day - DAYS_BEFORE_EVENT[story.type], last_day - MAX_DAYS)
     return Dossier(
         [_member(archive, past, first_day, last_day, fleets) for past in pasts],
@@ -200,7 +201,10 @@ def subject_dossier(
     asked_day = min(now_us, asked.last_us) / US_PER_DAY
     last_day, notices = _before_silence(pasts, asked_day, asked.first_us / US_PER_DAY)
     first_day = asked.first_us / US_PER_DAY if asked.has_first else last_day - (days or PAIR_DAYS)
-    if (asked.has_first or days) and (notice := missing_past(archive, round(first_day * US_PER_DAY))):
+    # An object's life is told from the start, so it matters if that start is not whole.
+    tells_life = len(pasts) == 1 and archive.whole_since_us is not None
+    told_from_us = -END_OF_TIME_US if tells_life else round(first_day * US_PER_DAY)
+    if (asked.has_first or days or tells_life) and (notice := missing_past(archive, told_from_us)):
         notices.append(notice)
     seen_day = max((past.sets["epoch_us"][0] / US_PER_DAY for past in pasts if len(past.sets)), default=first_day)
     if len(pasts) == 1 and not (asked.has_first or days):
@@ -293,6 +297,8 @@ def _burns_named_by_pairs(stories: list[Story], norad_id: int, known: list[Json]
         burn = data.get("burn")
         if burn and burn["norad_id"] == norad_id:
             others = known + found
-            if not any(each["start_time"] <= burn["end_time"] and burn["start_time"] <= each["end_time"] for each in others):
+            if not any(
+                each["start_time"] <= burn["end_time"] and burn["start_time"] <= each["end_time"] for each in others
+            ):
                 found.append({"event_id": data["event_id"], **burn})
     return found

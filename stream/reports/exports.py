@@ -1,26 +1,18 @@
 """A dossier's tables, as CSV."""
 
+import io
 from typing import Any
 
 import numpy as np
 
 from monitor.catalog.records import ELEMENTS
 from monitor.output import Json
-from schemas.elsets import ORBIT_FIELDS, PROVIDER_NAMES, Provider
-from schemas.times import datetime_from_day, datetime_from_us
+from schemas.elsets import PROVIDER_NAMES, Provider
+from schemas.times import datetime_from_day
 from stream.reports.dossier import Dossier, Member
 from stream.reports.geometry import relative_motion
 from stream.reports.tables import csv_bytes
 
-_OMM_ORBIT = (
-    "MEAN_MOTION",
-    "ECCENTRICITY",
-    "INCLINATION",
-    "RA_OF_ASC_NODE",
-    "ARG_OF_PERICENTER",
-    "MEAN_ANOMALY",
-    "BSTAR",
-)
 _MOTION_COLUMNS = ("range_km", "speed_m_per_s", "plane_angle_deg", "radial_km", "along_track_km", "cross_track_km")
 
 
@@ -44,28 +36,22 @@ def timeline_csv(dossier: Dossier) -> bytes:
 
 
 def sets_csv(dossier: Dossier) -> bytes:
-    """In OMM's column names, so that `orbwatch replay` and other tools can read it back."""
-    header = (
-        "OBJECT_NAME",
-        "OBJECT_ID",
-        "NORAD_CAT_ID",
-        "EPOCH",
-        "CREATION_DATE",
-        *_OMM_ORBIT,
-        "PROVIDER",
-        "ANOMALOUS",
-    )
-    rows = [
-        (
-            *(member.about.name, member.about.designator, member.about.norad_id),
-            *(f"{datetime_from_us(row[key]):%Y-%m-%dT%H:%M:%S.%f}" for key in ("epoch_us", "known_us")),
-            *(row[key] for key in ORBIT_FIELDS),
-            *(row["provider"], " ".join(row["anomalous"])),
-        )
-        for member in dossier.members
-        for row in set_rows(member)
-    ]
-    return csv_bytes(header, rows)
+    """As `orbwatch export sets` writes them, with the Anchor AE's verdicts."""
+    import pyarrow as pa  # slow to import
+
+    from stream.archive.export_tables import sets_table
+    from stream.archive.exporting import write_tables
+
+    tables = []
+    for member in dossier.members:
+        sets = member.sets.copy()
+        for field, text in (("name", member.about.name), ("designator", member.about.designator)):
+            sets[field][sets[field] == b""] = text.encode()
+        verdicts = pa.array([" ".join(row["anomalous"]) for row in set_rows(member)], pa.string())
+        tables.append(sets_table(sets).append_column("ANOMALOUS", verdicts))
+    out = io.BytesIO()
+    write_tables(tables, tables[0].schema, "csv", out)
+    return out.getvalue()
 
 
 def range_csv(dossier: Dossier) -> bytes:

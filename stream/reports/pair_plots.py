@@ -154,7 +154,7 @@ def _score_plot(dossier: Dossier, motion: RelativeMotion) -> Plot | None:
         return None
     days, values = zip(*scores, strict=True)
     axes = reused_plot("score")
-    axes.step([*days, max(days[-1], dossier.last_day)], [*values, values[-1]], where="post", color=BLUE)
+    plot_sets(axes, np.array(days), np.array(values), BLUE)
     axes.plot(days, values, "o", color=BLUE)
     axes.set_ylim(-0.04, 1.04)
     _span_axis(axes, dossier, motion.days)

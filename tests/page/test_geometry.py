@@ -9,9 +9,8 @@ from sgp4.propagation import gstime
 from schemas.elsets import ELSET
 from schemas.readers.writer import omm_records
 from schemas.times import US_PER_DAY
-from stream.reports.dossier import CatalogObject, Member
-from stream.reports.geometry import MAX_SET_AGE_DAYS, relative_motion, sample_days, usable_orbits
-from stream.reports.object_plots import longitude_deg
+from stream.reports.answers.slots import longitudes_deg
+from stream.reports.geometry import MAX_SET_AGE_DAYS, closest_moment, relative_motion, sample_days, usable
 
 DAY = 20_500.0
 RADIUS_KM = 6945
@@ -32,7 +31,7 @@ def positions_km(sets, days):
 
 
 def motion_of(sets, reference, days):
-    return relative_motion(usable_orbits(sets), usable_orbits(reference), days)
+    return relative_motion(usable(sets)[1], usable(reference)[1], days)
 
 
 def test_the_closest_approach_is_found_between_samples():
@@ -44,6 +43,17 @@ def test_the_closest_approach_is_found_between_samples():
     assert motion.closest(DAY, DAY + 1).range_km == pytest.approx(truth_km.min(), abs=0.3)
     assert motion.range_km.min() > truth_km.min() + 3
     assert motion.plane_angle_deg == pytest.approx(20, abs=0.01)
+
+
+def test_the_closest_approach_of_a_long_span_is_found_to_the_second():
+    first, second = element_set(), element_set(inclination_deg=61, mean_motion_rev_per_day=15.01, mean_anomaly_deg=-20)
+    coarse = motion_of(first, second, np.linspace(DAY, DAY + 9, 500))
+    found = closest_moment(usable(first)[1], usable(second)[1], coarse)
+    fine_days = DAY + 4 + np.arange(3 * 86_400) / 86_400
+    truth_km = np.linalg.norm(positions_km(first, fine_days) - positions_km(second, fine_days), axis=1)
+    assert found.range_km == pytest.approx(truth_km.min(), abs=0.1)
+    assert found.day == pytest.approx(fine_days[truth_km.argmin()], abs=2 / 86_400)
+    assert coarse.range_km.min() > truth_km.min() + 3
 
 
 def test_an_object_ahead_in_the_same_orbit_is_ahead_and_not_below():
@@ -64,6 +74,4 @@ def test_a_longitude_agrees_with_sgp4s_sidereal_time():
     sets = element_set(mean_motion_rev_per_day=1.0027, inclination_deg=0.05, raan_deg=80, mean_anomaly_deg=200)
     x_km, y_km, _ = positions_km(sets, np.array([DAY]))[0]
     expected_deg = (np.degrees(np.arctan2(y_km, x_km) - gstime(2_440_587.5 + DAY)) + 180) % 360 - 180
-    assert longitude_deg(Member(CatalogObject(1), sets, usable_orbits(sets), []))[0] == pytest.approx(
-        expected_deg, abs=0.05
-    )
+    assert longitudes_deg(sets)[0] == pytest.approx(expected_deg, abs=0.05)

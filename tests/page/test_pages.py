@@ -9,7 +9,7 @@ from schemas.settings.root import Settings
 from stream.metrics.registry import Metrics
 from stream.metrics.server import serve_in_thread
 from stream.page import app
-from stream.page.views import EVENTS_A_PAGE
+from stream.page.list_views import EVENTS_A_PAGE
 from stream.reports import plots
 from tests.archive.support import Store, message, named
 from tests.page.support import CHASER, TARGET, fetch, serving

@@ -36,6 +36,8 @@ class Forecast:
         best = None
         for leg in legs:
             found = self._closest(self.legs[first, leg], self.legs[second, leg], leg)
+            if found and not best and found.day < self.days[leg] + LONGEST_CORRECTION_S / SECONDS_PER_DAY:
+                continue  # they are drawing apart from a pass that is over
             if found and found.range_km <= (best.range_km if best else within_km):
                 best = found
             elif best:

@@ -18,12 +18,11 @@ from schemas.times import SECONDS_PER_DAY, US_PER_DAY, datetime_from_day
 from stream.archive.period import END_OF_TIME_US
 from stream.archive.reader import Archive, CatalogObject
 from stream.reports.answers.coverage import present_us
-from stream.reports.answers.passes import OLDEST_SET_DAYS, described_pass
+from stream.reports.answers.passes import HIGH_PASS_KM, OLDEST_SET_DAYS, described_pass
 from stream.reports.answers.slots import Course, is_geosynchronous, longitudes_deg, wrapped_deg
 
 LOOK_BACK_DAYS = 365
 LISTED_FOR_DAYS = 60  # after its last set, as long as the monitor tracks it
-PASS_KM = 500
 # Faster than the first, an object is leaving its slot. Slower than the second, it has arrived at a new one.
 DRIFTING_DEG_PER_DAY, STOPPED_DEG_PER_DAY = 0.15, 0.04
 LEVEL_DEG = 0.5  # the closest approach comes while the mean longitudes are this near, eccentricity aside
@@ -104,9 +103,9 @@ def _standing(
         return _Standing("drifting", course.days[0])
     if adrift_day is not None:
         return _Standing("adrift", adrift_day, from_deg)
-    if slot and slot.is_current and abs(drift_deg_per_day) <= DRIFTING_DEG_PER_DAY:
+    if slot and slot.is_current and abs(drift_deg_per_day) <= DRIFTING_DEG_PER_DAY * course.looseness:
         return _Standing("holding", slot.first_day)
-    if abs(drift_deg_per_day) <= STOPPED_DEG_PER_DAY:
+    if abs(drift_deg_per_day) <= STOPPED_DEG_PER_DAY * course.looseness:
         return _Standing("holding", course.still_since_day())
     return _Standing("drifting", slot.last_day if slot else course.days[0], from_deg)
 
@@ -149,7 +148,7 @@ def _passes(
         is_level = _draw_level(places - places[mover], np.diff(forecast.days), reach_deg + reach_deg[mover])
         is_level[: mover + 1][moves[: mover + 1]] = False  # each pair once
         for other in np.flatnonzero(is_level.any(axis=1)).tolist():
-            if found := forecast.next_pass(mover, other, np.flatnonzero(is_level[other]).tolist(), PASS_KM):
+            if found := forecast.next_pass(mover, other, np.flatnonzero(is_level[other]).tolist(), HIGH_PASS_KM):
                 passes[chosen[mover]].append(described_pass(objects[chosen[other]], found))
                 passes[chosen[other]].append(described_pass(objects[chosen[mover]], found))
     return passes

@@ -21,7 +21,7 @@ DEFAULT_DAYS = 7
 JOINED_WITHIN_DAYS = 14
 POINTS_PER_DOUBLING = 6  # of the number of a story's events
 OLD_NEWS_POINTS = 100  # off a warning of which nothing was said in the period
-LISTED_FAMILIES = 3
+LISTED_NAMES = LISTED_FAMILIES = 3
 # Stories even when they are no warning, such as the end of a relocation.
 _IS_NOTABLE = """(peak > 0 OR kind = 'docking'
     OR activity IN ('plane_change', 'relocation', 'disposal', 'adrift', 'release', 'breakup'))"""
@@ -139,12 +139,19 @@ def _story(rank: int, events: list[_Told]) -> BriefStory:
         importance=round(_importance(events), 1),
         severity=max((data["severity"] for data in leads), key=SEVERITY_RANK.__getitem__),
         is_new=any(each.is_new for each in events),
+        title=_title(list(names.values())) or f"{leads[0]['dimension'].capitalize()} {leads[0]['group']}",
         summary=leads[0]["summary"],
         objects=[Known(norad_id=norad_id, name=name) for norad_id, name in names.items()],
         fleets=sorted({fleet for data in leads for fleet in data["fleets"]}),
         start_time=min(message["data"]["start_time"] for each in events for message in each.story.messages),
         events=list(map(_event, events)),
     )
+
+
+def _title(names: list[str]) -> str:
+    if len(names) > LISTED_NAMES + 1:
+        names = [*names[:LISTED_NAMES], f"{len(names) - LISTED_NAMES} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def _event(told: _Told) -> BriefEvent:
@@ -166,7 +173,8 @@ def _routine(archive: Archive, period: Period) -> list[BriefRoutine]:
     """Each event counts in the period in which it was first reported, so that no two briefs share one."""
     rows = archive.query(
         f"""SELECT type, CASE WHEN retracted THEN 'retracted' ELSE coalesce(activity, kind) END, norad_id, count(*)
-        FROM archive_events WHERE time_us >= ?1 AND peak_us BETWEEN ?1 AND ?2 AND (retracted OR {_IS_NOTABLE} IS NOT TRUE)
+        FROM archive_events WHERE time_us >= ?1 AND peak_us BETWEEN ?1 AND ?2
+        AND (retracted OR {_IS_NOTABLE} IS NOT TRUE)
         GROUP BY 1, 2, 3 ORDER BY 1, 2""",
         (period.first_us, period.last_us),
     )

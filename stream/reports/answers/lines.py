@@ -81,13 +81,6 @@ def near_lines(found: Neighborhood) -> Iterator[str]:
         yield f"and {len(neighbors) - len(shown):,} more with no pass ahead. --json lists all."
 
 
-def story_title(story: BriefStory) -> str:
-    names = [each.name for each in story.objects]
-    if len(names) > 4:
-        return f"{', '.join(names[:3])} and {len(names) - 3} more"
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]])) or "A group's pattern of life"
-
-
 def story_notes(story: BriefStory) -> list[str]:
     return [f"fleet {fleet}" for fleet in story.fleets] + ["still open, nothing new"] * (not story.is_new)
 
@@ -101,7 +94,7 @@ def brief_lines(brief: Brief) -> Iterator[str]:
         notes = story_notes(story)
         severity = story.severity if story.severity == "info" else story.severity.upper()
         yield ""
-        yield printable(f"{story.rank}. {severity} {story_title(story)}" + (f" ({'; '.join(notes)})" if notes else ""))
+        yield printable(f"{story.rank}. {severity} {story.title}" + (f" ({'; '.join(notes)})" if notes else ""))
         for event in story.events[:LISTED_EVENTS]:
             yield printable(f"   {short_date(event.time):>6}: {event.summary} [{event.event_id}]")
             if event.ending:

@@ -13,10 +13,9 @@ from schemas.messages.answers import NearObject
 from schemas.times import US_PER_DAY, datetime_from_day
 from stream.archive.reader import Archive, CatalogObject, NotInArchive
 from stream.reports.answers.coverage import present_us
-from stream.reports.answers.passes import OLDEST_SET_DAYS, described_pass
+from stream.reports.answers.passes import HIGH_PASS_KM, LOW_PASS_KM, OLDEST_SET_DAYS, described_pass
 
 NEAR_M_PER_S = 250.0  # the delta-v between two orbits that are near, and the speed of a pass that is slow
-LOW_PASS_KM, HIGH_PASS_KM = 100, 300
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +81,9 @@ def _may_be_near(sets: Records, own: Records, sma_km: float) -> Bools:
     """A cheap first cut, as a change of plane or period alone would cost more than is allowed."""
     share = 1.2 * NEAR_M_PER_S / speed_m_per_s(sma_km)
     tilt_rad = np.radians(np.abs(sets["inclination_deg"] - own["inclination_deg"]))
-    return (tilt_rad <= share) & (np.abs(sets["mean_motion_rev_per_day"] / own["mean_motion_rev_per_day"] - 1) <= 3 * share)
+    return (tilt_rad <= share) & (
+        np.abs(sets["mean_motion_rev_per_day"] / own["mean_motion_rev_per_day"] - 1) <= 3 * share
+    )
 
 
 def _legs_within_reach(forecast: Forecast, place: int, motion: Relative, pass_km: float) -> list[int]:

@@ -5,6 +5,7 @@ from schemas.messages.answers import Pass
 from schemas.times import datetime_from_day
 from stream.archive.reader import CatalogObject
 
+LOW_PASS_KM, HIGH_PASS_KM = 100, 300  # how near a pass is, in low and in high orbits
 OLDEST_SET_DAYS = 21  # no pass is forecast from an older set
 
 

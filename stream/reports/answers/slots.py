@@ -14,7 +14,7 @@ from schemas.times import US_PER_DAY
 SLOWEST_REV_PER_DAY, FASTEST_REV_PER_DAY, GREATEST_ECCENTRICITY = 0.9, 1.1, 0.2
 STAY_DAYS, STILL_DEG = 7, 0.15  # a slot is where it has moved less than this for that long
 BOX_DEG = 0.75  # it keeps the slot while it is this near
-INCLINED_DEG, INCLINED_BOX_DEG = 20, 4.0  # navigation satellites in inclined orbits keep far wider boxes
+INCLINED_DEG, INCLINED_LOOSENESS = 20, 5  # navigation satellites in inclined orbits keep far wider boxes
 
 Angle = TypeVar("Angle", float, Floats)
 
@@ -34,15 +34,19 @@ class Course:
     days: Floats
     east_deg: Floats  # unwrapped, and with lone bad sets smoothed away
     rev_per_day: Floats
-    box_deg: float
+    looseness: float  # multiplies every limit
 
     @classmethod
     def of(cls, sets: Records, longitudes_deg: Floats) -> Self:
         east_deg = longitudes_deg
         if np.ptp(east_deg) > 2 * STILL_DEG:
             east_deg = _median_of_five(np.unwrap(east_deg, period=360))
-        box_deg = INCLINED_BOX_DEG if sets["inclination_deg"][-1] > INCLINED_DEG else BOX_DEG
-        return cls(sets["epoch_us"] / US_PER_DAY, east_deg, sets["mean_motion_rev_per_day"], box_deg)
+        looseness = INCLINED_LOOSENESS if sets["inclination_deg"][-1] > INCLINED_DEG else 1
+        return cls(sets["epoch_us"] / US_PER_DAY, east_deg, sets["mean_motion_rev_per_day"], looseness)
+
+    @property
+    def box_deg(self) -> float:
+        return BOX_DEG * self.looseness
 
     def slots(self) -> Iterator[Slot]:
         """The last first."""
@@ -52,7 +56,7 @@ class Course:
             return
         is_still = days - days[0] >= STAY_DAYS
         for days_ago in (STAY_DAYS / 2, STAY_DAYS):  # a drift that reverses is back where it was
-            is_still &= np.abs(east_deg - np.interp(days - days_ago, days, east_deg)) <= STILL_DEG
+            is_still &= np.abs(east_deg - np.interp(days - days_ago, days, east_deg)) <= STILL_DEG * self.looseness
         end = len(days)
         while len(seeds := np.flatnonzero(is_still[:end])):
             seed = seeds[-1]
@@ -70,7 +74,7 @@ class Course:
     def still_since_day(self) -> float:
         """For one that has only just stopped."""
         last = len(self.days) - 1
-        return self.days[self._stretch_around(last, self.east_deg[last], STILL_DEG, last + 1)[0]]
+        return self.days[self._stretch_around(last, self.east_deg[last], STILL_DEG * self.looseness, last + 1)[0]]
 
     def _stretch_around(self, seed: int, center_deg: float, within_deg: float, end: int) -> tuple[int, int]:
         outside = np.flatnonzero(np.abs(self.east_deg[:end] - center_deg) > within_deg)
