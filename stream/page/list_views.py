@@ -49,10 +49,10 @@ def _list_page(visit: Visit, template: str, find: Callable[[Visit, Listing], dic
 
 def _open_alerts(visit: Visit, listing: Listing) -> dict[str, Any]:
     now_day = (visit.archive.stream_time_us or 0) / US_PER_DAY
-    ranked = sorted((-importance(each, now_day), each["data"]["event_id"]) for each in listing.open_now())
+    ranked = sorted(listing.open_now(), key=lambda each: (importance(each, now_day), each["time"]), reverse=True)
     paging = visit.paging(EVENTS_A_PAGE, len(ranked))
     return {
-        "stories": stories_of(visit, (event_id for _, event_id in ranked[paging.part])),
+        "stories": stories_of(visit, (each["data"]["event_id"] for each in ranked[paging.part])),
         "paging": paging,
         "counts": listing.open_counts(),
         "ended": stories_of(visit, listing.calmed(RECENTLY_ENDED)) if paging.current == 1 else [],

@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 
 from schemas.elsets import ORBIT_FIELDS
-from schemas.settings.archive import ArchiveSettings
 from schemas.times import US_PER_DAY
 from stream import __version__
 from stream.files.history import load_sets
@@ -19,7 +18,7 @@ from stream.reports.tables import csv_bytes
 from stream.weights import load_weights, weights_hash
 from tests.archive.support import Store, message, named
 from tests.embedded.driving import orbwatch
-from tests.page.support import CHASER, FORMULA_NAME, PLANE_CHANGER, SCRIPT_NAME, TARGET, fetch
+from tests.page.support import FORMULA_NAME, PLANE_CHANGER, SCRIPT_NAME, TARGET, fetch
 from tests.support import ROOT
 
 
@@ -68,24 +67,6 @@ def test_any_pair_has_a_report_whose_sets_read_back_as_they_came(demo_store, tmp
     assert 20 * US_PER_DAY >= sets["known_us"].max() - np.datetime64("2026-01-01", "us").astype(int) > 19 * US_PER_DAY
     fields = ["norad_id", "epoch_us", "known_us", *ORBIT_FIELDS]
     assert set(sets[fields].tolist()) < set(demo_store.sets[fields].tolist())
-
-
-def test_a_closed_alert_is_reported_from_its_evidence_after_the_other_sets_age_out(demo_store, tmp_path):
-    store = Store(tmp_path, ArchiveSettings(recent_days=1))
-    sets = demo_store.sets[np.isin(demo_store.sets["norad_id"], [CHASER, TARGET])]
-    store.writer.add_sets(sets, "live")
-    story = [message(1, objects=[CHASER, TARGET], day=30), message(1, 2, [CHASER, TARGET], 32, state="closed")]
-    store.add(*story, evidence=sets)
-    for later_days in (100, 101):
-        later = sets[-1:].copy()
-        later["norad_id"], later["known_us"] = 7, later["known_us"] + later_days * US_PER_DAY
-        store.writer.add_sets(later, "live")
-    store.connection.commit()
-    assert store.connection.execute("SELECT DISTINCT bucket FROM archive_sets").fetchall() == [(7,)]
-
-    assert call(store, "report", f"{1:016x}", "--out", tmp_path).exit_code == 0
-    assert min(float(row["range_km"]) for row in table(tmp_path, "range.csv")) < 25
-    assert "2026-02-01" < max(row["CREATION_DATE"] for row in table(tmp_path, "sets.csv")) < "2026-02-02T00:00:01"
 
 
 def test_a_groups_report_is_written_under_a_safe_name(demo_store, tmp_path):

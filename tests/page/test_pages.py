@@ -11,7 +11,7 @@ from stream.metrics.server import serve_in_thread
 from stream.page import app
 from stream.page.list_views import EVENTS_A_PAGE
 from stream.reports import plots
-from tests.archive.support import Store, message, named
+from tests.archive.support import Store, message
 from tests.page.support import CHASER, TARGET, fetch, serving
 
 
@@ -32,9 +32,9 @@ def test_open_alerts_come_by_severity_then_newest_first_and_ended_ones_after(tmp
 
 def test_paging_keeps_the_filter_and_loses_no_event(tmp_path):
     store = Store(tmp_path)
-    store.add(*(message(n, objects=[named(n, owner="US" if n % 2 else "FR")]) for n in range(1, 3 * EVENTS_A_PAGE)))
+    store.add(*(message(n, objects=[n] if n % 2 else [n, 999]) for n in range(1, 3 * EVENTS_A_PAGE)))
     with serving(store) as url:
-        first = fetch(url, "/events?owner=us").text
+        first = fetch(url, "/events?type=Object").text
         following = re.search(r'href="([^"]+)">Next', first)[1].replace("&amp;", "&")
         second = fetch(url, f"/events{following}").text
     assert sorted(event_numbers(first + second)) == list(range(1, 3 * EVENTS_A_PAGE, 2))
@@ -84,7 +84,7 @@ def test_a_wrong_address_names_its_fault(site, path, status, cause):
     ("query", "target"),
     [
         (f"0{CHASER}", f"objects/{CHASER}"),
-        ("%3D1%2B", f"objects/{TARGET}"),
+        ("%3D1%2B1", f"objects/{TARGET}"),
         ("2024-995", f"objects/{TARGET}"),
         (f"{CHASER}+{TARGET}", f"pairs/{CHASER}-{TARGET}"),
         ("00000000000000AB.3", "events/00000000000000ab"),
