@@ -11,14 +11,11 @@ from schemas.errors import UserError
 from schemas.settings.archive import ArchiveSettings
 from schemas.settings.detection import DetectionSettings
 from schemas.times import US_PER_DAY
-from stream.alerts.filters import AlertFilter
 from stream.archive.reader import open_archive
 from stream.archive.record import BUCKETS
 from stream.archive.writer import ArchiveWriter
 from stream.simulation.craft import START_DAY
 from tests.archive.support import Store, message
-
-EVERYTHING = AlertFilter(severity="info")
 
 
 def sets_on(day, norad_ids=(90001,), **fields):
@@ -37,8 +34,7 @@ def counts_on(day):
 
 
 def event_numbers(archive):
-    latest = archive.events(EVERYTHING, only_open=False, limit=100)
-    return sorted(int(each["data"]["event_id"], 16) for each in latest)
+    return sorted(int(id, 16) for (id,) in archive.query("SELECT event_id FROM archive_events"))
 
 
 def test_writing_everything_again_changes_nothing(tmp_path):
@@ -85,8 +81,7 @@ def test_a_repeated_older_message_does_not_reopen_its_event(tmp_path):
     store = Store(tmp_path)
     store.add(message(1, 1), message(1, 2, state="closed", severity="info"), message(1, 1))
     with open_archive(store.path) as archive:
-        assert archive.count_events(EVERYTHING, only_open=True) == 0
-        assert archive.count_events(AlertFilter(), only_open=False) == 1
+        assert archive.query("SELECT is_open, peak FROM archive_events") == [(0, 1)]
 
 
 def test_the_newest_name_stands_and_a_set_without_one_does_not_erase_it(tmp_path):
@@ -95,8 +90,8 @@ def test_the_newest_name_stands_and_a_set_without_one_does_not_erase_it(tmp_path
         store.writer.add_sets(sets_on(day, name=name), "replay")
     store.connection.commit()
     with open_archive(store.path) as archive:
-        assert [found.name for found in archive.search("fin", 10)] == ["FINAL"]
-        assert archive.search("%", 10) == []
+        assert [found.name for found in archive.objects()] == ["FINAL"]
+        assert [name for name, _ in archive.names(90001)] == ["OBJECT A", "FINAL"]
 
 
 def test_info_and_sets_age_out_first_then_alerts_and_never_what_is_open(tmp_path):
@@ -119,7 +114,7 @@ def test_info_and_sets_age_out_first_then_alerts_and_never_what_is_open(tmp_path
     assert store.connection.execute("SELECT count(*) FROM archive_evidence").fetchone() == (0,)
 
 
-def test_the_file_stops_growing(tmp_path):
+def test_with_limits_the_file_stops_growing(tmp_path):
     store = Store(tmp_path, ArchiveSettings(recent_days=5, alert_days=10))
     pages = []
     for day in range(120):
@@ -130,6 +125,16 @@ def test_the_file_stops_growing(tmp_path):
         store.add(message(day * 20, day=day, state="closed"), evidence=sets[:60])
         pages.append(store.connection.execute("PRAGMA page_count").fetchone()[0])
     assert pages[-1] <= 1.03 * pages[40] < 3 * pages[10]
+
+
+def test_by_default_nothing_ages_out(tmp_path):
+    store = Store(tmp_path)
+    store.add(message(1, severity="info", state="closed"))
+    for day in (0, 4000, 4001):
+        store.writer.add_sets(sets_on(day), "replay")
+    store.connection.commit()
+    with open_archive(store.path) as archive:
+        assert (event_numbers(archive), len(archive.sets(90001)), archive.whole_since_us) == ([1], 3, None)
 
 
 def test_each_event_keeps_the_versions_that_produced_it(tmp_path):
