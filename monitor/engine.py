@@ -15,6 +15,7 @@ from monitor.catalog.directory import Directory
 from monitor.catalog.records import FURTHEST_AHEAD_DAYS, OUTCOME, Admission
 from monitor.catalog.tracks import Tracks
 from monitor.clock import Clock, borne_out_us
+from monitor.migrations import migrated
 from monitor.models.anchor_ae import AnchorAEs
 from monitor.models.pair_scorer import BatchMap
 from monitor.objects.scores import ObjectScores
@@ -93,7 +94,7 @@ class Monitor:
         self.directory = Directory(self.tracks, settings.fleets)
         self._book = EventBook(self.directory)
         self._models = AnchorAEs(weights)
-        self.activities = Activities(self.tracks, self.directory)
+        self.activities = Activities(self.tracks)
         known = self.tracks, self.directory, self.activities
         self.pairs = Pairs(settings, *known, self._book, shards, weights)
         self._scores = ObjectScores(self.tracks, self.directory, shards)
@@ -183,13 +184,14 @@ class Monitor:
         header.append(self._clock.doubted_us)
         common = _joined({name: component.snapshot() for name, component in self._replicated().items()})
         books, pairs = self._book.snapshot(self.shards.owned), self.pairs.snapshot_shards()
+        objects = self._objects.snapshot_shards()
         shards = {
             f"shard-{n}": _joined(
                 {
                     "book": books[n],
                     "pairs": pairs[n],
                     "scores": self._scores.snapshot_shard(n),
-                    "objects": self._objects.snapshot_shard(n),
+                    "objects": objects[n],
                 }
             )
             for n in sorted(self.shards.owned)
@@ -206,7 +208,7 @@ class Monitor:
                 f"The state has format version {version}, and this release reads up to {STATE_VERSION}. "
                 "Upgrade orbwatch; the state was left as it is."
             )
-        monitor = cls(settings, weights, shards)
+        parts, monitor = migrated(parts, version), cls(settings, weights, shards)
         _, time_us, monitor._feed_day, monitor._book.mode, *doubted_us = header
         monitor._clock = Clock(time_us, *doubted_us)
         for name, component in monitor._replicated().items():
@@ -223,6 +225,7 @@ class Monitor:
             "tracks": self.tracks,
             "directory": self.directory,
             "activities": self.activities,
+            "objects": self._objects,
             "models": self._models,
             "scores": self._scores,
             "rates": self._rates,
@@ -247,13 +250,15 @@ class Monitor:
         now_day = self._book.now_day
         if strangers or retired_any:
             self._start_strangers(arrival.norad_ids, arrival.orbits, outcomes)
+        if len(renamed := self.directory.find_changes(arrival.sets, outcomes)):
+            self._objects.forget_replaced(outcomes)
+            self.directory.rename(arrival.sets[renamed], outcomes["row"][renamed])
         self.tracks.update(arrival.orbits, now_day, self._feed_day, outcomes)
-        self.directory.rename(arrival.sets, outcomes)
         self._models.score_and_learn(outcomes)
         self._scores.keep(outcomes)
-        self.activities.advance(now_day, outcomes)
+        news = self.activities.advance(arrival.orbits, outcomes)
         self.pairs.advance(now_day, outcomes)
-        self._objects.advance(outcomes)
+        self._objects.advance(outcomes, news)
         self._rates.count(outcomes)
         if goes_live:
             self._book.announce_open_alerts()
@@ -329,6 +334,6 @@ class Monitor:
         regimes = [regime_of(*shape) for shape in orbits[first][["sma_km", "eccentricity"]].tolist()]
         self._models.start(rows, np.array(regimes, np.int64))
         self.directory.start(rows)
-        self.activities.start(rows)
+        self.activities.start()
         self._scores.start(rows)
         self.tracks.screen(norad_ids, orbits, outcomes)

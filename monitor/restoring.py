@@ -1,10 +1,14 @@
-"""Stored arrays are read by field name, so that a state is not a kernel's memory layout."""
+"""Arrays are read by field name, so that neither a state nor a fact is a kernel's memory layout."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from operator import itemgetter
+from typing import TypeVar
 
 import numpy as np
 
 from monitor.arrays import Records
+
+Fact = TypeVar("Fact")
 
 
 def by_field_name(stored: Records, dtype: np.dtype[np.void], defaults: Mapping[str, float] | None = None) -> Records:
@@ -20,3 +24,9 @@ def by_field_name(stored: Records, dtype: np.dtype[np.void], defaults: Mapping[s
         else:
             array[name] = stored[name]
     return array
+
+
+def fact_reader(fact: Callable[..., Fact], dtype: np.dtype[np.void]) -> Callable[[tuple[object, ...]], Fact]:
+    """Makes a dataclass from a row's values, as `item` gives them, by the names of its fields."""
+    pick = itemgetter(*map((dtype.names or ()).index, fact.__annotations__))
+    return lambda values: fact(*(value.tolist() if isinstance(value, np.ndarray) else value for value in pick(values)))

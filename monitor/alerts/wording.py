@@ -29,3 +29,7 @@ def date_text(day: float) -> str:
 def period_text(start_day: float, end_day: float) -> str:
     start, end = date_text(start_day), date_text(end_day)
     return f"on {start}" if start == end else f"between {start} and {end}"
+
+
+def longitude_text(longitude_deg: float) -> str:
+    return f"{abs(longitude_deg):.1f}°{'E' if longitude_deg >= 0 else 'W'}"

@@ -2,34 +2,12 @@
 
 import math
 
-import numpy as np
-
 from monitor.arrays import Floats, Record, kernel
-from monitor.burns.trail import FASTEST_NATURAL_RISE_KM_PER_DAY
-from monitor.catalog.records import ALONG_TRACK, SMA
+from monitor.burns.tuning import CLIP_SIGMAS, FIRST_GUESS_KM, FLOOR_KM, MEMORY, SHORTEST_GAP_DAYS
+from monitor.catalog.records import ALONG_TRACK, ECC_X, SMA
+from monitor.catalog.weather import fastest_fall_km_per_day
 from monitor.orbits.mean import LEO
 
-# By regime (LEO, MEO, GEO, HEO) and element. The floor is near the last digit of a TLE.
-FLOOR_KM = np.array(
-    [
-        [0.0002, 0.005, 0.005, 0.015, 0.015, 0.03],
-        [0.001, 0.02, 0.02, 0.05, 0.05, 0.1],
-        [0.01, 0.1, 0.1, 0.1, 0.1, 0.5],
-        [0.01, 0.1, 0.1, 0.1, 0.1, 0.5],
-    ]
-)
-FIRST_GUESS_KM = np.array(
-    [
-        [0.02, 0.15, 0.15, 0.1, 0.1, 1.5],
-        [0.02, 0.5, 0.5, 0.5, 0.5, 1.5],
-        [0.1, 1.0, 1.0, 1.0, 1.0, 5.0],
-        [0.5, 3.0, 3.0, 3.0, 3.0, 20.0],
-    ]
-)
-MEMORY_SETS = 25
-DRIFT_MEMORY_DAYS = 10.0
-CLIP_SIGMAS = 3.0  # a burn or a bad set teaches no more than a residual of this size
-SHORTEST_GAP_DAYS = 0.5  # below this a residual is the noise of the two fits, whatever the gap
 SIGMA_PER_MEAN_ERROR = math.sqrt(math.pi / 2)
 
 
@@ -42,7 +20,7 @@ def gap_factor(days: float, element: int) -> float:
 
 @kernel
 def learned_noise_km(noise_km: float, error_km: float, floor_km: float, learned_sets: int) -> float:
-    weight = 1 / min(3 + learned_sets / 2, MEMORY_SETS)
+    weight = 1 / min(3 + learned_sets / 2, MEMORY)
     return max(noise_km + weight * (SIGMA_PER_MEAN_ERROR * min(error_km, CLIP_SIGMAS * noise_km) - noise_km), floor_km)
 
 
@@ -59,24 +37,34 @@ def scale_for_anchor_ae(track: Record, residual_km: Floats, gap_days: float, sca
 
 
 @kernel
-def learn(track: Record, trail: Record, step: Floats, days: float, moving: bool) -> None:
+def _keep_natural(drift_km_per_day: Floats, regime: int, new: Record, moving: bool) -> None:
+    """Thrust that was learned as drift would be found as thrust the other way once it stops."""
+    for element in range(ECC_X if regime == LEO else SMA, ALONG_TRACK):
+        most_km = FIRST_GUESS_KM[regime, element]
+        drift_km_per_day[element] = min(max(drift_km_per_day[element], -most_km), most_km)
+    if regime == LEO:
+        fastest_km = fastest_fall_km_per_day(new) if moving else math.inf
+        drift_km_per_day[SMA] = min(max(drift_km_per_day[SMA], -fastest_km), 0.0)
+
+
+@kernel
+def learn(track: Record, sums: Record, residual: Floats, new: Record, days: float, moving: bool) -> None:
     """Noise is learned even under thrust, from how the steps differ, so that an object that turns noisy calms down."""
     for element in range(6):
-        error_km = abs(step[element])
+        error_km = abs(residual[element])
         if moving:
-            error_km = min(error_km, abs(step[element] - trail.last_step_km[element]))
+            error_km = min(error_km, abs(residual[element] - sums.last_step_km[element]))
         else:
             limit_km = CLIP_SIGMAS * track.noise_km[element] * gap_factor(days, element)
-            memory_days = min(2 + trail.learned_days, DRIFT_MEMORY_DAYS) + abs(days)
-            trail.drift_km_per_day[element] += min(max(step[element], -limit_km), limit_km) / memory_days
+            memory_days = min(2 + sums.learned_days, MEMORY) + abs(days)
+            sums.drift_km_per_day[element] += min(max(residual[element], -limit_km), limit_km) / memory_days
         track.noise_km[element] = learned_noise_km(
             track.noise_km[element],
             error_km / gap_factor(days, element),
             FLOOR_KM[track.regime, element],
-            trail.learned_sets,
+            sums.learned_sets,
         )
-        trail.last_step_km[element] = step[element]
-    if track.regime == LEO:
-        trail.drift_km_per_day[SMA] = min(trail.drift_km_per_day[SMA], FASTEST_NATURAL_RISE_KM_PER_DAY)
-    trail.learned_sets += 1
-    trail.learned_days += abs(days)
+        sums.last_step_km[element] = residual[element]
+    _keep_natural(sums.drift_km_per_day, track.regime, new, moving)
+    sums.learned_sets += 1
+    sums.learned_days += abs(days)

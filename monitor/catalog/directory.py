@@ -7,7 +7,7 @@ from zlib import crc32
 
 import numpy as np
 
-from monitor.arrays import Bools, Ints, Records, State, grown
+from monitor.arrays import Bools, Floats, Ints, Records, State, grown
 from monitor.catalog.constellations import in_constellations
 from monitor.catalog.records import Admission
 from monitor.catalog.tracks import Tracks
@@ -38,6 +38,7 @@ ENTRY = np.dtype(
     align=True,
 )
 
+_LABELS = ("name", "designator")
 _STEM = re.compile(rb"[A-Z]{2,}")
 _PLACEHOLDER_STEMS = {b"OBJECT", b"TBA", b"UNKNOWN"}
 
@@ -98,20 +99,37 @@ class Directory:
         self.entries[rows] = np.zeros(1, ENTRY)
         self._derive(rows)
 
-    def rename(self, sets: ElementSets, outcomes: Records) -> None:
-        """Take names and designators from the sets that were admitted."""
-        changed = []
-        for field in ("name", "designator"):
-            held, given = self.entries[field][outcomes["row"]], sets[field]
-            if held.tobytes() != given.tobytes():
-                differs = (held != given) & (given != b"") & (outcomes["admission"] <= Admission.REISSUED)
-                self.entries[field][outcomes["row"][differs]] = given[differs]
-                changed += outcomes["row"][differs].tolist()
-        if changed:
-            self._derive(np.unique(changed))
+    def find_changes(self, sets: ElementSets, outcomes: Records) -> Ints:
+        """The screened sets that bring a new name or designator. One that brings both is marked as another object's."""
+        rows = outcomes["row"]
+        if all(self.entries[field][rows].tobytes() == sets[field].tobytes() for field in _LABELS):
+            return rows[:0]
+        taken = np.flatnonzero(outcomes["admission"] <= Admission.REISSUED)
+        rows, differs, replaces = rows[taken], [], []
+        follows = np.append(False, np.diff(rows) == 0)[: len(rows)]  # an object's sets lie side by side
+        for field in _LABELS:
+            given = sets[field][taken]
+            before = np.where(follows, np.roll(given, 1), self.entries[field][rows])
+            differs.append((before != given) & (given != b""))
+            replaces.append(differs[-1] & (before != b""))
+        outcomes["is_another_object"][taken] = replaces[0] & replaces[1]
+        return taken[differs[0] | differs[1]]
+
+    def rename(self, sets: ElementSets, rows: Ints) -> None:
+        for field in _LABELS:
+            is_given = sets[field] != b""
+            self.entries[field][rows[is_given]] = sets[field][is_given]
+        self._derive(np.unique(rows))
 
     def mark_constellations(self) -> None:
         self.entries["in_constellation"][: self._tracks.row_count] = in_constellations(self._tracks, self.entries)
+
+    def flying_since_days(self, rows: int | slice) -> Floats:
+        """Its launch, or else its first set if it is new to the catalog, or else minus infinity."""
+        objects, launch_days = self._tracks.objects[rows], self.entries["launch_day"][rows]
+        return np.where(
+            np.isnan(launch_days), np.where(objects["is_newcomer"], objects["new_day"], -np.inf), launch_days
+        )
 
     def fleet_names(self, mask: int) -> list[str]:
         return [name for bit, name in enumerate(self.fleets) if mask >> bit & 1]

@@ -13,7 +13,6 @@ SMA, ECC_X, ECC_Y, INCLINATION, NODE, ALONG_TRACK = range(6)  # residuals are le
 WINDOW_SETS = 64
 KEPT_BURNS = 16
 LOW_THRUST_MOVES = 4
-MOSTLY_PLANE = 0.7  # of the delta-v of a burn that counts as a turn of the plane
 
 
 class Admission(IntEnum):
@@ -34,7 +33,9 @@ FURTHEST_AHEAD_DAYS = 10  # real sets of very high orbits are dated up to about 
 REJECTIONS = {
     Admission.UNPROPAGABLE: "SGP4 cannot propagate this set for one revolution",
     Admission.TOO_MANY_OBJECTS: "the monitor already tracks as many objects as `max_objects` allows",
-    Admission.TOO_FAR_AHEAD: f"the epoch is more than {FURTHEST_AHEAD_DAYS} days after the set became known",
+    Admission.TOO_FAR_AHEAD: (
+        f"the epoch is more than {FURTHEST_AHEAD_DAYS} days after the set became known, or after every other set"
+    ),
 }
 
 
@@ -47,6 +48,7 @@ class BurnNews(IntEnum):
     CONFIRMED = 3
     RETRACTED = 4
     HELD = 5  # a second set agrees with it
+    LEAPT = 6  # no burn explains it
 
 
 class Doubt(IntEnum):
@@ -81,24 +83,25 @@ BURN = np.dtype(
     [
         ("start_day", "f8"),  # the two bracket the burn, or the run of burns
         ("end_day", "f8"),
+        ("burn_day", "f8"),  # the best estimate of its moment
         ("found_day", "f8"),  # stream time
         ("change_km", "f4", 6),  # by element, natural drift taken out
         ("delta_v_m_per_s", "f4"),
         ("plane_m_per_s", "f4"),  # the part that turned the plane
         ("error_m_per_s", "f4"),  # one sigma
         ("habit_m_per_s", "f4"),  # the object's largest earlier burn, fading with age; 0 if it had none
-        ("plane_habit_m_per_s", "f4"),
         ("surprise", "f4"),  # size over that habit: about 1 or less for station-keeping, infinite for a first burn
         ("quiet_days", "f4"),  # watched without a burn before this one
         ("clarity_sigmas", "f4"),
         ("inclination_change_rad", "f4"),
         ("anomaly_sigmas", "f4"),  # the Anchor AE's largest error on the sets that showed it
+        ("excursion_km", "f4"),  # how far it went, if it has returned to its old height
+        ("number", "i4"),  # among its object's burns
         ("moves", "i4"),  # sets that added to it
-        ("sets_before", "i4"),  # in the window
         ("anomalous", "u1"),  # the Anchor AE's verdicts on those sets, a bit for each element
         ("seconded", "?"),  # more than one set shows it
-        ("looks_bad", "?"),  # like a poor fit: not told until it is seconded
-        ("wrapped_up", "?"),  # its event has ended
+        ("is_shown", "?"),  # to readers: at once, or once it is seconded if it looks like a poor fit
+        ("wrapped_up", "?"),  # its end has been passed on
         ("turned", "?"),  # the plane changed beyond its noise
         ("reshaped", "?"),  # likewise the eccentricity
         ("status", "u1"),
@@ -113,6 +116,7 @@ TRACK = np.dtype(
         ("sets", "i8"),  # ever put in this window: the newest is at (sets - 1) % WINDOW_SETS
         ("burns", "i8"),  # likewise, % KEPT_BURNS
         ("first_day", "f8"),  # epoch of the window's first set
+        ("new_day", "f8"),  # epoch of its first set of all
         ("heard_day", "f8"),  # stream time of the newest set
         ("covered_day", "f8"),  # a set with an earlier epoch is late
         ("furthest_day", "f8"),  # the latest epoch seen
@@ -120,12 +124,10 @@ TRACK = np.dtype(
         ("last_burn_day", "f8"),  # end of the last confirmed burn
         ("habit_m_per_s", "f4"),  # as in BURN, at that time
         ("noise_km", "f4", 6),  # of a prediction about one day ahead, by element
-        ("plane_habit_m_per_s", "f4"),
         ("input_noise_km", "f4", 6),  # the same for each day of a gap, which scales the Anchor AE's input
         ("replaced_issues", "u4", 4),  # fingerprints of the last sets that a re-issue replaced
-        ("missed_days", "i4"),  # on which the feed was healthy, since its last set
         ("regime", "u1"),
-        ("condition", "u1"),
+        ("untraced_sets", "u1"),  # how many more of a new object's sets are to be traced back
         ("is_newcomer", "?"),  # it appeared after the first days of watching
     ],
     align=True,
@@ -141,6 +143,7 @@ OUTCOME = np.dtype(
         ("admission", "u1"),
         ("burn_news", "u1"),
         ("scored", "?"),  # false for the first set of a window and for all that were not ACCEPTED
+        ("is_another_object", "?"),  # than the last set of this number: its name and its designator have changed
         ("owned", "?"),  # by this instance's shards, so that workers' metrics add up
     ],
     align=True,

@@ -3,13 +3,13 @@
 import numpy as np
 
 from monitor.arrays import Ints, Records, State, grown, kernel
-from monitor.burns.episodes import begin, observe
-from monitor.burns.measuring import EPISODE
-from monitor.burns.probes import LIMITS
 from monitor.burns.residuals import residual_km
-from monitor.burns.trail import COLUMNS, TRAIL
+from monitor.burns.sizing import STEP
+from monitor.burns.steps import begin, observe
+from monitor.burns.sums import COLUMNS, SUMS
+from monitor.burns.tuning import AGREEING_SETS, LIMITS
 from monitor.catalog.admission import admission_of, note_replaced, screen
-from monitor.catalog.records import BURN, KEPT_BURNS, TRACK, WINDOW_SETS, Admission
+from monitor.catalog.records import BURN, KEPT_BURNS, TRACK, WINDOW_SETS, Admission, BurnStatus
 from monitor.catalog.weather import WEATHER, drag_factor, median_ratio
 from monitor.orbits.mean import ORBIT, regime_of
 from monitor.restoring import by_field_name
@@ -17,7 +17,7 @@ from schemas.settings.objects import ObjectSettings
 
 LONGEST_GAP_DAYS = 14
 OLDEST_USUAL_SET_DAYS = 3
-_ARRAYS = ("objects", "windows", "latest", "burns", "trails", "episodes")
+_ARRAYS = ("objects", "windows", "latest", "burns", "sums", "steps")
 INDEX = np.dtype([("norad_id", "i8"), ("row", "i8")])
 
 
@@ -28,28 +28,37 @@ def _update(
     windows: Records,
     latest: Records,
     burns: Records,
-    trails: Records,
-    episodes: Records,
+    all_sums: Records,
+    steps: Records,
     limits: Records,
     now_day: float,
     feed_day: int,
     weather: Records,
     outcomes: Records,
-) -> int:
-    findings, step, change = 0, np.empty(COLUMNS), np.empty(COLUMNS)
-    drag = drag_factor(weather[0], now_day, orbits, outcomes, objects, latest, trails)
+) -> None:
+    residual, change = np.empty(COLUMNS), np.empty(COLUMNS)
+    drag = drag_factor(weather[0], now_day, orbits, outcomes, objects, latest, all_sums)
     for i in range(len(orbits)):
         orbit, outcome = orbits[i], outcomes[i]
         if outcome.row < 0:
             continue
         row = outcome.row
-        track, window, trail, episode = objects[row], windows[row], trails[row], episodes[row]
+        track, window, sums, step = objects[row], windows[row], all_sums[row], steps[row]
         admission = admission_of(orbit, track, window)
         outcome.admission = admission.value
         if admission == Admission.ACCEPTED:
-            if track.sets == 0 or orbit.epoch_day - latest[row].epoch_day > LONGEST_GAP_DAYS:
+            if outcome.is_another_object:
+                step.is_open, sums.learned_sets, track.habit_m_per_s, track.is_newcomer = False, 0, 0.0, True
+                track.new_day = 0.0
+                for burn in burns[row]:
+                    burn.status, burn.wrapped_up = BurnStatus.EMPTY.value, True
+            if (
+                track.sets == 0
+                or outcome.is_another_object
+                or orbit.epoch_day - latest[row].epoch_day > LONGEST_GAP_DAYS
+            ):
                 track.sets, track.first_day = 0, orbit.epoch_day
-            track.sets += 1
+            track.sets, track.new_day = track.sets + 1, track.new_day or orbit.epoch_day
             track.furthest_day = max(track.furthest_day, orbit.epoch_day)
             # A set dated in the future must not make the next ones late.
             is_ahead = orbit.epoch_day > orbit.known_day
@@ -59,9 +68,9 @@ def _update(
         elif admission == Admission.REISSUED:
             note_replaced(track, latest[row])
             # Alone a re-issue is no evidence of a burn. What it changed counts with the next set.
-            residual_km(orbit, latest[row], step)
+            residual_km(orbit, latest[row], residual)
             for element in range(6):
-                trail.reissued_km[element] += step[element]
+                sums.reissued_km[element] += residual[element]
         else:
             continue
         window[(track.sets - 1) % WINDOW_SETS] = latest[row] = orbit
@@ -70,12 +79,10 @@ def _update(
         if admission == Admission.REISSUED:
             continue
         if track.sets == 1:
-            outcome.burn_news = begin(track, trail, episode, burns[row], orbit)
+            outcome.burn_news = begin(track, sums, step, burns[row], orbit)
         else:
             outcome.scored = True
-            observe(track, trail, episode, window, burns[row], limits[0], drag, outcome, step, change)
-        findings += outcome.burn_news != 0
-    return findings
+            observe(track, sums, step, window, burns[row], limits[0], drag, outcome, residual, change)
 
 
 @kernel
@@ -88,8 +95,8 @@ class Tracks:
     def __init__(self, settings: ObjectSettings) -> None:
         self.configure(settings)
         self._weather = np.zeros(1, WEATHER)
-        self.trails = np.zeros(0, TRAIL)
-        self.episodes = np.zeros(0, EPISODE)
+        self.sums = np.zeros(0, SUMS)
+        self.steps = np.zeros(0, STEP)
         self.objects = np.zeros(0, TRACK)
         self.windows = np.zeros((0, WINDOW_SETS), ORBIT)
         self.latest = np.zeros(0, ORBIT)
@@ -129,14 +136,15 @@ class Tracks:
             setattr(self, name, grown(getattr(self, name), self.row_count))
         self.objects["norad_id"][rows] = norad_ids
         self.objects["is_newcomer"][rows] = are_newcomers
+        self.objects["untraced_sets"][rows] = AGREEING_SETS * are_newcomers
         self.objects["covered_day"][rows] = self.objects["furthest_day"][rows] = -np.inf
         self._reindex()
         return rows
 
-    def update(self, orbits: Records, now_day: float, feed_day: int, outcomes: Records) -> int:
-        """Put screened sets in their windows. Returns how many changed a burn."""
-        arrays = self.objects, self.windows, self.latest, self.burns, self.trails, self.episodes
-        return _update(orbits, *arrays, self._limits, now_day, feed_day, self._weather, outcomes)
+    def update(self, orbits: Records, now_day: float, feed_day: int, outcomes: Records) -> None:
+        """Put screened sets in their windows, and look for burns."""
+        arrays = self.objects, self.windows, self.latest, self.burns, self.sums, self.steps
+        _update(orbits, *arrays, self._limits, now_day, feed_day, self._weather, outcomes)
 
     def unheard_since(self, feed_day: int) -> Ints:
         return _unheard_since(self.objects, feed_day)

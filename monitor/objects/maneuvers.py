@@ -1,119 +1,197 @@
-"""Tells of each burn once, again when the reader would act differently, and at its end."""
+"""Tells of each maneuver once, again when its figures or its meaning have changed, and at its end."""
 
 from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
 
-import numpy as np
-
+from monitor.activity.activities import Activities, News
+from monitor.activity.facts import Activity
+from monitor.activity.maneuvers import Maneuver, Setting, maneuvers
+from monitor.activity.tuning import TELL_AGAIN_DAYS
 from monitor.alerts.lifecycle import EventBook
-from monitor.alerts.wording import period_text
-from monitor.arrays import Ints, Records, kernel
+from monitor.burns.facts import Burn
+from monitor.burns.tuning import MINOR_SHARE
 from monitor.catalog.directory import Directory
-from monitor.catalog.records import BURN, KEPT_BURNS, BurnNews, BurnStatus, Doubt
+from monitor.catalog.records import BurnStatus, Doubt
 from monitor.catalog.tracks import Tracks
-from monitor.objects.evidence import RETRACTIONS, burn_fields
-from monitor.objects.scores import ELEMENTS_OF_MASK
-from monitor.objects.severity import BurnJudge
+from monitor.objects.evidence import Place, maneuver_figures, place_of
+from monitor.objects.summaries import RETRACTIONS, summary
+from monitor.orbits.mean import GEO
 from monitor.output import Json
-from schemas.earth import EARTH_RADIUS_KM
+from monitor.rules.finding import Finding, Key, Status
+from monitor.rules.objects import Subject, verdict
 from schemas.messages.objects import OBJECT_EVENT
-from schemas.times import datetime_from_day
+from schemas.settings.objects import ObjectSettings
 
-GROWTH_WORTH_TELLING = 3.0
-
-
-@kernel
-def _owned_news(outcomes: Records, objects: Records, burns: Records) -> Ints:  # (burns, 2): row and place in its ring
-    """Keep the Anchor AE's verdicts with the burns, and list the owned ones that changed, oldest first."""
-    changed = [i for i in range(len(outcomes)) if outcomes[i].burn_news]
-    for i in changed:
-        outcome = outcomes[i]
-        if outcome.burn_news == BurnNews.OPENED.value or outcome.burn_news == BurnNews.GREW.value:
-            burn = burns[outcome.row, (objects[outcome.row].burns - 1) % KEPT_BURNS]
-            burn.anomalous |= outcome.anomalous
-            burn.anomaly_sigmas = max(burn.anomaly_sigmas, outcome.error_sigmas.max())
-    news, count, last_row = np.empty((len(changed) * KEPT_BURNS, 2), np.int64), 0, -1
-    for i in changed:
-        row = outcomes[i].row
-        if row == last_row:  # an object's sets lie side by side
-            continue
-        last_row = row
-        for number in range(max(objects[row].burns - KEPT_BURNS, 0), objects[row].burns):
-            burn = burns[row, number % KEPT_BURNS]
-            if outcomes[i].owned and not burn.wrapped_up:
-                news[count, 0], news[count, 1] = row, number % KEPT_BURNS
-                count += 1
-            burn.wrapped_up = burn.status != BurnStatus.TENTATIVE.value
-    return news[:count]
+CALMED = "the warning is over a week old"
 
 
-def altitude_km(tracks: Tracks, row: int) -> float:
-    return round(float(tracks.latest["sma_km"][row]) - EARTH_RADIUS_KM, 1)
+@dataclass(slots=True)
+class _Followed:
+    """What is remembered of an object's open maneuver."""
+
+    burns: list[Burn] = field(default_factory=list)
+    grounds: list[str] = field(default_factory=list)  # that have been told
+    reasons: list[str] = field(default_factory=list)
+    warned_day: float = 0.0
+    told_day: float = 0.0
+    told_activity: int = 0
+    told_m_per_s: float = 0.0
+    told_confirmed: bool = False
 
 
 class ManeuverEvents:
-    def __init__(self, tracks: Tracks, directory: Directory, book: EventBook, judge: BurnJudge) -> None:
-        self._tracks, self._directory, self._book, self._judge = tracks, directory, book, judge
+    def __init__(
+        self,
+        settings: ObjectSettings,
+        tracks: Tracks,
+        directory: Directory,
+        activities: Activities,
+        book: EventBook,
+        stack_row: Callable[[int], int],
+    ) -> None:
+        self.settings, self._stack_row = settings, stack_row
+        self._tracks, self._directory, self._activities, self._book = tracks, directory, activities, book
+        self._followed: dict[int, _Followed] = {}
 
-    def report(self, outcomes: Records, stack_row: Callable[[int], int]) -> None:
-        tracks = self._tracks
-        for row, slot in _owned_news(outcomes, tracks.objects, tracks.burns).tolist():
-            subject = str(tracks.objects["norad_id"][row])
-            told = self._book.current(OBJECT_EVENT, subject)
-            burn = dict(zip(BURN.names or (), tracks.burns.item(row, slot), strict=True))
-            if stack_row(row) != row:
-                self._hand_to_stack(row, subject, told, stack_row(row))
-            elif burn["status"] != BurnStatus.RETRACTED:
-                self._tell(row, subject, burn, told)
-            elif told or burn["doubt"] == Doubt.CROSS_TAG:
-                self._retract(row, subject, burn, told)
+    def key_of(self, row: int) -> Key:
+        return Key(OBJECT_EVENT, str(self._tracks.objects["norad_id"][row]))
 
-    def abandon(self, row: int) -> None:
-        """End the event of an object whose sets have stopped."""
-        subject = str(self._tracks.objects["norad_id"][row])
-        if told := self._book.current(OBJECT_EVENT, subject):
-            self._book.send(OBJECT_EVENT, subject, {"summary": f"{told['summary']}; no set since"}, [row], "closed")
+    def report(self, row: int, news: News) -> None:
+        followed, key = self._followed.pop(row, None) or _Followed(), self.key_of(row)
+        covered_day = -1.0 if news.ended else self._activities.courses["covered_day"][row]
+        fresh = [burn for burn in news.burns if burn.burn_day >= covered_day]
+        burns = sorted({burn.number: burn for burn in (*followed.burns, *fresh)}.items())
+        course = self._activities.course_of(row)
+        found, held = maneuvers([burn for _, burn in burns], news.ended, course, self._setting(row))
+        if (host := self._stack_row(row)) != row:  # its host's events tell what the two do together
+            found, held = [maneuver for maneuver in found if maneuver.activity == Activity.CLIMB], []
+            if not found:
+                self._book.end(key, f"it is now docked with {self._directory.name_of(host)}")
+        for maneuver in found:
+            self._tell(row, key, maneuver, followed)
+            followed = _Followed() if maneuver.is_over else followed
+        if found and not found[-1].is_over:
+            followed.burns = held
+            self._followed[row] = followed
+        elif not found and self._book.told(key):
+            self._book.end(key, "later sets show no more of it")
 
-    def _hand_to_stack(self, row: int, subject: str, told: Json | None, host: int) -> None:
-        if told:
-            summary = f"{told['summary']}; it is now docked with {self._directory.name_of(host)}"
-            self._book.send(OBJECT_EVENT, subject, {"summary": summary}, [row], "closed")
+    def close_day(self) -> None:
+        """A warning calms down even if its object has had no set since."""
+        for row, followed in sorted(self._followed.items()):
+            if followed.told_day < followed.warned_day + TELL_AGAIN_DAYS < self._book.now_day and followed.grounds:
+                self.report(row, News())
 
-    def _tell(self, row: int, subject: str, burn: Json, told: Json | None) -> None:
-        ends = burn["status"] == BurnStatus.CONFIRMED
-        is_seconded = bool(ends or burn["seconded"])
-        if burn["looks_bad"] and not is_seconded:
+    def end(self, row: int, remark: str, status: Status = Status.OVER) -> None:
+        self._followed.pop(row, None)
+        self._book.end(self.key_of(row), remark, status)
+
+    def disown(self, row: int, kind: str, reason: str) -> None:
+        """Its open maneuver was none."""
+        burn = self._followed.pop(row).burns[0]
+        text = f"{self._directory.name_of(row)} did not maneuver: {reason}"
+        figures = Place(*place_of(self._tracks, row))
+        key = self.key_of(row)
+        self._book.report(
+            Finding(key, Status.WRONG, kind, "info", text, (reason,), burn.start_day, burn.end_day, figures, (row,))
+        )
+
+    def began_day(self, row: int) -> float | None:
+        """Of its open maneuver's first burn."""
+        followed = self._followed.get(row)
+        return followed.burns[0].burn_day if followed and followed.burns else None
+
+    def saved(self) -> list[tuple[str, Json]]:
+        return [(self.key_of(row).subject, {"row": row, **asdict(one)}) for row, one in sorted(self._followed.items())]
+
+    def restore(self, saved: list[Json]) -> None:
+        for fields in saved:
+            row, burns = fields.pop("row"), [Burn(**burn) for burn in fields.pop("burns")]
+            self._followed[row] = _Followed(burns, **fields)
+
+    def _setting(self, row: int) -> Setting:
+        latest = self._tracks.latest
+        return Setting(
+            int(self._tracks.objects["regime"][row]),
+            float(latest["sma_km"][row]),
+            float(latest["inclination_rad"][row]),
+            bool(self._directory.entries["in_constellation"][row]),
+            self.settings.plane_change_m_per_s,
+        )
+
+    def _subject(self, row: int) -> Subject:
+        entries = self._directory.entries
+        return Subject(
+            is_geo=bool(self._tracks.objects["regime"][row] == GEO),
+            is_watched=bool(entries["watched"][row]),
+            is_own=bool(entries["quiet_own_activity"][row]),
+            flying_since_day=float(self._directory.flying_since_days(row)),
+            now_day=self._book.now_day,
+        )
+
+    def _tell(self, row: int, key: Key, maneuver: Maneuver, followed: _Followed) -> None:
+        total, now_day = maneuver.total, self._book.now_day
+        if not total.stands:
+            self._retract(row, key, maneuver)
             return
-        verdict = self._judge.verdict(row, burn, is_seconded)
-        was_warning = told is not None and told["severity"] == "warning"
-        growth = burn["delta_v_m_per_s"] / max(told["delta_v_m_per_s"]["value"], 1e-9) if told else 1.0
-        if was_warning and not verdict.is_warning and growth < 1 / GROWTH_WORTH_TELLING:
+        grounds, excuse = verdict(maneuver, self._subject(row), self.settings)
+        told = self._book.told(key)
+        if told and told.is_alert and not grounds and total.delta_v_m_per_s < MINOR_SHARE * followed.told_m_per_s:
             # The warning rested on a bad set that came during a smaller burn. That burn gets an event of its own.
-            self._retract(row, subject, burn | {"doubt": Doubt.BAD_SET}, told)
-            told, was_warning = None, False
-        elif told and not ends and verdict.is_warning <= was_warning:
-            size_changed = not 1 / GROWTH_WORTH_TELLING < growth < GROWTH_WORTH_TELLING
-            if not (was_warning and (size_changed or is_seconded > told["confirmed"])):
-                return
-        data = burn_fields(self._directory.name_of(row), burn, float(self._tracks.latest["sma_km"][row]), is_seconded)
-        data["altitude_km"] = altitude_km(self._tracks, row)
-        data["anomalous_elements"] = ELEMENTS_OF_MASK[burn["anomalous"]]
-        data["anomaly_sigmas"] = round(float(burn["anomaly_sigmas"]), 1)
-        if not was_warning:
-            data.update(severity="warning" if verdict.is_warning else "info", reasons=[verdict.reason])
-        if not (told and ends):
-            self._book.send(OBJECT_EVENT, subject, data, [row])
-        if ends:
-            self._book.send(OBJECT_EVENT, subject, data, [row], "closed")
+            wrong = replace(total, status=BurnStatus.RETRACTED, doubt=Doubt.BAD_SET)
+            self._retract(row, key, Maneuver(Activity.NONE, wrong, (), None, True))
+            followed.grounds, followed.warned_day, told = [], 0.0, None
 
-    def _retract(self, row: int, subject: str, burn: Json, told: Json | None) -> None:
-        kind, reason = RETRACTIONS[Doubt(burn["doubt"])]
-        name, period = self._directory.name_of(row), period_text(burn["start_day"], burn["end_day"])
-        data: Json = {"kind": kind, "reasons": [reason], "altitude_km": altitude_km(self._tracks, row)}
-        if told:
-            data.update(summary=f"{name} did not burn {period}: {reason}", confirmed=False)
-            self._book.send(OBJECT_EVENT, subject, data, [row], "retracted")
+        is_new_ground = not grounds.keys() <= set(followed.grounds)
+        if is_new_ground:
+            followed.grounds, followed.reasons, followed.warned_day = sorted(grounds), [*grounds.values()], now_day
+        is_warning = bool(grounds) and now_day < followed.warned_day + TELL_AGAIN_DAYS
+        has_changed = maneuver.activity != followed.told_activity
+        if is_warning:
+            is_news = is_new_ground or has_changed or total.seconded != followed.told_confirmed
         else:
-            data.update(summary=f"{name} jumped {period}: {reason}", severity="info")
-            data.update(start_time=datetime_from_day(burn["start_day"]), end_time=datetime_from_day(burn["end_day"]))
-            self._book.send(OBJECT_EVENT, subject, data, [row])
-            self._book.send(OBJECT_EVENT, subject, {}, [row], "closed")
+            has_grown = abs(total.delta_v_m_per_s - followed.told_m_per_s) > MINOR_SHARE * followed.told_m_per_s
+            is_moving = maneuver.course is not None and (
+                maneuver.course.in_belt or maneuver.course.end_day > followed.told_day - 2
+            )
+            is_due = now_day > followed.told_day + TELL_AGAIN_DAYS - 1
+            is_news = (
+                has_changed
+                or (is_due and is_moving)
+                or (has_grown and (is_due or not is_moving or bool(maneuver.course and maneuver.course.in_belt)))
+            )
+            is_news |= told is not None and told.severity != "info"
+        if not (is_news or told is None or maneuver.is_over):
+            return
+
+        reasons = tuple(followed.reasons) if is_warning else (CALMED if grounds else excuse,)
+        kind = "adrift" if maneuver.activity == Activity.ADRIFT else "maneuver"
+        finding = self._finding(row, key, maneuver, Status.NEWS, kind, is_warning, reasons)
+        if told is None or is_new_ground or not maneuver.is_over:
+            self._book.report(finding)
+        if maneuver.is_over:
+            self._book.report(replace(finding, status=Status.OVER))
+        followed.told_day, followed.told_activity = now_day, maneuver.activity
+        followed.told_m_per_s, followed.told_confirmed = total.delta_v_m_per_s, total.seconded
+
+    def _retract(self, row: int, key: Key, maneuver: Maneuver) -> None:
+        told, (kind, reason) = self._book.told(key), RETRACTIONS[Doubt(maneuver.total.doubt)]
+        if told:
+            self._book.report(self._finding(row, key, maneuver, Status.WRONG, kind, told.severity != "info", (reason,)))
+        elif kind == "cross_tag":
+            finding = self._finding(row, key, maneuver, Status.NEWS, kind, False, (reason,))
+            self._book.report(finding)
+            self._book.report(replace(finding, status=Status.OVER))
+
+    def _finding(
+        self, row: int, key: Key, maneuver: Maneuver, status: Status, kind: str, warns: bool, reasons: tuple[str, ...]
+    ) -> Finding:
+        doing, total = self._activities.doing, maneuver.total
+        interval_days = float(doing["upkeep_interval_days"][row]) if doing["upkeep_burns"][row] > 2 else 0.0
+        sma_km = float(self._tracks.latest["sma_km"][row])
+        text = summary(maneuver, self._directory.name_of(row), sma_km, interval_days, self._book.now_day)
+        is_drifting = maneuver.course and maneuver.course.in_belt and not maneuver.is_over
+        end_day = max(total.end_day, maneuver.course.seen_day) if maneuver.course and is_drifting else total.end_day
+        figures = maneuver_figures(maneuver, self._tracks, row)
+        severity = "warning" if warns else "info"
+        return Finding(key, status, kind, severity, text, reasons, total.start_day, end_day, figures, (row,))

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Sequence
 
-from monitor.activity.activities import Activities
+import numpy as np
+
+from monitor.activity.activities import Activities, News
 from monitor.alerts.lifecycle import EventBook
-from monitor.arrays import Ints, Records, State
+from monitor.arrays import Ints, Records, State, packed_json, unpacked_json
 from monitor.catalog.directory import Directory
 from monitor.catalog.tracks import Tracks
 from monitor.objects.maneuvers import ManeuverEvents
-from monitor.objects.severity import BurnJudge
+from monitor.objects.pieces import PieceEvents
 from monitor.objects.silence import SilenceEvents
-from monitor.shards import Shards
+from monitor.output import Json
+from monitor.shards import Shards, shard_of
 from schemas.settings.objects import ObjectSettings
 
 
@@ -25,25 +28,47 @@ class Objects:
         shards: Shards,
         stack_row: Callable[[int], int],
     ) -> None:
-        self._stack_row, self._shards = stack_row, shards
-        self._judge = BurnJudge(tracks, directory, settings)
-        self._maneuvers = ManeuverEvents(tracks, directory, book, self._judge)
-        self._silence = SilenceEvents(tracks, directory, book, shards, self._maneuvers)
+        self._shards = shards
+        self._maneuvers = ManeuverEvents(settings, tracks, directory, activities, book, stack_row)
+        self._silence = SilenceEvents(tracks, directory, book, shards, self._maneuvers, stack_row)
+        self._pieces = PieceEvents(tracks, directory, activities, book, shards, self._maneuvers, stack_row)
 
     def configure(self, settings: ObjectSettings) -> None:
-        self._judge.settings = settings
+        self._maneuvers.settings = settings
 
-    def advance(self, outcomes: Records) -> None:
-        self._maneuvers.report(outcomes, self._stack_row)
+    def advance(self, outcomes: Records, news: dict[int, News]) -> None:
+        for row in sorted(news):
+            self._maneuvers.report(row, news[row])
+        self._pieces.advance(outcomes)
 
     def close_day(self, feed_day: int) -> None:
-        self._silence.close_day(feed_day, self._stack_row)
+        self._silence.close_day(feed_day)
+        self._maneuvers.close_day()
+        self._pieces.close_day()
 
-    def forget(self, rows: Ints) -> None:
-        self._silence.forget(rows)
+    def forget(self, rows: Ints, remark: str = "it is no longer watched, after two months with no set") -> None:
+        self._silence.forget(rows, remark)
+        self._pieces.forget(rows, remark)
+        for row in rows.tolist():
+            self._maneuvers.end(row, remark)
 
-    def snapshot_shard(self, shard: int) -> State:
-        return {}
+    def forget_replaced(self, outcomes: Records) -> None:
+        """To be called while the directory still has the old names."""
+        rows = np.unique(outcomes["row"][outcomes["is_another_object"]])
+        self.forget(rows, "its number now belongs to another object")
+
+    def snapshot(self) -> State:
+        return self._silence.snapshot() | self._pieces.snapshot()
+
+    def restore(self, state: State) -> None:
+        self._silence.restore(state)
+        self._pieces.restore(state)
+
+    def snapshot_shards(self) -> dict[int, State]:
+        by_shard: dict[int, list[Json]] = {shard: [] for shard in self._shards.owned}
+        for subject, fields in self._maneuvers.saved():
+            by_shard[shard_of(subject)].append(fields)
+        return {shard: {"followed": packed_json(saved)} for shard, saved in by_shard.items()}
 
     def restore_shards(self, states: Sequence[State]) -> None:
-        pass
+        self._maneuvers.restore([fields for state in states for fields in unpacked_json(state["followed"])])

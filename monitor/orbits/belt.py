@@ -9,6 +9,7 @@ from monitor.orbits.mean import TWO_PI, wrapped_rad
 
 BELT_RADIUS_KM = 42_165.0  # the mean semi-major axis at which SGP4 shows no drift
 GRAVEYARD_ABOVE_KM = 250.0
+DEG_PER_DAY_PER_KM = -1.5 * 360.9856 / BELT_RADIUS_KM  # of drift for each kilometer of height, by Kepler's third law
 # Greenwich mean sidereal time is linear to 0.0001 degrees in these decades (Vallado, equation 3-47).
 SIDEREAL_RAD_AT_1970 = 1.7493371773
 EARTH_RAD_PER_DAY = TWO_PI * 1.00273790935079

@@ -1,0 +1,96 @@
+"""Traces a new object back to the parent that it came from."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from monitor.activity.facts import Origin
+from monitor.activity.tuning import FRAGMENT_M_PER_S, RELEASE_M_PER_S, TRACE_BACK_DAYS, TRACE_KM
+from monitor.arrays import Floats, Ints, Records
+from monitor.catalog.directory import Directory
+from monitor.catalog.tracks import Tracks
+from monitor.orbits.mean import speed_m_per_s
+from monitor.orbits.propagation import window_states
+from schemas.catalog import OBJECT_TYPES
+from schemas.times import SECONDS_PER_DAY
+
+MOST_CANDIDATES = 20
+COARSE_STEPS, FINE_STEPS, FINE_REVOLUTIONS = 336, 400, 2
+
+
+def _plane_angles_rad(orbits: Records, orbit: Records) -> Floats:
+    node_rad = orbits["raan_rad"] + orbits["raan_rad_per_day"] * (orbit["epoch_day"] - orbits["epoch_day"])
+    ours, theirs = orbit["inclination_rad"], orbits["inclination_rad"]
+    cosine = np.cos(ours) * np.cos(theirs) + np.sin(ours) * np.sin(theirs) * np.cos(node_rad - orbit["raan_rad"])
+    return np.arccos(np.clip(cosine, -1, 1))
+
+
+def _closest(child: Records, parent: Records, days: Floats) -> tuple[float, float, float, float]:
+    """The time, range (km) and relative speed (m/s) when the two were nearest, and the range at the last time."""
+    (position, velocity), (other_position, other_velocity) = window_states(child, days), window_states(parent, days)
+    apart_km, km_per_s = position - other_position, velocity - other_velocity
+    ranges_km, half_step_s = np.linalg.norm(apart_km, axis=1), (days[1] - days[0]) * SECONDS_PER_DAY / 2
+    best = int(np.argmin(np.nan_to_num(ranges_km, nan=np.inf)))
+    speed_km_per_s = float(np.linalg.norm(km_per_s[best]))
+    seconds = np.clip(-apart_km[best] @ km_per_s[best] / max(speed_km_per_s**2, 1e-12), -half_step_s, half_step_s)
+    range_km = float(np.linalg.norm(apart_km[best] + seconds * km_per_s[best]))
+    return float(days[best]), range_km, 1000 * speed_km_per_s, float(ranges_km[-1])
+
+
+class Tracer:
+    def __init__(self, tracks: Tracks, directory: Directory) -> None:
+        self._tracks, self._directory = tracks, directory
+
+    def origins(self, rows: Ints, stack_row: Callable[[int], int], now_day: float) -> list[Origin]:
+        """Those of the new objects that have one."""
+        count = self._tracks.row_count
+        objects, entries = self._tracks.objects[:count], self._directory.entries[:count]
+        # A launch's pieces all trace back to each other, so a parent must have flown alone for a while.
+        flying_since = self._directory.flying_since_days(slice(count))
+        is_whole = (objects["norad_id"] != 0) & (entries["object_type"] != OBJECT_TYPES.index("debris"))
+        parents = np.flatnonzero(is_whole & (flying_since < now_day - TRACE_BACK_DAYS))
+        parents = parents[objects["heard_day"][parents] > now_day - 2 * TRACE_BACK_DAYS]
+        launches, first_days, sma_km = (
+            entries["launch"][parents],
+            objects["first_day"][parents],
+            self._tracks.latest["sma_km"][parents],
+        )
+        found = []
+        for row in rows.tolist():
+            # A piece is given its parent's launch. One that has another is a stranger, unless it parted gently.
+            is_kin = (launches == entries["launch"][row]) | (entries["launch"][row] == 0)
+            is_near = np.abs(sma_km - self._tracks.latest["sma_km"][row]) < 2 * TRACE_KM
+            is_near &= not flying_since[row] > now_day - TRACE_BACK_DAYS or np.isnan(entries["launch_day"][row])
+            chosen = (is_kin | is_near) & (first_days < objects["first_day"][row] - 1)
+            traced = self._traced(row, parents[chosen], is_kin[chosen], flying_since, now_day)
+            if traced:
+                nearest = min(traced, key=lambda origin: origin.range_km)
+                parent_row = stack_row(nearest.parent_row)
+                if row not in (parent_row, stack_row(row)) and stack_row(row) == parent_row:
+                    continue
+                found.append(Origin(row, parent_row, nearest.day, nearest.range_km, nearest.speed_m_per_s, now_day))
+        return found
+
+    def _traced(self, row: int, parents: Ints, is_kin: Ints, flying_since: Floats, now_day: float) -> list[Origin]:
+        tracks = self._tracks
+        child, first_day = tracks.window(row)[-1:], float(tracks.objects["first_day"][row])
+        limits_m_per_s = np.where(is_kin, FRAGMENT_M_PER_S, RELEASE_M_PER_S)
+        turns_m_per_s = _plane_angles_rad(tracks.latest[parents], child) * speed_m_per_s(float(child["sma_km"][0]))
+        order = np.argsort(turns_m_per_s, kind="stable")
+        traced = []
+        for index in order[turns_m_per_s[order] < limits_m_per_s[order]][:MOST_CANDIDATES].tolist():
+            parent_row = int(parents[index])
+            window = tracks.window(parent_row)
+            since_day = max(first_day - TRACE_BACK_DAYS, flying_since[parent_row] + TRACE_BACK_DAYS / 2)
+            if since_day >= first_day:
+                continue
+            day, _, _, first_range_km = _closest(child, window, np.linspace(since_day, first_day, COARSE_STEPS))
+            reach_days = FINE_REVOLUTIONS / float(child["mean_motion_rev_per_day"][0])
+            day, range_km, speed, _ = _closest(
+                child, window, np.linspace(day - reach_days, day + reach_days, FINE_STEPS)
+            )
+            # The harder the kick, the less exactly it can be traced.
+            is_close = range_km < TRACE_KM * max(speed / RELEASE_M_PER_S, 1) ** 0.5 and speed < limits_m_per_s[index]
+            if is_close and day > since_day and (is_kin[index] or first_range_km > TRACE_KM**2):
+                traced.append(Origin(row, parent_row, min(day, first_day), range_km, speed, now_day))
+        return traced

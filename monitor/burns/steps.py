@@ -1,0 +1,186 @@
+"""Follows a step in the sums from its first set until it is confirmed as a burn or taken back."""
+
+from monitor.arrays import Floats, Record, Records, kernel
+from monitor.burns.change_points import BY_PHASE, STATED, jump_sigmas, part_sigmas, slow_step
+from monitor.burns.doubts import drop_bad_sets, leaps_along_track, looks_like_a_poor_fit, size_km
+from monitor.burns.noise import learn, scale_for_anchor_ae
+from monitor.burns.sizing import measure, went_and_returned
+from monitor.burns.sums import (
+    COLUMNS,
+    FALL_ROOM,
+    POINTS,
+    day_of,
+    extend,
+    level_of,
+    restart,
+    settled_level,
+    unexplained_km,
+)
+from monitor.burns.tuning import (
+    AGREEING_SETS,
+    FIRST_GUESS_KM,
+    HABIT_HALF_LIFE_DAYS,
+    LARGEST_BURN_M_PER_S,
+    MINOR_SHARE,
+    REST_DAYS,
+    SHORTEST_GAP_DAYS,
+)
+from monitor.catalog.records import KEPT_BURNS, LOW_THRUST_MOVES, SMA, WINDOW_SETS, BurnNews, BurnStatus, Doubt
+from monitor.catalog.weather import is_reentering
+
+
+@kernel
+def _pace_km(sums: Record, change: Floats) -> float:
+    """The newest move, or a day's worth of it after a longer gap."""
+    return size_km(change) / max(day_of(sums, sums.last) - day_of(sums, sums.last - 1), 1.0)
+
+
+@kernel
+def _open(track: Record, sums: Record, step: Record, burn: Record, before: int) -> None:
+    step.is_open, step.is_faint = True, before < sums.last - 1
+    step.before, step.plateau = before, sums.last
+    step.before_day, step.first_move_day = day_of(sums, before), day_of(sums, before + 1)
+    for column in range(COLUMNS):
+        step.base[column] = settled_level(sums, sums.first, before, column)
+
+    burn.status, burn.doubt, burn.wrapped_up = BurnStatus.TENTATIVE.value, Doubt.NONE.value, False
+    step.peak_km = burn.excursion_km = 0.0
+    burn.number, burn.is_shown = track.burns, False
+    burn.moves, burn.seconded, burn.anomalous, burn.anomaly_sigmas = 1, False, 0, 0.0
+    fading = 0.5 ** (max(step.before_day - track.last_burn_day, 0) / HABIT_HALF_LIFE_DAYS)
+    burn.habit_m_per_s = track.habit_m_per_s * fading
+    burn.quiet_days = step.before_day - max(track.last_burn_day, track.first_day)
+    track.burns += 1
+
+
+@kernel
+def _end(track: Record, sums: Record, step: Record, burn: Record, doubt: Doubt) -> int:
+    step.is_open, burn.doubt = False, doubt.value
+    if doubt != Doubt.NONE:
+        burn.status = BurnStatus.RETRACTED.value
+        return BurnNews.RETRACTED.value
+    burn.status, burn.seconded = BurnStatus.CONFIRMED.value, True
+    sums.first = max(sums.first, step.plateau)
+    track.last_burn_day, track.habit_m_per_s = burn.end_day, max(burn.habit_m_per_s, burn.delta_v_m_per_s)
+    return BurnNews.CONFIRMED.value
+
+
+@kernel
+def _follow(
+    track: Record, sums: Record, step: Record, burn: Record, new: Record, limits: Record, change: Floats
+) -> int:
+    """Take one more point into the open step."""
+    plateau = max(step.plateau, sums.first)
+    later_sets, low_thrust = sums.last - plateau, burn.moves >= LOW_THRUST_MOVES
+    for column in range(COLUMNS):
+        change[column] = level_of(sums, sums.last, column) - level_of(sums, plateau, column)
+    onward, pace_km = change[SMA] * burn.change_km[SMA] > 0, _pace_km(sums, change)
+    days = day_of(sums, sums.last) - day_of(sums, sums.last - 1)
+    clarity = max(part_sigmas(change, track, days, limits.smallest_scale))
+    if clarity > limits.report_sigmas and pace_km > MINOR_SHARE * step.largest_move_km:
+        had_rested = later_sets > 1 and day_of(sums, sums.last - 1) - day_of(sums, plateau) > SHORTEST_GAP_DAYS
+        jumped = jump_sigmas(sums, track, plateau, limits, change) > limits.report_sigmas
+        if jumped and had_rested and not low_thrust:  # another burn
+            return _end(
+                track, sums, step, burn, Doubt.NONE if burn.clarity_sigmas > limits.confirm_sigmas else Doubt.NOISE
+            )
+        step.plateau, step.largest_move_km = sums.last, max(step.largest_move_km, pace_km)
+        burn.moves += 1
+        burn.seconded |= onward
+        if onward and abs(burn.change_km[SMA]) > abs(step.peak_km):
+            step.peak_km = burn.change_km[SMA]
+        measure(track, sums, step, burn, new, limits, change)
+        return BurnNews.GREW.value
+
+    measure(track, sums, step, burn, new, limits, change)
+    holds = burn.clarity_sigmas > limits.confirm_sigmas
+    first_to_agree = holds and (later_sets == 1 or not burn.seconded)
+    burn.seconded |= holds
+    if holds and abs(change[SMA]) > abs(step.peak_km):
+        step.peak_km = change[SMA]
+    if later_sets + 1 < AGREEING_SETS or day_of(sums, sums.last) - day_of(sums, plateau) < REST_DAYS:
+        return BurnNews.HELD.value if first_to_agree else BurnNews.NOTHING.value
+    if track.heard_day < burn.end_day:  # the sets are predictions
+        return BurnNews.HELD.value if first_to_agree else BurnNews.NOTHING.value
+    dragged = limits.confirm_sigmas * track.noise_km[SMA] < -change[SMA] < change[FALL_ROOM]
+    holds = holds or (not dragged and went_and_returned(sums, step, burn, new))
+    return _end(track, sums, step, burn, Doubt.NONE if holds else Doubt.DRAG if dragged else Doubt.NOISE)
+
+
+@kernel
+def begin(track: Record, sums: Record, step: Record, burns: Records, orbit: Record) -> int:
+    """Start a window, and end what the last one left open."""
+    news = BurnNews.NOTHING.value
+    if step.is_open:
+        burn = burns[(track.burns - 1) % KEPT_BURNS]
+        news = _end(track, sums, step, burn, Doubt.NONE if burn.seconded else Doubt.NO_MORE_SETS)
+    restart(sums, orbit, track.regime)
+    if sums.learned_sets == 0:
+        for element in range(6):
+            track.noise_km[element] = FIRST_GUESS_KM[track.regime, element]
+        track.noise_km[SMA] += MINOR_SHARE * abs(sums.drift_km_per_day[SMA])  # a low object's noise is mostly its drag
+        sums.slow_noise_km[STATED] = sums.slow_noise_km[BY_PHASE] = track.noise_km[SMA]
+    return news
+
+
+@kernel
+def observe(
+    track: Record,
+    sums: Record,
+    step: Record,
+    window: Records,
+    burns: Records,
+    limits: Record,
+    drag_factor: float,
+    outcome: Record,
+    residual: Floats,  # scratch, like `change`: (COLUMNS,)
+    change: Floats,
+) -> None:
+    """Take the window's newest set."""
+    new, burn = window[(track.sets - 1) % WINDOW_SETS], burns[(track.burns - 1) % KEPT_BURNS]
+    unexplained_km(sums, new, window[sums.set_number[sums.last % POINTS] % WINDOW_SETS], track.regime, residual)
+    for element in range(6):
+        residual[element] += sums.reissued_km[element]
+        sums.reissued_km[element] = 0
+    if step.is_open and drop_bad_sets(track, sums, step, window, residual, change):
+        if sums.last == step.before:
+            outcome.burn_news = _end(track, sums, step, burn, Doubt.BAD_SET)
+        burn.moves = max(burn.moves - 1, 1)
+    earlier = window[sums.set_number[sums.last % POINTS] % WINDOW_SETS]
+    days = new.epoch_day - earlier.epoch_day
+    extend(sums, residual, new, earlier, track.sets - 1, track.regime, drag_factor)
+    for element in range(6):
+        outcome.residual_km[element] = residual[element]
+    scale_for_anchor_ae(track, residual, days, outcome.scaled)
+
+    if step.is_open:
+        outcome.burn_news = _follow(track, sums, step, burn, new, limits, change)
+    elif is_reentering(new.sma_km, earlier.sma_km):
+        sums.first = sums.last
+    leapt = False
+    if not step.is_open and sums.last > sums.first:
+        leapt = leaps_along_track(residual, track, new, days, limits.report_sigmas)
+        jumped = leapt or jump_sigmas(sums, track, sums.first, limits, change) > limits.report_sigmas
+        before = sums.last - 1 if jumped else slow_step(sums, track, limits)
+        if jumped and before == sums.first:  # one set alone is too little to know the orbit that it left
+            outcome.burn_news, sums.first, leapt = (
+                BurnNews.LEAPT.value if leapt else outcome.burn_news,
+                sums.last,
+                False,
+            )
+        elif before >= 0:
+            burn = burns[track.burns % KEPT_BURNS]
+            _open(track, sums, step, burn, before)
+            step.inclination_rad, burn.found_day = earlier.inclination_rad, track.heard_day
+            measure(track, sums, step, burn, new, limits, change)
+            step.largest_move_km, burn.is_shown = (
+                _pace_km(sums, change),
+                jumped and not looks_like_a_poor_fit(burn, burns),
+            )
+            outcome.burn_news = BurnNews.OPENED.value
+            leapt |= burn.delta_v_m_per_s > LARGEST_BURN_M_PER_S[track.regime]
+    learn(track, sums, residual, new, days, step.is_open)
+    if leapt:
+        _end(track, sums, step, burn, Doubt.CROSS_TAG)
+        outcome.burn_news, burn.is_shown = BurnNews.LEAPT.value, True
+        sums.first = sums.last
