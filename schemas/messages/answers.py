@@ -86,10 +86,12 @@ class FamilyCount(Message):
 
 
 class BriefRoutine(Message):
-    """All other events of one sort that were under way in the period."""
+    """All other events of one sort that were first reported in the period."""
 
     type: Literal["orbwatch.brief.routine.v1"] = "orbwatch.brief.routine.v1"
-    what: str = Field(description="An activity, else a kind of event, or `retracted`.")
+    what: str = Field(
+        description="An activity, else a kind of event, or `retracted`, or `under_way` for earlier moves that go on."
+    )
     event_type: Literal["object", "pair", "rate"]
     events: int = Field(ge=1)
     objects: int = Field(ge=0)

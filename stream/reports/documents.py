@@ -17,7 +17,7 @@ from stream.reports.html import render
 from stream.reports.object_plots import object_plots
 from stream.reports.pair_plots import pair_plots
 from stream.reports.stories import Fact
-from stream.reports.wording import duration, longitude, minute_of_day, number
+from stream.reports.wording import drift, duration, longitude, minute_of_day, number
 
 
 def sections(archive: Archive, dossier: Dossier) -> dict[str, Any]:
@@ -88,7 +88,7 @@ def _orbit_measures(dossier: Dossier) -> list[Fact]:
     age_days = dossier.last_day - epoch_day
     age = f"{duration(age_days)} {'old' if age_days >= 0 else 'ahead'}" if dossier.is_current else ""
     east_deg, drift_deg_per_day = longitudes_and_drifts(member.orbits[-1:])[0]
-    place = Fact("Mean longitude", longitude(east_deg), f"drifting {drift_deg_per_day:+.2f} deg/day")
+    place = Fact("Mean longitude", longitude(east_deg), f"drifting {drift(drift_deg_per_day)} deg/day")
     return [place] * bool(is_geosynchronous(member.sets[-1:])[0]) + [
         Fact("Perigee and apogee", f"{perigee_km:,.0f} by {apogee_km:,.0f} km"),
         Fact("Inclination", f"{np.degrees(orbit['inclination_rad']):.3f} deg"),

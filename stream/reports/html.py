@@ -27,6 +27,7 @@ _environment.filters.update(
             wording.date,
             wording.date_of_day,
             wording.day_of,
+            wording.drift,
             wording.duration,
             wording.longitude,
             wording.minute,

@@ -150,6 +150,7 @@ def svg(axes: Axes, label: str) -> Markup:
     if kind := axes.get_label():
         _spare_axes[str(kind)] = axes
     drawing = _STYLED_COLOR.sub(lambda color: _css_color(color[0]), buffer.getvalue().partition("<svg ")[2])
+    drawing = drawing.replace(' target="_blank">', ">")  # a link in a plot is like any other
     return Markup('<svg role="img" aria-label="{}" ').format(label) + Markup(drawing)
 
 

@@ -66,6 +66,10 @@ def longitude(east_deg: float) -> str:
     return f"{abs(east_deg):.1f}°{'E' if east_deg >= 0 else 'W'}"
 
 
+def drift(deg_per_day: float) -> str:
+    return f"{round(deg_per_day, 2) + 0.0:+.2f}"
+
+
 def _moment(time: str | int | datetime) -> datetime:
     """From a message's time, or microseconds since 1970."""
     if isinstance(time, datetime):

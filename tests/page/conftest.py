@@ -6,7 +6,8 @@ from schemas.settings.root import Settings
 from stream.simulation.demo import demo_catalog
 from stream.weights import load_weights, weights_hash
 from tests.archive.support import Store
-from tests.page.support import CHASER, FORMULA_NAME, SCRIPT_NAME, TARGET, serving
+from tests.page.scenes import RETIRED, sky_store
+from tests.page.support import CHASER, FORMULA_NAME, SCRIPT_NAME, TARGET, chromium, serving
 
 
 def replayed(folder, sets, satcat, missions, settings):
@@ -49,3 +50,20 @@ def pair_event_id(demo_store):
 def site(demo_store):
     with serving(demo_store) as url:
         yield url
+
+
+@pytest.fixture(scope="session")
+def sky(tmp_path_factory):
+    return sky_store(tmp_path_factory.mktemp("sky"))
+
+
+@pytest.fixture(scope="module")
+def sky_site(sky):
+    with serving(sky, fleets={"added later": {"norad_ids": [RETIRED]}}) as url:
+        yield url
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser

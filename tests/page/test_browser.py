@@ -1,36 +1,15 @@
 """The page in a real Chromium."""
 
 import re
-from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.page.support import CHASER, FORMULA_NAME, PLANE_CHANGER, SCRIPT_NAME, TARGET, fetch, serving
-from tests.support import require
+from tests.page.support import CHASER, FORMULA_NAME, PLANE_CHANGER, SCRIPT_NAME, TARGET, fetch, serving, tab
 
-OFFLINE = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
 A4_TEXT_WIDTH = 718  # in pixels, with margins of 1 cm
+ANSWERS = ["belt", "brief", f"near/{CHASER}", "export"]
 PHONE = {"width": 360, "height": 640}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = require("chromium", "Chromium (apt install chromium)")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", *OFFLINE])
-
-
-@contextmanager
-def tab(browser, allowed_prefix):
-    """Fails if the page runs a script, breaks its own policy or asks for anything from elsewhere."""
-    page, faults = browser.new_page(), []
-    page.on("dialog", lambda dialog: (faults.append("a dialog"), dialog.dismiss()))
-    page.on("console", lambda entry: entry.type == "error" and faults.append(entry.text))
-    page.on("request", lambda request: request.url.startswith(allowed_prefix) or faults.append(request.url))
-    yield page
-    page.close()
-    assert faults == []
 
 
 @pytest.fixture
@@ -76,12 +55,12 @@ def test_search_and_filters(page, site):
     expect(page).to_have_url(f"{site}/objects/{PLANE_CHANGER}")
     page.get_by_role("searchbox").fill('"><script>alert(2)</script>')
     page.keyboard.press("Enter")
-    expect(page.locator("main")).to_contain_text('No object matches “"><script>alert(2)</script>”')
+    expect(page.locator("main")).to_contain_text('No object is called “"><script>alert(2)</script>”')
 
 
 def test_every_page_fits_a_phone_and_opens_with_the_notices(page, site, pair_event_id):
     page.set_viewport_size(PHONE)
-    for path in ["", "events", f"events/{pair_event_id}", f"objects/{CHASER}", "rates", "search?q=sim"]:
+    for path in ["", "events", f"events/{pair_event_id}", f"objects/{CHASER}", "rates", "search?q=sim", *ANSWERS]:
         page.goto(f"{site}/{path}")
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], path
         notice = page.locator(".notice")
@@ -116,5 +95,5 @@ def test_from_a_rate_alert_to_the_objects_behind_it(browser, surge_store):
         page.locator("tr", has_text="warning").get_by_role("link").first.click()
         page.locator("article").get_by_role("link").click()
         assert "Maneuvers" in plot_titles(page)
-        page.locator("table", has_text="Anomalous days").get_by_role("link").first.click()
+        page.locator("table", has_text="Usual").get_by_role("link").first.click()
         assert "Mean altitude" in plot_titles(page)

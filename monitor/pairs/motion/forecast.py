@@ -42,7 +42,8 @@ class Forecast:
                 best = found
             elif best:
                 break
-        return best and self._by_sgp4(first, second, best.day)
+        best = best and self._by_sgp4(first, second, best.day)
+        return best if best and best.range_km <= within_km else None
 
     def _closest(self, first: Record, second: Record, leg: int) -> Approach | None:
         if math.isnan(first["sma_km_per_day"] + second["sma_km_per_day"]):

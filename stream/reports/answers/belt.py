@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 import orjson
 
+from monitor.activity.tuning import HOLDING_DEG_PER_DAY, MOVING_DEG_PER_DAY
 from monitor.arrays import Bools, Floats, Records
 from monitor.orbits.belt import BELT_RADIUS_KM, GRAVEYARD_ABOVE_KM, longitudes_and_drifts
 from monitor.orbits.mean import TWO_PI
@@ -20,11 +21,10 @@ from stream.archive.reader import Archive, CatalogObject
 from stream.reports.answers.coverage import present_us
 from stream.reports.answers.passes import HIGH_PASS_KM, OLDEST_SET_DAYS, described_pass
 from stream.reports.answers.slots import Course, is_geosynchronous, longitudes_deg, wrapped_deg
+from stream.reports.stories import Story
 
 LOOK_BACK_DAYS = 365
 LISTED_FOR_DAYS = 60  # after its last set, as long as the monitor tracks it
-# Faster than the first, an object is leaving its slot. Slower than the second, it has arrived at a new one.
-DRIFTING_DEG_PER_DAY, STOPPED_DEG_PER_DAY = 0.15, 0.04
 LEVEL_DEG = 0.5  # the closest approach comes while the mean longitudes are this near, eccentricity aside
 NEVER_HOLD = ("rocket_body", "debris")
 
@@ -103,25 +103,32 @@ def _standing(
         return _Standing("drifting", course.days[0])
     if adrift_day is not None:
         return _Standing("adrift", adrift_day, from_deg)
-    if slot and slot.is_current and abs(drift_deg_per_day) <= DRIFTING_DEG_PER_DAY * course.looseness:
+    if slot and slot.is_current and abs(drift_deg_per_day) <= MOVING_DEG_PER_DAY * course.looseness:
         return _Standing("holding", slot.first_day)
-    if abs(drift_deg_per_day) <= STOPPED_DEG_PER_DAY * course.looseness:
+    if abs(drift_deg_per_day) <= HOLDING_DEG_PER_DAY * course.looseness:
         return _Standing("holding", course.still_since_day())
     return _Standing("drifting", slot.last_day if slot else course.days[0], from_deg)
 
 
 def _adrift_since_days(archive: Archive, norad_ids: list[int], last_us: int) -> dict[int, float]:
-    """An object is adrift from the monitor's finding until it is next seen to burn."""
+    """An object is adrift from the monitor's finding until it turns back or burns again."""
     rows = archive.query(
-        """SELECT norad_id, min(start_us) FROM archive_events AS adrift
+        """SELECT norad_id, event_id FROM archive_events AS adrift
         WHERE norad_id IN (SELECT value FROM json_each(?1)) AND kind = 'adrift' AND NOT retracted AND peak_us <= ?2
             AND (is_open OR time_us > ?2 OR NOT EXISTS (
                 SELECT 1 FROM archive_events WHERE norad_id = adrift.norad_id AND activity != 'adrift'
-                    AND NOT retracted AND last_us > adrift.peak_us AND peak_us <= ?2))
-        GROUP BY norad_id""",
+                    AND NOT retracted AND last_us > adrift.peak_us AND peak_us <= ?2))""",
         (orjson.dumps(norad_ids).decode(), last_us),
     )
-    return {norad_id: start_us / US_PER_DAY for norad_id, start_us in rows}
+    stories = ((norad_id, Story(archive.messages(event_id)).up_to(last_us / US_PER_DAY)) for norad_id, event_id in rows)
+    return {norad_id: story.began_day for norad_id, story in stories if not _has_turned_back(story)}
+
+
+def _has_turned_back(story: Story) -> bool:
+    data = story.latest["data"]
+    if story.state == "open" or data.get("from_longitude_deg") is None:
+        return False
+    return data["drift_deg_per_day"] * wrapped_deg(data["longitude_deg"] - data["from_longitude_deg"]) <= 0
 
 
 def _above_since_day(course: Course) -> float:

@@ -25,6 +25,7 @@ LISTED_NAMES = LISTED_FAMILIES = 3
 # Stories even when they are no warning, such as the end of a relocation.
 _IS_NOTABLE = """(peak > 0 OR kind = 'docking'
     OR activity IN ('plane_change', 'relocation', 'disposal', 'adrift', 'release', 'breakup'))"""
+_STEM = re.compile(r"[^\W\d_]{2,}")
 _ROUTINE_NOUNS = {
     "upkeep": "upkeep burn",
     "maneuver": "other burn",
@@ -40,7 +41,10 @@ _ROUTINE_NOUNS = {
     "repeated_passes": "pair that passes repeatedly|pairs that pass repeatedly",
     "steady": "pair flying steadily|pairs flying steadily",
     "docked": "docked pair",
+    "under_way": "earlier move still under way|earlier moves still under way",
 }
+
+_Count = tuple[str, str, int | None, int]  # an event's type, what it was, its object, and how many there were
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +62,7 @@ class _Told:
     lead: Json  # the message that speaks for it
     is_new: bool
     importance: float
+    is_story: bool = True
 
 
 def brief(archive: Archive, asked: Period) -> Brief:
@@ -72,10 +77,14 @@ def brief(archive: Archive, asked: Period) -> Brief:
         (period.first_us, period.last_us),
     )
     told = [each for (event_id,) in rows if (each := _as_it_stood(archive.messages(event_id), period))]
-    happenings = sorted(_happenings(told), key=_importance, reverse=True)
-    return Brief(
-        period, [_story(rank, events) for rank, events in enumerate(happenings, start=1)], _routine(archive, period)
-    )
+    happenings = sorted(_happenings([each for each in told if each.is_story]), key=_importance, reverse=True)
+    stories = [_story(rank, events) for rank, events in enumerate(happenings, start=1)]
+    under_way = [each.lead["data"] for each in told if not each.is_story and each.lead["data"].get("activity")]
+    counts = _routine_counts(archive, period)
+    counts += [
+        ("object", "under_way", norad_id, 1) for norad_id in {data["objects"][0]["norad_id"] for data in under_way}
+    ]
+    return Brief(period, stories, _routine(archive, counts))
 
 
 def _as_it_stood(messages: list[Json], period: Period) -> _Told | None:
@@ -83,14 +92,16 @@ def _as_it_stood(messages: list[Json], period: Period) -> _Told | None:
     story = Story(messages).up_to(last_day)
     if not story.messages:
         return None
-    if news := [message for message in story.messages if day_of(message["time"]) >= first_day]:
-        lead = Story(news).peak
-        if lead["data"]["state"] == "closed" and story.peak["data"]["severity"] == "info":
-            return None  # the end of a small matter that an earlier brief has told
+    news = [message for message in story.messages if day_of(message["time"]) >= first_day]
+    if warnings := [message for message in news if message["data"]["severity"] != "info"]:
+        lead = Story(warnings).peak
         return _Told(story, lead, True, importance(lead, last_day))
     if story.state == "open" and story.latest["data"]["severity"] != "info":
         return _Told(story, story.latest, False, importance(story.latest, last_day) - OLD_NEWS_POINTS)
-    return None
+    # Below a warning, only a beginning or an end is news. The rest is counted as under way.
+    if news and (story.state != "open" or len(news) == len(story.messages)):
+        return _Told(story, story.latest, True, importance(story.latest, last_day))
+    return _Told(story, story.latest, False, 0, is_story=False) if story.state == "open" else None
 
 
 def _happenings(told: list[_Told]) -> list[list[_Told]]:
@@ -169,22 +180,25 @@ def _event(told: _Told) -> BriefEvent:
     )
 
 
-def _routine(archive: Archive, period: Period) -> list[BriefRoutine]:
+def _routine_counts(archive: Archive, period: Period) -> list[_Count]:
     """Each event counts in the period in which it was first reported, so that no two briefs share one."""
-    rows = archive.query(
+    return archive.query(
         f"""SELECT type, CASE WHEN retracted THEN 'retracted' ELSE coalesce(activity, kind) END, norad_id, count(*)
         FROM archive_events WHERE time_us >= ?1 AND peak_us BETWEEN ?1 AND ?2
         AND (retracted OR {_IS_NOTABLE} IS NOT TRUE)
         GROUP BY 1, 2, 3 ORDER BY 1, 2""",
         (period.first_us, period.last_us),
     )
-    names = {about.norad_id: about.name for about in archive.objects()}
+
+
+def _routine(archive: Archive, rows: list[_Count]) -> list[BriefRoutine]:
+    names = dict(archive.query("SELECT norad_id, coalesce(name, '') FROM archive_objects"))
     routine = []
     for (event_type, what), some in groupby(rows, key=lambda row: row[:2]):
         counts = {norad_id: count for *_, norad_id, count in some}
         families: Counter[str] = Counter()
-        for norad_id, count in counts.items():
-            if stem := re.search(r"[^\W\d_]{2,}", names.get(norad_id, "")):
+        for norad_id, count in sorted(counts.items()):
+            if stem := _STEM.search(names.get(norad_id, "")):
                 families[stem[0].upper()] += count
         events, objects = sum(counts.values()), len(counts.keys() - {None})
         most = [FamilyCount(name=name, events=count) for name, count in families.most_common(LISTED_FAMILIES)]

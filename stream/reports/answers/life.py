@@ -14,10 +14,12 @@ from schemas.times import US_PER_DAY
 from stream.archive.reader import Archive, CatalogObject
 from stream.reports.answers.slots import Course, Slot, is_geosynchronous, longitudes_deg
 from stream.reports.stories import Story, burns_in
-from stream.reports.wording import date, date_of_day, day_of, duration, longitude, number, words
+from stream.reports.wording import date, date_of_day, day_of, duration, longitude, number
 
 SAME_BURN_DAYS = 0.5  # a pair of burns half a revolution apart is one correction
 STAYING = ("hold", "repeated_passes", "docking", "docked", "steady")
+OTHER_MEETINGS = {"orbit_match": "was in its orbit", "separation": "separated from it"}
+STAYING_KM_PER_DAY = 10  # a slow drift past another also brings weeks of daily passes
 LARGE_M_PER_S = 5  # a burn that no activity explains is part of the story if it is this large
 
 
@@ -40,7 +42,7 @@ class Meeting:
 
     @property
     def in_words(self) -> str:
-        what = "stayed beside it" if self.stayed else words(self.lead["data"]["kind"])
+        what = "stayed beside it" if self.stayed else OTHER_MEETINGS.get(self.lead["data"]["kind"], "came near it")
         until = " on" if self.last_day is None else f" to {date_of_day(self.last_day)}"
         return f"{what}, from {date_of_day(self.first_day)}{until}"
 
@@ -150,7 +152,10 @@ def _meetings(archive: Archive, norad_id: int, stories: list[Story]) -> list[Mee
                 None if any(s.state == "open" for s in some) else max(day_of(s.latest["time"]) for s in some),
                 closest["range_km"]["value"],
                 day_of(closest["time"]),
-                any(data["kind"] in STAYING for data in said),
+                any(
+                    data["kind"] in STAYING and abs(data.get("closing_km_per_day", 0)) < STAYING_KM_PER_DAY
+                    for data in said
+                ),
             )
         )
     return sorted(meetings, key=lambda each: (-SEVERITY_RANK[each.severity], not each.stayed, each.closest_km))

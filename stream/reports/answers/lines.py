@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from schemas.messages.answers import BeltObject, BriefStory, NearObject, Pass
 from schemas.text import printable
-from stream.reports.wording import date, longitude, minute, number, short_date, span
+from stream.reports.wording import date, drift, longitude, minute, number, short_date, span
 
 if TYPE_CHECKING:  # the brief needs no Numba, which the others load
     from stream.reports.answers.belt import Belt
@@ -32,7 +32,7 @@ def belt_lines(belt: Belt) -> Iterator[str]:
         return
     rows = [
         (
-            *(str(each.norad_id), each.name, longitude(each.longitude_deg), f"{each.drift_deg_per_day:+.2f}"),
+            *(str(each.norad_id), each.name, longitude(each.longitude_deg), drift(each.drift_deg_per_day)),
             *(each.status, since(each), short_date(each.epoch), _passes(each.passes)),
         )
         for each in sorted(objects, key=lambda each: STATUSES.index(each.status))
