@@ -13,7 +13,7 @@ from schemas.elsets import ElementSets
 from schemas.messages.rates import RATE_EVENT
 from schemas.settings.detection import DetectionSettings
 from stream.simulation.catalog import GEO_ALTITUDE_KM, catalog_craft
-from stream.simulation.craft import START_DAY, new_craft
+from stream.simulation.craft import START_DAY, low_thrust, new_craft
 from stream.simulation.motion import new_orbits
 from stream.simulation.sky import Sky, Storm
 from stream.weights import load_weights
@@ -21,6 +21,7 @@ from stream.weights import load_weights
 WATCHED_OWNER = "SIMW"
 GROUP_SIZE = 50
 RAMP_DAYS = 182
+DESCENT_M_PER_S_PER_DAY = 1.0
 ALTITUDES_KM = {"low": (480, 620), "high": (GEO_ALTITUDE_KM, GEO_ALTITUDE_KM)}
 
 Change = Callable[
@@ -34,6 +35,10 @@ def burns_tripled(craft: Records, usual: Records, days: int) -> None:
 
 def burns_tripled_slowly(craft: Records, usual: Records, days: int) -> None:
     craft["keeping_burns_per_day"][:GROUP_SIZE] = 3 ** (days / RAMP_DAYS) * usual["keeping_burns_per_day"][:GROUP_SIZE]
+
+
+def upkeep_stopped(craft: Records, usual: Records, days: int) -> None:
+    craft["keeping_burns_per_day"][:GROUP_SIZE] = 0
 
 
 def all_updates_tripled(craft: Records, usual: Records, days: int) -> None:
@@ -62,6 +67,8 @@ class Scenario:
     others: int = 250
     storm_factor: float = 1
     seed: int = 1
+    fleet_size: int = 0  # the group's first so many are the user's fleet
+    descending: int = 0  # the group's first so many thrust downward from the onset
 
     @property
     def onset_day(self) -> int:
@@ -80,7 +87,13 @@ class Scenario:
         group["keeping_burns_per_day"] = rng.uniform(0.7, 1.3, GROUP_SIZE) / self.burn_interval_days
         group["keeping_phase"] = rng.random(GROUP_SIZE)
         craft = np.concatenate([group, catalog_craft(self.others, self.seed)]) if self.others else group
-        return Sky(craft, self.seed, storms=[Storm(self.onset_day, 3, self.storm_factor)])
+        end_day = self.onset_day + self.days_after
+        orders = [
+            low_thrust(group[[row]], self.onset_day, end_day, -DESCENT_M_PER_S_PER_DAY)
+            for row in range(self.descending)
+        ]
+        storm = Storm(self.onset_day, 3, self.storm_factor)
+        return Sky(craft, self.seed, np.concatenate(orders) if orders else None, [storm])
 
     def catalog(self) -> tuple[Sky, ElementSets]:
         sky = self.sky()
@@ -92,7 +105,12 @@ class Scenario:
 
     def rate_messages(self) -> list[Json]:
         sky, sets = self.catalog()
-        return rate_messages(started(sky), sets)
+        fleets = {"mine": {"norad_ids": sky.craft["norad_id"][: self.fleet_size].tolist()}} if self.fleet_size else {}
+        return rate_messages(started(sky, settings_with(fleets=fleets)), sets)
+
+    @property
+    def subject(self) -> str:
+        return "fleet:mine" if self.fleet_size else f"owner:{WATCHED_OWNER}"
 
 
 def settings_with(**sections: object) -> DetectionSettings:

@@ -18,7 +18,9 @@ from benchmarks.rate_scenarios import (
     rate_messages,
     settings_with,
     started,
+    upkeep_stopped,
 )
+from benchmarks.rates_real import faulty
 from monitor.engine import Monitor
 from monitor.rates.counts import ANY
 from monitor.shards import SHARD_COUNT, Shards
@@ -26,6 +28,7 @@ from schemas.elsets import in_arrival_order
 from schemas.messages.rates import RateEvent
 from schemas.times import US_PER_DAY
 from stream.reports.wording import day_of
+from stream.simulation.craft import START_DAY
 from stream.simulation.sky import Sky
 from stream.storage.snapshots import decode_state, encode_state
 from stream.weights import load_weights
@@ -58,8 +61,7 @@ def test_tripled_burns_give_one_warning_within_a_week(scenario):
 
 def test_a_rise_over_six_months_is_not_absorbed_by_the_baseline():
     scenario = Scenario(burns_tripled_slowly, days_before=0, days_after=RAMP_DAYS, others=30)
-    warnings = first_warnings(scenario.rate_messages())
-    assert [warning["subject"] for warning in warnings] == [SUBJECT]
+    assert {warning["subject"] for warning in first_warnings(scenario.rate_messages())} == {SUBJECT}
 
 
 def five_objects_burn_all_the_time(craft, usual, days):
@@ -208,3 +210,81 @@ def test_the_days_of_low_orbits_around_a_storm_are_left_out():
     left_out = days[~days["counted"]]
     assert set(range(1, 9)) <= set(left_out["day"] - scenario.onset_day) <= set(range(13))
     assert left_out["altitude_km"].max() < 2000 < days["altitude_km"].max()
+
+
+def messages_of(subject, messages):
+    return [RateEvent.model_validate(message) for message in messages if message["subject"] == subject]
+
+
+def test_a_lasting_rise_ends_within_three_weeks_as_the_new_normal_and_is_not_told_again():
+    scenario = replace(SURGE, days_after=130, others=0)
+    messages = scenario.rate_messages()
+    (warning,) = first_warnings(messages)
+    opening, *_, closing = (each for each in messages_of(SUBJECT, messages) if each.data.severity == "warning")
+    assert (closing.data.state, closing.data.outcome) == ("closed", "new_normal")
+    assert 14 < (closing.time - opening.time).days < 21
+    assert f"between {opening.data.start_time.day} February and" in warning["data"]["summary"]
+    assert opening.data.providers == ["simulated"]
+
+
+def test_a_further_rise_is_judged_against_the_new_normal():
+    def tripled_twice(craft, usual, days):
+        craft["keeping_burns_per_day"] = usual["keeping_burns_per_day"] * (3 if days < 35 else 9)
+
+    scenario = Scenario(tripled_twice, days_after=46, burn_interval_days=30, others=0)
+    first, second = first_warnings(scenario.rate_messages())
+    assert second["data"]["baseline_rate"] == pytest.approx(3 / 30, rel=0.25)
+    assert second["data"]["baseline_start_time"] > first["time"]
+
+
+@pytest.mark.parametrize(("fleet_size", "interval_days"), [(0, 7), (3, 7)])
+def test_a_group_that_stops_its_upkeep_is_a_fall_within_three_intervals(fleet_size, interval_days):
+    scenario = Scenario(
+        upkeep_stopped, days_after=45, burn_interval_days=interval_days, others=0, fleet_size=fleet_size
+    )
+    messages = scenario.rate_messages()
+    (warning,) = [each for each in first_warnings(messages) if each["subject"] == scenario.subject]
+    assert (warning["data"]["kind"], warning["data"]["measure"]) == ("rate_fall", "upkeep")
+    assert 0 < day_of(warning["time"]) - scenario.onset_day <= 3 * interval_days + 1
+    assert messages_of(scenario.subject, messages)[-1].data.outcome == "new_normal"
+
+
+@pytest.mark.parametrize(("fleet_size", "descending"), [(0, 15), (3, 3)])
+def test_a_warning_says_that_the_objects_are_descending(fleet_size, descending):
+    scenario = Scenario(days_after=16, others=0, fleet_size=fleet_size, descending=descending)
+    messages = scenario.rate_messages()
+    data = messages_of(scenario.subject, messages)[-1].data
+    assert (data.severity, data.measure, data.active_objects) == ("warning", "descent", descending)
+    assert data.summary.startswith(f"{descending} of the {fleet_size or GROUP_SIZE} objects")
+    assert "were descending" in data.summary and "none is usual" in data.summary
+
+
+@pytest.mark.parametrize("owner", [b"TBD", b""])
+def test_objects_whose_owner_is_unknown_are_no_group(owner):
+    sky, sets = surge_catalog()
+    monitor, satcat = started(sky), sky.satcat
+    satcat["owner"][:GROUP_SIZE] = owner
+    monitor.describe(satcat)
+    subjects = {message["subject"] for message in rate_messages(monitor, sets)}
+    assert subjects and not subjects & {"owner:TBD", "owner:unidentified"}
+
+
+@pytest.mark.parametrize(("stop_days", "thin_days"), [(3, 0), (0, 14), (3, 14)])
+def test_a_feed_that_thins_or_stops_gives_no_warning(stop_days, thin_days):
+    sky = Scenario(burn_interval_days=7, others=50).sky()
+    sky.craft["sets_per_day"] = 4
+    before, after = split_at(sky.sets(72), START_DAY + 45)
+    sets = np.concatenate([before, faulty(after, START_DAY + 45, stop_days, thin_days)])
+    monitor = started(sky, settings_with(fleets={"mine": {"names": ["SIM-*"]}}))
+    assert first_warnings(rate_messages(monitor, sets)) == []
+
+
+def test_poor_fits_of_one_group_are_no_warning_unless_that_rule_is_off():
+    scenario = Scenario(burn_interval_days=60, days_after=8, others=250)
+    sky, sets = scenario.catalog()
+    is_poor = (sets["known_us"] > scenario.onset_day * US_PER_DAY) & (sets["norad_id"] <= 90_000 + GROUP_SIZE)
+    sets["inclination_deg"] += is_poor * np.random.default_rng(1).normal(0, 0.001, len(sets))
+    messages = rate_messages(started(sky), sets)
+    assert first_warnings(messages) == [] and "fits" in messages_of(SUBJECT, messages)[0].data.reasons[0]
+    warnings = first_warnings(rate_messages(started(sky, settings_with(rates={"disabled_rules": ["no_burns"]})), sets))
+    assert [(each["subject"], each["data"]["measure"]) for each in warnings] == [(SUBJECT, "inclination")]

@@ -1,6 +1,7 @@
 import csv
 import io
 import sqlite3
+import zlib
 from contextlib import closing
 
 import numpy as np
@@ -9,14 +10,17 @@ from scipy.stats import chi2_contingency, spearmanr
 
 from benchmarks.rate_scenarios import GROUP_SIZE, Scenario, burns_tripled, settings_with, started
 from monitor.orbits.mean import LEO
-from monitor.rates.counts import ANY
+from monitor.rates.counts import ANY, MANEUVER
 from schemas.errors import UserError
 from schemas.settings.fleets import Fleet
 from stream.archive.reader import open_archive
 from stream.archive.writer import ArchiveWriter
 from stream.reports.fleet.findings import correlation_matrices
 from stream.reports.fleet.report import FleetReport
+from stream.reports.group_rates import GroupRates
 from stream.simulation.craft import START_DAY
+from stream.storage.folder import state_file
+from tests.released.state import unpack_state
 
 PERIODS = {"baseline": "2026-01-10..2026-02-14", "recent": "2026-02-17..2026-02-28"}
 
@@ -142,3 +146,40 @@ def test_a_few_days_with_no_anomalies_still_make_a_report(tmp_path):
     archived(tmp_path / "state.db", sky, sets[sets["norad_id"] == 90_003])
     made = report([tmp_path / "state.db"], None)
     assert "only the element sets can be compared" in made.summary() and "Too few anomalies" in made.html()
+
+
+def test_it_keeps_to_a_first_and_a_last_day_and_names_the_provider(state):
+    made = report(state, since_day=START_DAY + 20, until_day=START_DAY + 39)
+    assert [str(span) for span in made.periods] == ["2026-01-21 to 2026-01-30", "2026-01-31 to 2026-02-09"]
+    assert "Element sets: simulated." in made.summary() and "Element sets: simulated." in made.html()
+    assert values(made)["Report", "Providers", ""] == "simulated"
+    with pytest.raises(UserError, match="none of the days"):
+        report(state, since_day=START_DAY + 100)
+
+
+def test_the_page_the_report_and_a_plain_count_agree(state):
+    with open_archive(state[0]) as archive:
+        first_day, last_day = archive.day_span()
+        rows = {row.group.subject: row for row in GroupRates(archive, first_day, last_day).rows()}
+    days = state[1][state[1]["counted"] & (state[1]["day"] > last_day - 7) & (state[1]["norad_id"] <= 90_050)]
+    percent = 100 * (days["anomalous"] >> MANEUVER & 1).sum() / days["covered_days"].sum()
+    assert rows["owner:SIMW"].percents["maneuver"][0] == pytest.approx(percent)
+    assert rows["owner:SIMW"].objects == len(set(days["norad_id"]))
+    found = values(report(state, recent="2026-02-22.."))
+    assert found["Chi-square tests", "Recent %", "Object-days, maneuver"] == pytest.approx(percent)
+
+
+def test_the_days_of_a_released_state_are_read_whole(tmp_path):
+    unpack_state(tmp_path)
+    with closing(sqlite3.connect(state_file(tmp_path))) as connection:
+        blobs = connection.execute("SELECT counts FROM archive_days").fetchall()
+    stored = np.concatenate([np.load(io.BytesIO(zlib.decompress(blob))) for (blob,) in blobs])
+    assert "activities" not in stored.dtype.names
+    counted = stored[stored["counted"]]
+    with open_archive(state_file(tmp_path)) as archive:
+        span = archive.day_span()
+        verdicts = np.concatenate([verdicts for _, verdicts in archive.day_verdicts(*span)])
+        made, rows = FleetReport(archive), GroupRates(archive, *span).rows()
+    assert verdicts[["norad_id", "anomalous"]].tolist() == counted[["norad_id", "anomalous"]].tolist()
+    assert made.totals.whole[:, MANEUVER].sum() == (counted["anomalous"] >> MANEUVER & 1).sum() > 0
+    assert rows[0].percents["maneuver"][0] > 0 and np.isnan(rows[0].percents["descent"][0])
