@@ -35,6 +35,8 @@ class Screening:
         is_fleet = np.array([group.is_fleet for group in groups])
         least = np.where(is_fleet, min(rules.SMALLEST_FLEET, settings.min_objects), settings.min_objects)
         self._is_tested = (comparison.tested_objects >= least) & [group.can_act for group in groups]
+        # While a long baseline fills, the first few objects to have one do not stand for their group.
+        self._is_tested &= 2 * comparison.tested_objects >= comparison.tested_objects[WEEK]
         self._is_tested[FIRST_FOR_FLEETS:] &= is_fleet
         self._tests = max(int(self._is_tested[:, ~is_fleet].sum()) * MEASURE_COUNT, 1)
         critical = np.where(is_fleet, *(rules.critical_value(n, settings) for n in (rules.FLEET_TESTS, self._tests)))
