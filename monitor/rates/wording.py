@@ -186,7 +186,7 @@ def _evidence(news: News, change: Change, tracks: Tracks, directory: Directory) 
         measure=MEASURES[change.measure],
         outcome=news.outcome,
         also_raised_groups=[group.subject for group in news.explained],
-        raised_measures=[MEASURES[measure] for measure in change.changed_measures if change.sign == RISE],
+        raised_measures=[MEASURES[measure] for measure in change.changed_measures],
         period_days=PERIODS[change.period].days,
         baseline_start_time=_midnight(change.baseline_span[0]),
         baseline_end_time=_midnight(change.baseline_span[1]),

@@ -29,7 +29,7 @@ class RateEventData(EventData):
     also_raised_groups: list[str] = Field(description="Subjects of other groups that changed through the same objects.")
     measure: Measure = Field(description="What the figures count: one element, any anomaly, burns, or an activity.")
     outcome: Outcome | None = Field(None, description="On a closing message with fresh figures: how it ended.")
-    raised_measures: list[Measure] = Field(description="Every measure that rose.")
+    raised_measures: list[Measure] = Field(description="Every measure that rose, or in a fall, that fell.")
     period_days: int = Field(ge=1, description="Length of the recent period, in days with data.")
     baseline_start_time: AwareDatetime
     baseline_end_time: AwareDatetime

@@ -32,7 +32,7 @@ class GroupRow:
 
 
 class GroupRates:
-    def __init__(self, archive: Archive, first_day: int, last_day: int, _measures: object = None) -> None:
+    def __init__(self, archive: Archive, first_day: int, last_day: int) -> None:
         self.roster = roster = Roster(archive)
         self.groups = roster.groups()
         self.days = np.arange(first_day, last_day + 1)
@@ -80,7 +80,7 @@ class GroupRates:
         ]
         return sorted(rows, key=lambda row: -row.objects)
 
-    def plots(self, group: Group | None, _rise_from_day: object = None) -> list[Plot]:
+    def plots(self, group: Group | None) -> list[Plot]:
         """Anomalies, maneuvers and the commonest activities of a group; with None, of the whole catalog."""
         if (own := self._sums_of(group)) is None:
             return []
@@ -88,8 +88,10 @@ class GroupRates:
         activities = [MEASURES[index] for index in np.argsort(-hits, kind="stable")[:PLOTTED_ACTIVITIES] if hits[index]]
         return [self._plot(group, own, measure) for measure in (*HEADLINE_MEASURES, *activities)]
 
-    def event_plots(self, data: Json, span: tuple[float, float]) -> list[Plot]:
+    def event_plots(self, messages: Sequence[Json]) -> list[Plot]:
         """The event's own measure with its baseline, and one more."""
+        data, start_day, end_day = _outline(messages)
+        span = start_day, end_day or self.days.max(initial=0) + 1
         group = Group(data["dimension"], data["group"])
         if (own := self._sums_of(group)) is None:
             return []
@@ -138,17 +140,23 @@ def event_plots(
     archive: Archive, messages: Sequence[Json], first_day: float | None = None, last_day: float | None = None
 ) -> list[Plot]:
     """For one rate event's messages, oldest first. By default they run from its baseline to a while after its end."""
-    latest, held = messages[-1]["data"], archive.day_span()
+    held, (data, start_day, end_day) = archive.day_span(), _outline(messages)
     if held is None:
         return []
-    told = [message["data"] for message in messages if message["data"]["state"] != "closed"] or [latest]
-    start_day = min(day_of(data["start_time"]) for data in told)
-    end_day = day_of(latest["end_time"]) if latest["state"] == "closed" else held[1] + 1
     if first_day is None:
-        baseline_start, baseline_end = (day_of(told[-1][f"baseline_{end}_time"]) for end in ("start", "end"))
+        baseline_start, baseline_end = day_of(data["baseline_start_time"]), day_of(data["baseline_end_time"])
         first_day = max(baseline_start, min(start_day - LONGEST_BASELINE_SHOWN_DAYS, baseline_end - 4 * WEEK))
-    first, last = max(int(first_day), held[0]), min(int(last_day or end_day + DAYS_AFTER_EVENT), held[1])
-    return GroupRates(archive, first, last).event_plots(told[-1], (start_day, end_day)) if first <= last else []
+    if last_day is None:
+        last_day = end_day + DAYS_AFTER_EVENT if end_day else held[1]
+    return GroupRates(archive, max(int(first_day), held[0]), min(int(last_day), held[1])).event_plots(messages)
+
+
+def _outline(messages: Sequence[Json]) -> tuple[Json, float, float | None]:
+    """The data of the last message before its ending, the day that it began, and the day that it ended, if it has."""
+    is_closed = messages[-1]["data"]["state"] == "closed"
+    told = (messages[:-1] if is_closed else messages) or messages
+    start_day = min(day_of(message["data"]["start_time"]) for message in told)
+    return told[-1]["data"], start_day, day_of(messages[-1]["time"]) if is_closed else None
 
 
 def weekly(daily: Floats) -> Floats:  # (days, columns)
