@@ -67,7 +67,7 @@ class Scenario:
     others: int = 250
     storm_factor: float = 1
     seed: int = 1
-    fleet_size: int = 0  # the group's first so many are the user's fleet
+    fleet_size: int = 0  # the group's first so many are the user's fleet, and only they change
     descending: int = 0  # the group's first so many thrust downward from the onset
 
     @property
@@ -100,6 +100,10 @@ class Scenario:
         usual, days = sky.craft.copy(), list(sky.days(self.days_before))
         for day in range(self.days_after):
             self.change(sky.craft, usual, day)
+            if self.fleet_size:
+                sky.craft["keeping_burns_per_day"][self.fleet_size :] = usual["keeping_burns_per_day"][
+                    self.fleet_size :
+                ]
             days.append(sky.sets(1))
         return sky, np.concatenate(days)
 

@@ -29,7 +29,6 @@ TALLY = np.dtype(
         ("largest_sigmas", "f4"),
         ("judged_burns", "i4"),  # counted or passed over, of all that the object has had
         ("counted_m_per_s", "f4"),  # of the last one counted
-        ("upkeep_burns", "i4"),  # counted
     ]
 )
 
@@ -55,13 +54,6 @@ def _count_burns(tally: Record, track: Record, burns: Records, has_moved: bool) 
     burn = burns[(track.burns - 1) % KEPT_BURNS]
     if has_moved and track.heard_day - burn.found_day > FIT_CATCH_UP_DAYS:
         _count_burn(tally, burn)
-
-
-@kernel
-def _count_activity(tally: Record, doing: Record) -> None:
-    has_kept_station = doing.upkeep_burns > tally.upkeep_burns
-    tally.upkeep_burns = doing.upkeep_burns
-    tally.today.activities |= ACTIVITIES_KNOWN | 1 << doing.activity | has_kept_station << Activity.UPKEEP.value
 
 
 @kernel
@@ -92,7 +84,7 @@ def count_sets(
         if tally.today.sets < MOST_SETS:
             _count_scores(tally, outcome)
         _count_burns(tally, objects[row], burns[row], outcome.burn_news == BurnNews.GREW.value)
-        _count_activity(tally, doing[row])
+        tally.today.activities |= ACTIVITIES_KNOWN | 1 << doing[row].activity
         tally.today.providers |= 1 << latest[row].provider
         tally.seconded_day = max(tally.seconded_day, tally.newest_epoch_day)
         tally.newest_epoch_day = int(min(latest[row].epoch_day, objects[row].heard_day))
@@ -111,6 +103,9 @@ def _finish_days(day: int, stormy: bool, rows: Ints, objects: Records, latest: R
         today.covered_days = covered_days if tally.covered_day and covered_days <= LONGEST_GAP_DAYS else 1
         is_settled = objects[row].sets > SETTLING_SETS and orbit.epoch_day - objects[row].first_day > SETTLING_DAYS
         today.counted = is_settled and not (stormy and today.regime == LEO)
+        # Upkeep is confirmed some sets later, and those come in a rush after an outage. So it is counted with the burn.
+        if today.activities == ACTIVITIES_KNOWN and today.anomalous >> MANEUVER:
+            today.activities |= 1 << Activity.UPKEEP.value
         tally.first_day = tally.first_day or day
         today.activities *= day - tally.first_day >= SETTLING_DAYS
         tally.covered_day, tally.largest_sigmas = tally.seconded_day, 0

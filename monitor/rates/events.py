@@ -133,7 +133,7 @@ class Trends:
         is_accepted = rules.still_holds(
             screening.week_over_baseline(trend.group, course.period), trend.sign, self.settings
         )
-        is_accepted &= rules.IS_TESTED[trend.sign] & ~IS_LASTING & (course.severity != "info")
+        is_accepted &= rules.IS_TESTED[trend.sign][WEEK] & ~IS_LASTING & (course.severity != "info")
         is_accepted[list(course.told_measures)] = True
         rates, span = screening.present_rates(trend), self._history.span(0, PERIODS[FORTNIGHT].days)
         for measure in np.flatnonzero(is_accepted).tolist():

@@ -31,7 +31,7 @@ class Screening:
         self.comparison = comparison = Comparison(history, membership, endings)
         self._peers: dict[int, tuple[Floats, Bools]] = {}
 
-        groups, counts = membership.groups, comparison.counts
+        groups, counts, period_count = membership.groups, comparison.counts, len(comparison.periods)
         is_fleet = np.array([group.is_fleet for group in groups])
         least = np.where(is_fleet, min(rules.SMALLEST_FLEET, settings.min_objects), settings.min_objects)
         self._is_tested = (comparison.tested_objects >= least) & [group.can_act for group in groups]
@@ -40,10 +40,12 @@ class Screening:
         self._is_tested[FIRST_FOR_FLEETS:] &= is_fleet
         self._tests = max(int(self._is_tested[:, ~is_fleet].sum()) * MEASURE_COUNT, 1)
         critical = np.where(is_fleet, *(rules.critical_value(n, settings) for n in (rules.FLEET_TESTS, self._tests)))
-        self._evidence = counts.chi_square / rules.DISPERSION[: len(comparison.periods), None]
+        self._evidence = counts.chi_square / rules.DISPERSION[:period_count, None]
         is_significant = self._is_tested[..., None] & (self._evidence > critical[:, None])
         self._has_changed = {
-            sign: is_significant & rules.IS_TESTED[sign] & rules.is_large(counts.ratio, sign, settings)
+            sign: is_significant
+            & rules.IS_TESTED[sign][:period_count, None]
+            & rules.is_large(counts.ratio, sign, settings)
             for sign in (RISE, FALL)
         }
         for sign, has_changed in self._has_changed.items():

@@ -10,7 +10,7 @@ from monitor.arrays import Bools, Floats
 from monitor.rates.counts import IS_LASTING, MANEUVER, MEASURE_COUNT, MEASURES, UPKEEP
 from monitor.rates.facts import FALL, RISE, Change, Counts
 from monitor.rates.groups import Group
-from monitor.rates.history import PERIODS, SLOW
+from monitor.rates.history import PERIODS, SLOW, WEEK
 from monitor.rates.statistics import critical_chi_square
 from schemas.settings.rates import RateRule, RateSettings
 
@@ -42,9 +42,10 @@ DISPERSION = np.where(IS_LASTING, [[period.days] for period in PERIODS], 1.0)  #
 DISPERSION[:, :MANEUVER] = ANOMALY_DISPERSION
 DISPERSION[SLOW] *= SLOW_DISPERSION
 # What to tell a person first: what the objects are doing, then that they burn, then that their sets are odd.
-PLAINNESS = np.where(IS_LASTING, 3, 0)
-PLAINNESS[[MANEUVER, UPKEEP]] = 2, 1
-IS_TESTED = {RISE: np.ones(MEASURE_COUNT, bool), FALL: np.arange(MEASURE_COUNT) == UPKEEP}
+PLAINNESS = 2 * IS_LASTING + (np.arange(MEASURE_COUNT) == MANEUVER)
+# By period and measure. A rise in upkeep is one in maneuvers, and four quiet days are a long weekend.
+IS_TESTED = {RISE: np.ones(DISPERSION.shape, bool), FALL: np.zeros(DISPERSION.shape, bool)}
+IS_TESTED[RISE][:, UPKEEP], IS_TESTED[FALL][WEEK:, UPKEEP] = False, True
 _NEVER_INTENDED = ("adrift", "release", "breakup")
 
 
@@ -100,7 +101,7 @@ def _feed(change: Change, settings: RateSettings) -> bool:
         factor = change.feed_ratio
     elif change.measure < MANEUVER:
         factor = max(change.feed_ratio, 1 / change.feed_ratio) ** FEED_EXPONENT
-    elif change.measure <= UPKEEP:
+    elif change.measure == MANEUVER:
         factor = change.feed_ratio ** (FEED_EXPONENT * change.share_due_to(change.members.in_constellation))
     else:
         return False
