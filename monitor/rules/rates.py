@@ -30,7 +30,7 @@ FEED_EXPONENT = 0.5
 NEW_FOR_DAYS = 180
 MOST_OF_A_CHANGE, PART_OF_A_CHANGE = 0.6, 0.25
 # Where groups coincide, the one with the more telling name gets the warning.
-TELLING = {"fleet": 1.0, "owner": 0.8, "mission": 0.64, "regime": 0.5}
+TELLING = {"fleet": 1.0, "owner": 0.8, "mission": 0.64, "regime": 0.0}
 
 UPDATE_AT_FACTOR = 2.0
 CALM_DAYS_TO_CLOSE = 5
