@@ -10,9 +10,11 @@ from torch.nn.utils import vector_to_parameters
 from monitor.catalog.records import OUTCOME
 from monitor.models.anchor_ae import AnchorAEs
 from monitor.models.anchor_network import BATCH, FEATURES, NETWORK, PARAMETERS, train
-from monitor.models.pair_channels import WINDOW_HOURS
-from monitor.models.pairwatch import PairWatch
-from monitor.models.pairwatch_compiled import CompiledPairWatch
+from monitor.models.course_channels import CHANNELS, CONTEXT
+from monitor.models.hourly_channels import WINDOW_HOURS
+from monitor.models.pair_scorer import VERDICT_PREFIX, Graph
+from monitor.models.pairwatch import PairWatch, Shape
+from monitor.pairs.course import POINTS
 from stream.weights import load_weights
 from tests.models.plain import plain_anchor_step, plain_autoencoder, plain_pairwatch_score
 
@@ -36,13 +38,15 @@ def show(what: str, unit: str, fast: float, plain: float, against: str) -> None:
 
 
 def time_pairwatch() -> None:
-    parameters = PairWatch(channels=3).state_dict()
-    compiled = CompiledPairWatch({name: tensor.numpy() for name, tensor in parameters.items()})
+    parameters = PairWatch(Shape(WINDOW_HOURS, 3)).state_dict()
+    weights = load_weights() | {f"new.{name}": tensor.numpy() for name, tensor in parameters.items()}
+    hourly, verdict = Graph("hourly-3", weights, "new."), Graph("verdict", weights, VERDICT_PREFIX)
+    course = {"window": torch.rand(1, POINTS, CHANNELS).numpy(), "context": torch.rand(1, CONTEXT).numpy()}
     windows = torch.randn(PAPERS_BATCH, WINDOW_HOURS, 3).cumsum(1) / 10
-    known = np.ones((PAPERS_BATCH, WINDOW_HOURS), bool)
+    known = np.ones((1, WINDOW_HOURS), bool)
 
     def fast() -> np.ndarray:
-        return compiled(windows.numpy(), known)
+        return hourly({"window": window[None].numpy(), "known": known} for window in windows)
 
     with torch.inference_mode():
         np.testing.assert_allclose(fast(), plain_pairwatch_score(parameters, windows), rtol=1e-4)
@@ -50,16 +54,18 @@ def time_pairwatch() -> None:
             fast,
             lambda: plain_pairwatch_score(parameters, windows),
             lambda: [plain_pairwatch_score(parameters, window[None]) for window in windows],
+            lambda: verdict([course] * PAPERS_BATCH),
         )
-    fast_ms, batched_ms, single_ms = (1e3 * value / PAPERS_BATCH for value in seconds)
-    show("PairWatch, a window", "ms", fast_ms, batched_ms, f"dense, in batches of {PAPERS_BATCH}")
+    fast_ms, batched_ms, single_ms, verdict_ms = (1e3 * value / PAPERS_BATCH for value in seconds)
+    show("PairWatch in its paper's form, a window", "ms", fast_ms, batched_ms, f"dense, in batches of {PAPERS_BATCH}")
     show("", "ms", fast_ms, single_ms, "dense, one window a call")
+    print(f"{'PairWatch, a verdict':<44}{verdict_ms:8.2f} ms")
 
 
 def time_anchor_ae() -> None:
     weights = load_weights()
     batches = (0.5 * torch.randn(OBJECTS, 1, BATCH, FEATURES)).clamp(-1, 1)
-    in_lanes = np.ascontiguousarray(batches.numpy().mT)
+    by_feature = np.ascontiguousarray(batches.numpy().mT)
     networks = np.zeros(OBJECTS, NETWORK)
     networks["parameters"][:, :PARAMETERS] = weights["anchor.parameters"][0]
     plain = []
@@ -74,7 +80,7 @@ def time_anchor_ae() -> None:
     outcomes["scaled"] = batches.reshape(-1, FEATURES)
 
     fast_s, plain_s, online_s = cpu_seconds(
-        lambda: train(networks, in_lanes),
+        lambda: train(networks, by_feature),
         lambda: [plain_anchor_step(*arguments) for arguments in plain],
         lambda: models.score_and_learn(outcomes),
     )

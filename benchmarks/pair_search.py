@@ -13,7 +13,7 @@ from monitor.arrays import Floats, Records
 from monitor.engine import Monitor
 from monitor.orbits.mean import HIGH_ORBIT_KM
 from monitor.orbits.propagation import satellites, states
-from monitor.pairs.search.records import HIGH_ORBIT_SCALE
+from monitor.pairs.motion.relative import HIGH_ORBIT_SCALE
 from schemas.settings.pairs import PairSettings
 from stream.reports.wording import day_of
 

@@ -1,19 +1,38 @@
 """What the benchmarks of pairs share."""
 
+import csv
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from monitor.engine import Monitor
+from monitor.shards import pair_subject
 from schemas.catalog import SatcatRows
 from schemas.elsets import ElementSets, in_arrival_order
 from schemas.settings.detection import DetectionSettings
 from schemas.times import US_PER_DAY
 from stream.files.history import load_sets
 from stream.files.selection import Selection
+from stream.reports.wording import day_of
 from stream.weights import load_weights
+
+WARM_UP_DAYS = 14
+
+
+class Case(NamedTuple):
+    expect: str
+    subject: str
+    first_day: float
+    last_day: float
+
+
+def read_cases(path: Path) -> list[Case]:
+    rows = [row for row in csv.DictReader(path.read_text().splitlines()) if row["other_norad_id"]]
+    subjects = [pair_subject(int(row["norad_id"]), int(row["other_norad_id"])) for row in rows]
+    return [Case(r["expect"], s, day_of(r["from"]), day_of(r["to"])) for r, s in zip(rows, subjects, strict=True)]
 
 
 def catalog_between(data: Path, first_day: float, last_day: float) -> ElementSets:

@@ -3,18 +3,7 @@
 import numpy as np
 
 from monitor.arrays import Ints, Record, Records, State, grown, kernel
-from monitor.models.anchor_network import (
-    BATCH,
-    FEATURES,
-    NETWORK,
-    OUTPUT_ROW,
-    PARAMETERS,
-    WORKSPACE,
-    adam_step,
-    backward,
-    forward,
-)
-from monitor.models.lanes import load, store
+from monitor.models.anchor_network import BATCH, FEATURES, FIRST_OUTPUT, NETWORK, PARAMETERS, WORKSPACE, forward, learn
 
 LARGEST_INPUT = 1e6  # keeps LayerNorm's squares finite
 NOISE_VARIANCE = 1.0  # of a scaled residual: an error smaller than the object's own noise means nothing
@@ -64,12 +53,12 @@ class AnchorAEs:
 
 @kernel
 def _judge(model: Record, outcome: Record, work: Record) -> None:
-    """Score the set in the batch's first free lane."""
+    """Score the set in the batch's first free place."""
     outcome.anomalous = 0
     for element in range(FEATURES):
-        value = work.values[element, model.waiting]
+        value = work.values[model.waiting, element]
         # A burn in one element spoils the reconstruction of all. One that is where SGP4 put it takes no blame.
-        error = min(abs(work.values[OUTPUT_ROW + element, model.waiting] - value), abs(value))
+        error = min(abs(work.values[model.waiting, FIRST_OUTPUT + element] - value), abs(value))
         variance = model.error_variance[element] + NOISE_VARIANCE
         outcome.error_sigmas[element] = error / np.sqrt(variance)
         if outcome.error_sigmas[element] > model.threshold_sigmas:
@@ -91,13 +80,11 @@ def _score_and_learn(models: Records, outcomes: Records, workspace: Records) -> 
         for element in range(FEATURES):
             value = outcome.scaled[element]
             model.batch[element, model.waiting] = max(-LARGEST_INPUT, value) if value < LARGEST_INPUT else LARGEST_INPUT
-            store(work.values, element, load(model.batch, element))
-        forward(model.network, work)
+        forward(model.network, work, model.batch, np.int64(model.waiting))
         _judge(model, outcome, work)
         if outcome.burn_news or outcome.anomalous:
             continue
         model.waiting += 1
         if model.waiting == BATCH:
-            backward(model.network, work, True)
-            adam_step(model.network, work)
+            learn(model.network, work, model.batch, np.bool_(True))
             model.waiting = 0

@@ -1,59 +1,42 @@
 """The Anchor AE's network, loss and optimizer (section 3.3 of its paper), on one batch of 16 at a time.
 
-A lane is a sample and a row is a unit. Parameters lie layer by layer as PyTorch orders them: weights, biases, and
-for a hidden layer LayerNorm's gains and shifts.
+Parameters lie layer by layer as PyTorch orders them: weights, biases, and for a hidden layer LayerNorm's gains and
+shifts. Indexes are unsigned in the inner loops, which spares each a test for wrapping.
 """
+
+import math
 
 import numpy as np
 
-from monitor.arrays import Record, Records, kernel
-from monitor.models.lanes import (
-    WIDTH,
-    Float32s,
-    Lanes,
-    is_below,
-    load,
-    maximum,
-    minimum,
-    multiply_add,
-    spread,
-    sqrt,
-    store,
-    total,
-)
+from monitor.arrays import Bool, Int, Record, Records, kernel
+from monitor.models.hourly_channels import Float32s
 
-BATCH = WIDTH
+BATCH = 16
 FEATURES = 6
 LATENTS = 5
 UNITS = (FEATURES, 16, 8, LATENTS, 8, 16, FEATURES)
 LAYERS = len(UNITS) - 1
 IS_HIDDEN = (True, True, False, True, True, False)
-LEAK = 0.2
+LEAK = np.float32(0.2)
 NORM_EPSILON = 1e-5
 NEIGHBORS = 3
 ANCHOR_WEIGHT = 0.1
-LEARNING_RATE, MOMENT_DECAY, SQUARE_DECAY, ADAM_EPSILON = 1e-3, 0.9, 0.999, 1e-8
+LEARNING_RATE, MOMENT_DECAY, SQUARE_DECAY, ADAM_EPSILON = map(np.float32, (1e-3, 0.9, 0.999, 1e-8))
 
 _SIZES = [(UNITS[layer] + (3 if IS_HIDDEN[layer] else 1)) * UNITS[layer + 1] for layer in range(LAYERS)]
 PARAMETERS = sum(_SIZES)
 FIRST_PARAMETER = tuple(sum(_SIZES[:layer]) for layer in range(LAYERS))
-FIRST_ROW = tuple(sum(UNITS[:layer]) for layer in range(LAYERS + 1))
-LATENT_ROW, OUTPUT_ROW = FIRST_ROW[LAYERS // 2], FIRST_ROW[LAYERS]
-PARAMETER_ROWS = -(-PARAMETERS // WIDTH)
+FIRST_UNIT = tuple(sum(UNITS[:layer]) for layer in range(LAYERS + 1))
+FIRST_LATENT, FIRST_OUTPUT = FIRST_UNIT[LAYERS // 2], FIRST_UNIT[LAYERS]
+STORED_PARAMETERS = 688  # a whole number of cache lines
 
-NETWORK = np.dtype(
-    [
-        *[(name, "f4", PARAMETER_ROWS * WIDTH) for name in ("parameters", "moment", "square")],  # the last two: Adam's
-        ("steps", "i8"),
-    ]
-)
+NETWORK = np.dtype([*[(name, "f4", STORED_PARAMETERS) for name in ("parameters", "moment", "square")], ("steps", "i8")])
 WORKSPACE = np.dtype(
     [
-        *[(name, "f4", (sum(UNITS), BATCH)) for name in ("values", "normalized", "slopes")],
-        ("inverse_deviation", "f4", (LAYERS, BATCH)),
-        ("distances", "f4", (BATCH, BATCH)),
-        ("reach", "f4", (2, BATCH)),  # to each sample's third neighbor, and the share of each neighbor tied at it
-        ("gradient", "f4", PARAMETER_ROWS * WIDTH),
+        *[(name, "f4", (BATCH, sum(UNITS))) for name in ("values", "normalized", "slopes")],
+        ("inverse_deviation", "f4", (BATCH, LAYERS)),
+        ("distances", "f4", BATCH),
+        ("gradient", "f4", STORED_PARAMETERS),
     ]
 )
 
@@ -68,138 +51,108 @@ def initial_parameters(random: np.random.Generator) -> Float32s:  # (PARAMETERS,
 
 
 @kernel
-def forward(network: Record, work: Record) -> None:
-    """From the batch in the first rows of `work.values` to its reconstruction in the last."""
-    parameters, values = network.parameters, work.values
+def forward(network: Record, work: Record, batch: Float32s, sample: Int) -> None:  # (FEATURES, BATCH)
+    """From one sample of the batch to its reconstruction, in the last units of its row of `work.values`."""
+    parameters, values = network.parameters, work.values[sample]
+    for unit in range(FEATURES):
+        values[unit] = batch[unit, sample]
     for layer in range(LAYERS):
-        inputs, outputs, source, target = UNITS[layer], UNITS[layer + 1], FIRST_ROW[layer], FIRST_ROW[layer + 1]
+        inputs, outputs, source, target = UNITS[layer], UNITS[layer + 1], FIRST_UNIT[layer], FIRST_UNIT[layer + 1]
         weights = FIRST_PARAMETER[layer]
-        biases = weights + inputs * outputs
-        mean = spread(0)
+        biases, mean, variance = weights + inputs * outputs, np.float32(0), np.float32(0)
         for unit in range(outputs):
-            value = spread(parameters[np.uint64(biases + unit)])
+            value = parameters[np.uint64(biases + unit)]
             for i in range(inputs):
-                value = multiply_add(
-                    parameters[np.uint64(weights + unit * inputs + i)], load(values, source + i), value
-                )
-            store(values, target + unit, value)
-            mean = mean + value
+                value += parameters[np.uint64(weights + unit * inputs + i)] * values[np.uint64(source + i)]
+            values[np.uint64(target + unit)] = value
+            mean += value
         if not IS_HIDDEN[layer]:
             continue
-        mean, variance = mean / outputs, spread(0)
+        mean /= np.float32(outputs)
+        for unit in range(target, target + outputs):
+            variance += (values[np.uint64(unit)] - mean) ** 2
+        scale = work.inverse_deviation[sample, layer] = np.float32(1 / math.sqrt(variance / outputs + NORM_EPSILON))
         for unit in range(outputs):
-            centered = load(values, target + unit) - mean
-            variance = multiply_add(centered, centered, variance)
-        inverse_deviation = 1 / sqrt(variance / outputs + NORM_EPSILON)
-        store(work.inverse_deviation, layer, inverse_deviation)
-        for unit in range(outputs):
-            normalized = (load(values, target + unit) - mean) * inverse_deviation
-            store(work.normalized, target + unit, normalized)
-            value = multiply_add(
-                normalized, parameters[biases + outputs + unit], parameters[biases + 2 * outputs + unit]
-            )
-            store(values, target + unit, maximum(value, value * LEAK))
-
-
-@kernel
-def _neighbor_share(distance: Lanes, reach: Lanes, tied_share: Lanes) -> Lanes:
-    inside = is_below(distance, reach)
-    return inside + (1 - inside - is_below(reach, distance)) * tied_share
+            at, gain = np.uint64(target + unit), np.uint64(biases + outputs + unit)
+            normalized = work.normalized[sample, at] = (values[at] - mean) * scale
+            value = normalized * parameters[gain] + parameters[gain + np.uint64(outputs)]
+            values[at] = max(value, value * LEAK)
 
 
 @kernel
 def _add_anchor_slopes(work: Record) -> None:
-    """The slope of the mean distance from each latent to its nearest three. Tied neighbors share the pull."""
-    values, distances = work.values, work.distances
-    for other in range(BATCH):
-        square = spread(0)
-        for row in range(LATENT_ROW, LATENT_ROW + LATENTS):
-            offset = load(values, row) - values[row, other]
-            square = multiply_add(offset, offset, square)
-        store(distances, other, sqrt(square))
-    for other in range(BATCH):
-        distances[other, other] = np.inf
-
-    first = second = third = spread(np.inf)
-    for other in range(BATCH):
-        distance = load(distances, other)
-        third = minimum(third, maximum(second, distance))
-        second = minimum(second, maximum(first, distance))
-        first = minimum(first, distance)
-    inside, outside = is_below(first, third) + is_below(second, third), spread(0)
-    for other in range(BATCH):
-        outside = outside + is_below(third, load(distances, other))
-    tied_share = (NEIGHBORS - inside) / (BATCH - inside - outside)
-    store(work.reach, 0, third)
-    store(work.reach, 1, tied_share)
-
-    for other in range(BATCH):
-        distance = load(distances, other)
-        chosen = _neighbor_share(distance, third, tied_share)
-        chosen_by = _neighbor_share(distance, spread(work.reach[0, other]), spread(work.reach[1, other]))
-        pull = (chosen + chosen_by) * (ANCHOR_WEIGHT / (BATCH * NEIGHBORS)) / maximum(distance, 1e-20)
-        for row in range(LATENT_ROW, LATENT_ROW + LATENTS):
-            store(work.slopes, row, multiply_add(pull, load(values, row) - values[row, other], load(work.slopes, row)))
+    """The slope of the mean distance from each latent to its nearest three."""
+    values, distances, latents = work.values, work.distances, range(FIRST_LATENT, FIRST_LATENT + LATENTS)
+    for sample in range(BATCH):
+        for other in range(BATCH):
+            square = np.float32(0)
+            for unit in latents:
+                square += (values[sample, unit] - values[other, unit]) ** 2
+            distances[other] = math.inf if other == sample else square
+        for _ in range(NEIGHBORS):
+            nearest = 0
+            for other in range(BATCH):
+                nearest = other if distances[other] < distances[nearest] else nearest
+            pull = ANCHOR_WEIGHT / (BATCH * NEIGHBORS) / max(math.sqrt(distances[nearest]), 1e-20)
+            distances[nearest] = math.inf
+            for unit in latents:
+                slope = pull * (values[sample, unit] - values[nearest, unit])
+                work.slopes[sample, unit] += slope
+                work.slopes[nearest, unit] -= slope
 
 
 @kernel
-def _back_through_norm(network: Record, work: Record, layer: int) -> None:
-    outputs, target, slopes = UNITS[layer + 1], FIRST_ROW[layer + 1], work.slopes
-    gains = FIRST_PARAMETER[layer] + (UNITS[layer] + 1) * outputs
-    mean, along = spread(0), spread(0)
-    for unit in range(outputs):
-        normalized = load(work.normalized, target + unit)
-        slope = load(slopes, target + unit) * multiply_add(
-            is_below(0, load(work.values, target + unit)), 1 - LEAK, LEAK
-        )
-        work.gradient[gains + unit] = total(slope * normalized)
-        work.gradient[gains + outputs + unit] = total(slope)
-        slope = slope * network.parameters[gains + unit]
-        store(slopes, target + unit, slope)
-        mean, along = mean + slope, multiply_add(slope, normalized, along)
-    mean, along = mean / outputs, along / outputs
-    for row in range(target, target + outputs):
-        slope = load(slopes, row) - mean - load(work.normalized, row) * along
-        store(slopes, row, slope * load(work.inverse_deviation, layer))
-
-
-@kernel
-def backward(network: Record, work: Record, anchored: bool) -> None:
-    """After `forward`: the gradient of the mean squared error, plus the anchor loss if `anchored`."""
-    parameters, values, slopes, gradient = network.parameters, work.values, work.slopes, work.gradient
-    for row in range(FEATURES):
-        store(slopes, OUTPUT_ROW + row, (load(values, OUTPUT_ROW + row) - load(values, row)) * (2 / (BATCH * FEATURES)))
+def _backward(network: Record, work: Record, sample: int) -> None:
+    """Add one sample's part of the gradient, given the slopes at its outputs and latents."""
+    parameters, gradient = network.parameters, work.gradient
+    values, normalized, slopes = work.values[sample], work.normalized[sample], work.slopes[sample]
     for layer in range(LAYERS - 1, -1, -1):
-        inputs, outputs, source, target = UNITS[layer], UNITS[layer + 1], FIRST_ROW[layer], FIRST_ROW[layer + 1]
+        inputs, outputs, source, target = UNITS[layer], UNITS[layer + 1], FIRST_UNIT[layer], FIRST_UNIT[layer + 1]
         weights = FIRST_PARAMETER[layer]
-        if IS_HIDDEN[layer]:
-            _back_through_norm(network, work, layer)
-        elif anchored and target == LATENT_ROW:
-            _add_anchor_slopes(work)
+        biases, mean, along = weights + inputs * outputs, np.float32(0), np.float32(0)
+        for unit in range(outputs if IS_HIDDEN[layer] else 0):
+            at, gain = np.uint64(target + unit), np.uint64(biases + outputs + unit)
+            slope = slopes[at] * (np.float32(1) if values[at] > 0 else LEAK)
+            gradient[gain] += slope * normalized[at]
+            gradient[gain + np.uint64(outputs)] += slope
+            slope = slopes[at] = slope * parameters[gain]
+            mean, along = mean + slope, along + slope * normalized[at]
         for unit in range(outputs):
-            gradient[weights + inputs * outputs + unit] = total(load(slopes, target + unit))
-        for i in range(inputs):
-            value, passed_back = load(values, source + i), spread(0)
-            for unit in range(outputs):
-                slope, weight = load(slopes, target + unit), np.uint64(weights + unit * inputs + i)
-                gradient[weight] = total(slope * value)
-                passed_back = multiply_add(slope, parameters[weight], passed_back)
-            store(slopes, source + i, passed_back)
+            slope = slopes[np.uint64(target + unit)]
+            if IS_HIDDEN[layer]:
+                slope -= (mean + normalized[np.uint64(target + unit)] * along) / np.float32(outputs)
+                slope *= work.inverse_deviation[sample, layer]
+            gradient[np.uint64(biases + unit)] += slope
+            for i in range(inputs):
+                weight, at = np.uint64(weights + unit * inputs + i), np.uint64(source + i)
+                gradient[weight] += slope * values[at]
+                slopes[at] += slope * parameters[weight]
 
 
 @kernel
-def adam_step(network: Record, work: Record) -> None:
+def learn(network: Record, work: Record, batch: Float32s, anchored: Bool) -> None:  # (FEATURES, BATCH)
+    """One Adam step on the mean squared error, plus the anchor loss if `anchored`."""
+    for sample in range(BATCH):
+        forward(network, work, batch, sample)
+        for unit in range(FIRST_OUTPUT):
+            work.slopes[sample, unit] = 0
+        for unit in range(FEATURES):
+            error = work.values[sample, FIRST_OUTPUT + unit] - work.values[sample, unit]
+            work.slopes[sample, FIRST_OUTPUT + unit] = 2 * error / (BATCH * FEATURES)
+    if anchored:
+        _add_anchor_slopes(work)
+    for sample in range(BATCH):
+        _backward(network, work, sample)
+
     network.steps += 1
-    step_size = LEARNING_RATE / (1 - MOMENT_DECAY**network.steps)
-    square_correction = 1 / (1 - SQUARE_DECAY**network.steps)
-    for row in range(PARAMETER_ROWS):
-        gradient = load(work.gradient, row)
-        moment = load(network.moment, row) * MOMENT_DECAY + gradient * (1 - MOMENT_DECAY)
-        square = load(network.square, row) * SQUARE_DECAY + gradient * gradient * (1 - SQUARE_DECAY)
-        change = moment * step_size / (sqrt(square * square_correction) + ADAM_EPSILON)
-        store(network.moment, row, moment)
-        store(network.square, row, square)
-        store(network.parameters, row, load(network.parameters, row) - change)
+    one = np.float32(1)
+    step_size = np.float32(LEARNING_RATE / (1 - np.float64(MOMENT_DECAY) ** network.steps))
+    correction = np.float32(1 / (1 - np.float64(SQUARE_DECAY) ** network.steps))
+    for i in range(STORED_PARAMETERS):
+        gradient, work.gradient[i] = work.gradient[i], 0
+        moment = network.moment[i] = network.moment[i] * MOMENT_DECAY + gradient * (one - MOMENT_DECAY)
+        square = network.square[i] = network.square[i] * SQUARE_DECAY + gradient * gradient * (one - SQUARE_DECAY)
+        network.parameters[i] -= moment * step_size / (np.sqrt(square * correction) + ADAM_EPSILON)
 
 
 def train(networks: Records, batches: Float32s, anchored: bool = True) -> None:  # (networks, steps, FEATURES, BATCH)
@@ -208,34 +161,21 @@ def train(networks: Records, batches: Float32s, anchored: bool = True) -> None: 
 
 @kernel
 def _train(networks: Records, batches: Float32s, anchored: bool, workspace: Records) -> None:
-    work = workspace[0]
     for index in range(len(networks)):
         for step in range(batches.shape[1]):
-            for row in range(FEATURES):
-                store(work.values, row, load(batches[index, step], row))
-            forward(networks[index], work)
-            backward(networks[index], work, anchored)
-            adam_step(networks[index], work)
+            learn(networks[index], workspace[0], batches[index, step], anchored)
 
 
 def reconstruct(network: Record, samples: Float32s) -> tuple[Float32s, Float32s]:
     """The reconstructions (samples, FEATURES) and the latents (samples, LATENTS)."""
-    return _reconstruct(network, np.ascontiguousarray(samples, np.float32), np.zeros(1, WORKSPACE))
+    values = np.empty((len(samples), sum(UNITS)), np.float32)
+    _all_values(network, np.ascontiguousarray(samples[..., None], np.float32), np.zeros(1, WORKSPACE), values)
+    return values[:, FIRST_OUTPUT:], values[:, FIRST_LATENT : FIRST_LATENT + LATENTS]
 
 
 @kernel
-def _reconstruct(network: Record, samples: Float32s, workspace: Records) -> tuple[Float32s, Float32s]:
-    work = workspace[0]
-    outputs, latents = np.empty((len(samples), FEATURES), np.float32), np.empty((len(samples), LATENTS), np.float32)
-    for start in range(0, len(samples), BATCH):
-        lanes = min(BATCH, len(samples) - start)
-        for lane in range(lanes):
-            for row in range(FEATURES):
-                work.values[row, lane] = samples[start + lane, row]
-        forward(network, work)
-        for lane in range(lanes):
-            for row in range(FEATURES):
-                outputs[start + lane, row] = work.values[OUTPUT_ROW + row, lane]
-            for row in range(LATENTS):
-                latents[start + lane, row] = work.values[LATENT_ROW + row, lane]
-    return outputs, latents
+def _all_values(network: Record, samples: Float32s, workspace: Records, values: Float32s) -> None:
+    for index in range(len(samples)):
+        forward(network, workspace[0], samples[index], np.int64(0))
+        for unit in range(values.shape[1]):
+            values[index, unit] = workspace[0].values[0, unit]

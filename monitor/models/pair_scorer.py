@@ -1,41 +1,79 @@
-"""Trained PairWatch weights as a function from windows to scores in [0, 1]."""
+"""Trained PairWatch weights, run by ONNX Runtime on the graphs that are exported from `pairwatch.py`.
+
+A graph holds no weights of its own. Each call takes one window on one thread, so no score depends on another.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from itertools import chain, islice, starmap
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from monitor.arrays import Bools, Floats, State
-from monitor.models.lanes import Float32s
-from monitor.models.pair_channels import Channels, PairWindow
-from monitor.models.pairwatch_compiled import CompiledPairWatch
+from monitor.arrays import Floats, Records, State
+from monitor.models.course_channels import verdict_inputs
+from monitor.models.hourly_channels import Channels, PairWindow
 
-NETWORK_PREFIX = "pairwatch.network."
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
+
+VERDICT_PREFIX, NETWORK_PREFIX, GRAPH_PREFIX = "verdict.", "pairwatch.network.", "graph."
 BATCH_WINDOWS = 32
 
-Batch = tuple[Float32s, Bools]  # the channels and known hours of up to BATCH_WINDOWS windows
+Batch = tuple[list[State]]  # the inputs of up to BATCH_WINDOWS calls
+Network = Callable[[list[State]], list[float]]
 # Calls the network on each batch, as `starmap` does. A driver may bring one that uses threads.
-BatchMap = Callable[[CompiledPairWatch, Iterable[Batch]], Iterable[Floats]]
+BatchMap = Callable[[Network, Iterable[Batch]], Iterable[list[float]]]
 
 
-class PairScorer:
-    """A score is the share of natural close encounters that score lower, and 0 where there is no window to judge."""
+class Graph:
+    def __init__(self, name: str, weights: State, prefix: str) -> None:
+        self._name, self._weights, self._prefix = name, weights, prefix
+
+    @cached_property
+    def _session(self) -> "InferenceSession":
+        import onnxruntime  # many commands never score a pair
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = 1, 3
+        names = [name for name in self._weights if name.startswith(self._prefix)]
+        values = [onnxruntime.OrtValue.ortvalue_from_numpy(np.array(self._weights[name], order="C")) for name in names]
+        options.add_external_initializers([name.removeprefix(self._prefix) for name in names], values)
+        graph = self._weights[GRAPH_PREFIX + self._name].tobytes()
+        return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+    def __call__(self, inputs: Iterable[State], batch_map: BatchMap = starmap) -> Floats:
+        """Inputs are drawn as the network is ready for them, so that only a few are ever held."""
+        session, remaining = self._session, iter(inputs)
+        batches = ((batch,) for batch in iter(lambda: list(islice(remaining, BATCH_WINDOWS)), []))
+        results = batch_map(lambda batch: [session.run(None, one)[0].item() for one in batch], batches)
+        return np.fromiter(chain.from_iterable(results), float)
+
+
+class VerdictScorer:
+    def __init__(self, weights: State) -> None:
+        self._graph = Graph("verdict", weights, VERDICT_PREFIX)
+
+    def log_odds(self, courses: Records, settings: Records, batch_map: BatchMap = starmap) -> Floats:
+        """That each course was steered, where steered and natural ones are about equally common."""
+        windows, contexts = verdict_inputs(courses, settings)
+        inputs = zip(windows[:, None], contexts[:, None], strict=True)
+        return self._graph(({"window": window, "context": context} for window, context in inputs), batch_map)
+
+
+class HourlyScorer:
+    """The paper's form, which some weights files hold. A score is the share of natural windows that score lower."""
 
     def __init__(self, weights: State) -> None:
-        self._weights = weights
-        self._network = CompiledPairWatch({name.removeprefix(NETWORK_PREFIX): array for name, array in weights.items()})
-        self._channels = Channels(
-            tuple(weights["pairwatch.columns"].tolist()),
-            bool(weights["pairwatch.compressed"]),
-            weights["pairwatch.mean"],
-            weights["pairwatch.deviation"],
-        )
+        self._weights, columns = weights, tuple(weights["pairwatch.columns"].tolist())
+        self._graph = Graph(f"hourly-{len(columns)}", weights, NETWORK_PREFIX)
+        scales = weights["pairwatch.mean"], weights["pairwatch.deviation"]
+        self._channels = Channels(columns, bool(weights["pairwatch.compressed"]), *scales)
 
-    def score(self, window: PairWindow | None) -> float:
-        return float(self.calibrated(self._network(*self._batch([window])))[0]) if window else 0.0
-
-    def scores(self, windows: Iterable[PairWindow | None], batch_map: BatchMap) -> Floats:
+    def scores(self, windows: Iterable[PairWindow | None], batch_map: BatchMap = starmap) -> Floats:
+        """NaN where there is no window to judge."""
         is_judged: list[bool] = []
 
         def judged() -> Iterator[PairWindow]:
@@ -45,19 +83,14 @@ class PairScorer:
                     yield window
 
         raw_scores = self.raw_scores(judged(), batch_map)
-        scores = np.zeros(len(is_judged))
+        scores = np.full(len(is_judged), np.nan)
         scores[np.flatnonzero(is_judged)] = self.calibrated(raw_scores)
         return scores
 
     def raw_scores(self, windows: Iterable[PairWindow], batch_map: BatchMap = starmap) -> Floats:
-        """Windows are drawn as the network is ready for them, so that only a few are ever held."""
-        remaining = iter(windows)
-        batches = map(self._batch, iter(lambda: list(islice(remaining, BATCH_WINDOWS)), []))
-        return np.fromiter(chain.from_iterable(batch_map(self._network, batches)), float)
+        inputs = ({"window": self._channels(one.kinematics)[None], "known": one.known[None]} for one in windows)
+        return self._graph(inputs, batch_map)
 
     def calibrated(self, raw_scores: ArrayLike) -> Floats:
         quantiles = self._weights["pairwatch.quantiles"]
         return np.interp(np.asarray(raw_scores, float), quantiles, np.linspace(0, 1, len(quantiles)))
-
-    def _batch(self, windows: list[PairWindow]) -> Batch:
-        return np.array([self._channels(one.kinematics) for one in windows]), np.array([one.known for one in windows])

@@ -1,91 +1,95 @@
-"""PairWatch (Kwon and Yoon, section 2.3): a transformer that reconstructs a pair's window, with a geometric prior."""
+"""PairWatch (Kwon and Yoon, section 2.3): a transformer that reconstructs a pair's window, with a geometric prior.
 
-from typing import Any
+This is its one definition. `orbwatch train` fits it, and the monitor runs the graphs that are exported from it.
+"""
 
-import numpy as np
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from monitor.models.association import (
-    HEADS,
-    LAYERS,
-    MODEL_SIZE,
-    NARROWEST_BANDWIDTH,
-    WORKSPACE,
-    attend,
-    attend_backward,
-)
-from monitor.models.pair_channels import WINDOW_HOURS
-
-INITIAL_SIGMA_HOURS = 100.0  # a narrow prior would start so far from the attention that reconstruction goes unlearned
+HEADS, LAYERS = 4, 2
+NARROWEST_BANDWIDTH = 0.5
+LOWEST_LOGIT = -60.0  # nothing to a float32 sum, and far from the slow subnormal numbers
 
 
-def _per_window(kernel: Any, inputs: tuple[Tensor, ...], outputs: tuple[Tensor, ...]) -> None:
-    work = np.empty(1, WORKSPACE)[0]
-    for arrays in zip(*(tensor.detach().contiguous().numpy() for tensor in (*inputs, *outputs)), strict=True):
-        kernel(work, *arrays)
-
-
-class _Association(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, projected: Tensor, geometry: Tensor, sharpness: Tensor) -> tuple[Tensor, Tensor]:
-        context.save_for_backward(projected, geometry, sharpness)
-        mixed = torch.empty(len(projected), WINDOW_HOURS, MODEL_SIZE)
-        discrepancy = torch.empty(len(projected), HEADS, WINDOW_HOURS)
-        _per_window(attend, (projected, geometry, sharpness), (mixed, discrepancy))
-        return mixed, discrepancy
-
-    @staticmethod
-    def backward(context: Any, *slopes: Tensor) -> tuple[Tensor, None, Tensor]:
-        projected, _, sharpness = inputs = context.saved_tensors
-        projected_slope, sharpness_slope = torch.zeros(projected.shape), torch.empty(sharpness.shape)
-        _per_window(attend_backward, (*inputs, *slopes), (projected_slope, sharpness_slope))
-        return projected_slope, None, sharpness_slope
+class Shape(NamedTuple):
+    tokens: int
+    channels: int
+    width: int = 64
+    context: int = 0  # numbers about the pair as a whole. With any, the network has a verdict head.
 
 
 class _Layer(nn.Module):
-    def __init__(self, channels: int, geometric: bool) -> None:
+    def __init__(self, shape: Shape, geometric: bool) -> None:
         super().__init__()
-        self.project = nn.Linear(MODEL_SIZE, 3 * MODEL_SIZE)
-        self.merge = nn.Linear(MODEL_SIZE, MODEL_SIZE)
-        self.sigma = nn.Linear(MODEL_SIZE, HEADS)
-        self.beta = nn.Linear(2 * channels, HEADS)
+        self.project = nn.Linear(shape.width, 3 * shape.width)
+        self.merge = nn.Linear(shape.width, shape.width)
+        self.sigma = nn.Linear(shape.width, HEADS)
+        self.beta = nn.Linear(2 * shape.channels, HEADS)
         self.alpha = nn.Parameter(torch.full((HEADS,), 0.0 if geometric else -torch.inf), requires_grad=geometric)
-        self.widen = nn.Linear(MODEL_SIZE, 4 * MODEL_SIZE)
-        self.narrow = nn.Linear(4 * MODEL_SIZE, MODEL_SIZE)
-        self.first_norm, self.second_norm = nn.LayerNorm(MODEL_SIZE), nn.LayerNorm(MODEL_SIZE)
-        nn.init.constant_(self.sigma.bias, INITIAL_SIGMA_HOURS)
+        self.widen = nn.Linear(shape.width, 4 * shape.width)
+        self.narrow = nn.Linear(4 * shape.width, shape.width)
+        self.first_norm, self.second_norm = nn.LayerNorm(shape.width), nn.LayerNorm(shape.width)
+        # A narrow prior would start so far from the attention that nothing else is learned.
+        nn.init.constant_(self.sigma.bias, 0.3 * shape.tokens)
 
-    def forward(self, hidden: Tensor, geometry: Tensor) -> tuple[Tensor, Tensor]:
-        bandwidths = torch.stack([self.sigma(hidden).mT, self.beta(geometry).mT], dim=1)
-        gates = torch.stack([torch.ones(HEADS), self.alpha.sigmoid()])[..., None]
-        sharpness = gates / functional.softplus(bandwidths).clamp(min=NARROWEST_BANDWIDTH).square()
-        mixed, discrepancy = _Association.apply(self.project(hidden), geometry.mT, sharpness)
-        hidden = self.first_norm(hidden + self.merge(mixed))
+    def forward(self, hidden: Tensor, geometry: Tensor, apart: Tensor) -> tuple[Tensor, Tensor]:
+        queries, keys, values = self.project(hidden).unflatten(-1, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
+        series_logits = queries / queries.shape[-1] ** 0.5 @ keys.mT  # (windows, heads, tokens, tokens)
+        bandwidths = functional.softplus(torch.stack([self.sigma(hidden), self.beta(geometry)], -1))
+        gates = torch.stack([torch.ones(HEADS), self.alpha.sigmoid()], -1)
+        prior_logits = (-gates / bandwidths.clamp(min=NARROWEST_BANDWIDTH) ** 2 @ apart).transpose(1, 2)  # equation 1
+        series, prior = series_logits.softmax(-1), prior_logits.clamp(min=LOWEST_LOGIT).softmax(-1)
+        # In the symmetric KL divergence the two normalizing constants cancel, so it takes no logarithm.
+        discrepancy = ((prior - series) * (prior_logits - series_logits)).sum(-1).mean(1)
+        hidden = self.first_norm(hidden + self.merge((series @ values).transpose(1, 2).flatten(2)))
         return self.second_norm(hidden + self.narrow(functional.gelu(self.widen(hidden)))), discrepancy
 
 
+class Reading(NamedTuple):
+    """Each field is (windows,)."""
+
+    score: Tensor  # the paper's: the error, weighted toward the known tokens at which attention follows the prior
+    error: Tensor
+    discrepancy: Tensor
+    log_odds: Tensor  # that the motion is steered; the score again if there is no verdict head
+
+
 class PairWatch(nn.Module):
-    """The form that is trained. It reads (windows, WINDOW_HOURS, channels)."""
-
-    def __init__(self, channels: int, geometric: bool = True) -> None:
+    def __init__(self, shape: Shape, geometric: bool = True) -> None:
         super().__init__()
-        self.embed = nn.Linear(channels, MODEL_SIZE)
-        self.positions = nn.Parameter(0.02 * torch.randn(WINDOW_HOURS, MODEL_SIZE))
-        self.layers = nn.ModuleList(_Layer(channels, geometric) for _ in range(LAYERS))
-        self.reconstruct = nn.Linear(MODEL_SIZE, channels)
+        self.embed = nn.Linear(shape.channels, shape.width)
+        self.positions = nn.Parameter(0.02 * torch.randn(shape.tokens, shape.width))
+        self.layers = nn.ModuleList(_Layer(shape, geometric) for _ in range(LAYERS))
+        self.reconstruct = nn.Linear(shape.width, shape.channels)
+        if shape.context:
+            self.embed_context = nn.Linear(shape.context, shape.width)
+            inputs, units = 2 * shape.width + shape.context + shape.channels, 2 * shape.width
+            self.verdict = nn.Sequential(nn.Linear(inputs, units), nn.GELU(), nn.Linear(units, 1))
 
-    def forward(self, windows: Tensor) -> tuple[Tensor, Tensor]:
-        """Each hour's squared error, and its discrepancy averaged over layers and heads."""
-        geometry = torch.cat([windows, windows.abs()], dim=-1)
-        hidden, discrepancies = self.embed(windows) + self.positions, []
+    def forward(
+        self,
+        windows: Tensor,  # (windows, tokens, channels)
+        known: Tensor,  # (windows, tokens), true where a token is evidence
+        context: Tensor | None = None,  # (windows, context)
+    ) -> Reading:
+        geometry = torch.cat([windows, windows.abs()], dim=-1)  # equation 2
+        squares, steps = geometry.square().sum(-1), torch.arange(windows.shape[1], dtype=windows.dtype)
+        in_geometry = (squares[:, :, None] + squares[:, None] - 2 * geometry @ geometry.mT).clamp(min=0)
+        apart = torch.stack([((steps[:, None] - steps) ** 2).expand_as(in_geometry), in_geometry], 2)
+
+        hidden, discrepancy = self.embed(windows) + self.positions, torch.zeros(())
+        if context is not None:
+            hidden = hidden + self.embed_context(context)[:, None]
         for layer in self.layers:
-            hidden, discrepancy = layer(hidden, geometry)
-            discrepancies.append(discrepancy)
-        return (self.reconstruct(hidden) - windows).square().sum(-1), torch.cat(discrepancies, dim=1).mean(1)
-
-
-def window_scores(error: Tensor, discrepancy: Tensor, known: Tensor) -> Tensor:
-    """The error, weighted toward the known hours at which attention follows the prior."""
-    return (torch.where(known, -discrepancy, -torch.inf).softmax(-1) * error).sum(-1)
+            hidden, of_layer = layer(hidden, geometry, apart)
+            discrepancy = discrepancy + of_layer / LAYERS
+        error = (self.reconstruct(hidden) - windows).square().sum(-1)
+        weights = torch.where(known, -discrepancy, -torch.inf).softmax(-1)
+        log_odds = score = (weights * error).sum(-1)
+        if context is not None:
+            pooled = (weights[:, None] @ hidden)[:, 0]
+            log_odds = self.verdict(torch.cat([pooled, hidden[:, -1], windows[:, -1], context], -1))[:, 0]
+        return Reading(score, error.mean(-1), discrepancy.mean(-1), log_odds)

@@ -1,28 +1,30 @@
-"""PairWatch scores. A kept pair's is worked out when a driver takes it, as it changes no event."""
+"""PairWatch's scores as readers get them. A kept pair's is worked out when a driver takes it."""
 
+import math
 from functools import lru_cache
+from itertools import starmap
 
 import numpy as np
 
 from monitor.arrays import Ints, State
+from monitor.catalog.directory import Directory
 from monitor.catalog.tracks import Tracks
-from monitor.models.pair_channels import pair_window, path_of, window_between
-from monitor.models.pair_scorer import BatchMap, PairScorer
+from monitor.models.hourly_channels import path_of, window_between
+from monitor.models.pair_scorer import BatchMap, HourlyScorer, VerdictScorer
 from monitor.output import Json, Score
-from monitor.pairs.motion.closest import closest_approach
-from monitor.pairs.motion.relative import relative_at
-from monitor.pairs.search.neighborhood import Neighborhood
+from monitor.pairs.encounters import Encounter
+from monitor.pairs.ranges import closest_between
+from monitor.pairs.search.neighborhood import CODE_BASE, Neighborhood
+from monitor.pairs.search.scan import MATCH_M_PER_S
+from monitor.pairs.survey import Survey
+from monitor.rules.pairs import SHORTEST_HISTORY_DAYS
 from monitor.shards import Shards, pair_subject
 from schemas.messages.common import Mode
 from schemas.messages.pairs import PAIR_SCORE
 from schemas.times import datetime_from_day
 
-CODE_BASE = 10**9  # over every catalog number
 KEPT_PATHS = 8192  # of 19 kB each. An object is in up to twice top_k pairs, and its path costs a third of a score
-
-
-def pair_codes(norad_ids: Ints) -> Ints:  # (pairs, 2) -> (pairs,)
-    return norad_ids.min(axis=1) * CODE_BASE + norad_ids.max(axis=1)
+TRAINED_KM, TRAINED_M_PER_S = 110.0, 450.0  # the verdict has seen no pair that stays farther apart or meets faster
 
 
 def subject_of(code: int) -> str:
@@ -30,36 +32,48 @@ def subject_of(code: int) -> str:
 
 
 class PairScores:
-    def __init__(self, tracks: Tracks, near: Neighborhood, shards: Shards, weights: State) -> None:
-        self._tracks, self._near, self._shards = tracks, near, shards
-        self._scorer = PairScorer(weights)
+    def __init__(
+        self, tracks: Tracks, directory: Directory, near: Neighborhood, shards: Shards, weights: State
+    ) -> None:
+        self._tracks, self._directory, self._near, self._shards = tracks, directory, near, shards
+        self.verdict_scorer = VerdictScorer(weights)
+        self._hourly_scorer = HourlyScorer(weights) if "pairwatch.columns" in weights else None
         self.enabled = True
         self._messages: dict[int, Json | None] = {}  # of the owned pairs, by code. None: another may have sent one
-        self._marks: dict[int, int | None] = {}  # of every kept pair: its count of burns when it was scored
+        self._marks: dict[int, float | None] = {}  # of every kept pair: when it had last had a set as it was scored
         self._unsent: set[int] = set()
 
-    def score(self, row: int, other: int, now_day: float) -> float | None:
-        if not self.enabled:
-            return None
-        return round(self._scorer.score(pair_window(self._tracks.window(row), self._tracks.window(other), now_day)), 4)
+    def of(self, survey: Survey, places: list[int], batch_map: BatchMap = starmap) -> list[float | None]:
+        """None where a score would mean nothing."""
+        scores = np.full(len(places), np.nan)
+        if self.enabled and self._hourly_scorer:
+            path = lru_cache(KEPT_PATHS)(lambda row: path_of(self._tracks.window(row), survey.now_day))
+            windows = (window_between(path(row), path(other)) for row, other in survey.pairs[places].tolist())
+            scores = self._hourly_scorer.scores(windows, batch_map)
+        elif self.enabled:
+            pair, hosts = Encounter._make(survey.encounters[places].T), self._near.stacks["host"][survey.pairs[places]]
+            meets = (pair.closest_km < TRAINED_KM * pair.scale) & (pair.closest_m_per_s < TRAINED_M_PER_S)
+            means = (meets | (pair.match_m_per_s < MATCH_M_PER_S)) & (pair.history_days > SHORTEST_HISTORY_DAYS)
+            means &= hosts[:, 0] != hosts[:, 1]
+            if judged := np.array(places)[means].tolist():
+                log_odds = self.verdict_scorer.log_odds(survey.courses[judged], survey.settings(judged), batch_map)
+                scores[means] = [(1 + math.tanh(value / 2)) / 2 for value in log_odds.tolist()]
+        return [None if math.isnan(score) else round(score, 4) for score in scores.tolist()]
 
-    def take(self, open_pairs: Ints, now_day: float, mode: Mode, batch_map: BatchMap) -> list[Score]:
-        """Score the pairs that are newly kept or have burned, and bury those no longer kept."""
-        (codes, pairs), objects = self._kept(open_pairs), self._tracks.objects
-        # A constellation's members burn all the time, and that alters no verdict.
-        burns = np.where(self._near.pairings["in_constellation"][pairs], 0, objects["burns"][pairs]).sum(axis=1)
-        marks = dict(zip(codes.tolist(), burns.tolist(), strict=True))
-
+    def take(self, open_pairs: Ints, mode: Mode, batch_map: BatchMap) -> list[Score]:
+        """Score the pairs that are newly kept or have a new set, and bury those no longer kept."""
+        codes, pairs = self._kept(open_pairs)
+        marks = dict(zip(codes.tolist(), self._tracks.objects["heard_day"][pairs].max(axis=1).tolist(), strict=True))
         gone = sorted(self._messages.keys() - marks.keys())
         for code in gone:
             del self._messages[code]
         changed = sorted(code for code, _ in marks.items() - self._marks.items() if self._shards.own(subject_of(code)))
-        changed_pairs = pairs[np.searchsorted(codes, changed)].tolist()
-        scores = self._scores(changed_pairs, now_day, batch_map)
-        for code, pair, score in zip(changed, changed_pairs, scores, strict=True):
-            self._messages[code] = self._message(code, pair, score, now_day, mode)
+        if changed:
+            survey = Survey(pairs[np.searchsorted(codes, changed)], self._near, self._directory)
+            for place, score in enumerate(self.of(survey, list(range(len(changed))), batch_map)):
+                self._messages[changed[place]] = self._message(changed[place], survey, place, score, mode)
         due = sorted(self._unsent.union(changed) & self._messages.keys())
-        self._marks, self._unsent = marks, set()
+        self._marks, self._unsent = dict(marks), set()
         return [Score(subject_of(code), self._messages.get(code)) for code in gone + due]
 
     def presume_sent(self, open_pairs: Ints) -> None:
@@ -83,21 +97,14 @@ class PairScores:
         """The codes in order, and the rows of each."""
         nearest = self._near.nearest
         rows, places = np.nonzero(nearest["filled"])
-        pairs = np.concatenate([np.column_stack([rows, nearest["row"][rows, places]]), open_pairs])
-        codes, first = np.unique(pair_codes(self._tracks.objects["norad_id"][pairs]), return_index=True)
-        return codes, pairs[first]
+        return self._near.distinct(np.concatenate([np.column_stack([rows, nearest["row"][rows, places]]), open_pairs]))[
+            :2
+        ]
 
-    def _scores(self, pairs: list[list[int]], now_day: float, batch_map: BatchMap) -> list[float | None]:
-        if not self.enabled or not pairs:
-            return [None] * len(pairs)
-        path = lru_cache(KEPT_PATHS)(lambda row: path_of(self._tracks.window(row), now_day))
-        scores = self._scorer.scores((window_between(path(row), path(other)) for row, other in pairs), batch_map)
-        return [round(score, 4) for score in scores.tolist()]
-
-    def _message(self, code: int, pair: list[int], score: float | None, now_day: float, mode: Mode) -> Json:
-        first, second = (self._tracks.latest[row] for row in pair)
+    def _message(self, code: int, survey: Survey, place: int, score: float | None, mode: Mode) -> Json:
+        now_day, catalog = survey.now_day, survey.catalog
         end_day = now_day + float(self._near.gate["horizon_days"][0])
-        closest = closest_approach(first, second, relative_at(first, second, now_day), now_day, end_day)
+        closest = closest_between(*survey.rows(place), catalog.objects, catalog.windows, now_day, end_day)
         return {
             "type": PAIR_SCORE,
             "subject": subject_of(code),

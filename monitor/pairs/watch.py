@@ -1,19 +1,22 @@
-"""The cascade, as the engine sees it: search, gate and top-k on every instance, then each shard's own pairs."""
+"""The cascade, as the engine sees it: search and verdicts on every instance, then each shard's own events."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from monitor.activity.activities import Activities
 from monitor.alerts.lifecycle import EventBook
-from monitor.arrays import Ints, Records, State, packed_json, unpacked_json
+from monitor.arrays import Bools, Ints, Records, State, packed_json, unpacked_json
 from monitor.catalog.directory import Directory
 from monitor.catalog.tracks import Tracks
 from monitor.models.pair_scorer import BatchMap
 from monitor.output import Json, Score
-from monitor.pairs.episodes.following import Following
+from monitor.pairs.following import Following
+from monitor.pairs.judging import news_among, proposals
 from monitor.pairs.scores import PairScores
 from monitor.pairs.search.neighborhood import Neighborhood
+from monitor.pairs.search.scan import MATCHED
+from monitor.pairs.survey import Survey
 from monitor.shards import Shards, shard_of
 from schemas.settings.detection import DetectionSettings
 
@@ -29,22 +32,43 @@ class Pairs:
         shards: Shards,
         weights: State,
     ) -> None:
-        self._tracks, self._book, self._shards = tracks, book, shards
-        self.near = Neighborhood(settings.pairs, tracks, directory)
-        self._scores = PairScores(tracks, self.near, shards, weights)
-        self._following = Following(tracks, directory, book, shards, self.near, self._scores)
+        self._tracks, self._directory, self._book, self._shards = tracks, directory, book, shards
+        self.near = Neighborhood(settings.pairs, tracks, directory, activities)
+        self._scores = PairScores(tracks, directory, self.near, shards, weights)
+        self._following = Following(directory, book, shards, self.near, self._scores)
+        # Training's view of each arrival: its pairs, which of them the search found, and which as orbit matches.
+        self.observer: Callable[[Survey, Bools, Bools], None] | None = None
         self.configure(settings)
 
     def configure(self, settings: DetectionSettings) -> None:
         """Also to be called when objects may have joined or left a fleet."""
         self.near.configure(settings.pairs)
-        self._following.configure(settings.pairs)
+        self._settings, self._expected = settings.pairs, {tuple(sorted(pair)) for pair in settings.pairs.expected}
         self._scores.enabled = settings.pairs.use_pairwatch
 
     def advance(self, now_day: float, outcomes: Records) -> None:
-        found = self.near.search(now_day, outcomes)
-        if len(found) or len(self._following.open_pairs):
-            self._following.advance(found, now_day)
+        found, open_pairs = self.near.search(now_day, outcomes), self._following.open_pairs
+        touched = (
+            open_pairs[(self.near.searched["searched_day"][open_pairs] == now_day).any(axis=1)]
+            if len(open_pairs)
+            else open_pairs
+        )
+        if not len(found) and not len(touched):
+            return
+        _, pairs, places = self.near.distinct(np.concatenate([found[:, :2], touched]))
+        is_found, shares_orbit = np.zeros((2, len(pairs)), bool)
+        is_found[places[: len(found)][found[:, 2] <= MATCHED]] = True
+        is_found &= (self.near.stacks["host"][pairs] == pairs).all(axis=1)
+        shares_orbit[places[: len(found)][found[:, 2] == MATCHED]] = True
+        survey = Survey(pairs, self.near, self._directory, self._expected)
+        if self.observer:
+            self.observer(survey, is_found, shares_orbit)
+        proposed = proposals(survey, is_found, shares_orbit, self.near, self._scores.verdict_scorer, self._settings)
+        self._following.advance(survey, news_among(proposed, survey, self.near, self._settings))
+
+    def rewind(self, now_day: float) -> None:
+        self.near.rewind(now_day)
+        self._following.rewind(now_day)
 
     def forget(self, rows: Ints) -> None:
         """To be called while the tracks still hold these rows."""
@@ -52,7 +76,7 @@ class Pairs:
         self.near.forget(rows)
 
     def take_scores(self, batch_map: BatchMap) -> list[Score]:
-        return self._scores.take(self._following.open_pairs, self.near.now_day, self._book.mode, batch_map)
+        return self._scores.take(self._following.open_pairs, self._book.mode, batch_map)
 
     def presume_scores_sent(self) -> None:
         """An earlier owner may have sent a score for each pair that is now kept, so each is buried when it goes."""
@@ -69,10 +93,7 @@ class Pairs:
 
     def stack_row(self, row: int) -> int:
         """The row that stands for the object's docked stack: its own, if it flies alone."""
-        return int(self.near.pairings["anchor"][row])
-
-    def in_constellation(self, row: int) -> bool:
-        return bool(self.near.pairings["in_constellation"][row])
+        return int(self.near.stacks["host"][row])
 
     def snapshot_shards(self) -> dict[int, State]:
         """The part that each owned shard saves. `near` holds the replicated part."""

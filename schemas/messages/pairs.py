@@ -9,6 +9,8 @@ from schemas.messages.common import CloudEvent, Estimate, EventData, Message, Mo
 PAIR_EVENT = "orbwatch.pair.v1"
 PAIR_SCORE = "orbwatch.score.pair.v1"
 
+SCORE = "How much the motion looks steered. Null if PairWatch is off, or has nothing to judge."
+
 PairKind = Literal[
     "orbit_match", "approach", "hold", "repeated_passes", "docking", "docked", "separation", "departure", "steady"
 ]
@@ -42,9 +44,12 @@ class PairEventData(EventData):
     plane_angle_deg: float = Field(ge=0)
     height_difference_km: float = Field(ge=0, description="Between the semi-major axes.")
     match_delta_v_m_per_s: float = Field(ge=0, description="What it would cost one to enter the other's orbit.")
-    closest_past: RangeAt = Field(description="Since the event opened.")
-    closest_forecast: RangeAt = Field(description="Within the horizon, if neither burns again.")
-    pairwatch_score: float | None = Field(ge=0, le=1, description="Share of natural close encounters that score lower.")
+    closest_past: RangeAt = Field(description="Since `start_time`, by the sets of each moment.")
+    closest_forecast: RangeAt = Field(description="Within the horizon, or 30 days along the belt, if neither burns.")
+    pairwatch_score: float | None = Field(ge=0, le=1, description=SCORE)
+    verdict_log_odds: float | None = Field(
+        None, description="Physics and PairWatch together, at the pair's last news. Higher is more surely steered."
+    )
     relationships: list[Relationship] = Field(description="What the two have in common. Empty if unrelated.")
 
 
@@ -61,7 +66,7 @@ class PairScore(Message):
     time: AwareDatetime = Field(description="The end of the window that was scored.")
     mode: Mode
     norad_ids: tuple[NoradId, NoradId]
-    pairwatch_score: float | None = Field(ge=0, le=1, description="Null if PairWatch is switched off.")
+    pairwatch_score: float | None = Field(ge=0, le=1, description=SCORE)
     closest_km: float = Field(ge=0, description="Forecast at that time, within the horizon.")
     closest_time: AwareDatetime
     relative_speed_m_per_s: float = Field(ge=0, description="At the closest approach.")

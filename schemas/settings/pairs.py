@@ -1,9 +1,15 @@
 """Which pairs are followed, and when one is a warning."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from schemas.messages.common import NoradId
 from schemas.settings.base import Section
+
+PairRule = Literal[
+    "steered", "stopped", "held", "matched", "siblings", "cross_tag", "side_effect", "fast", "met_before", "visitor"
+]
 
 
 class PairSettings(Section):
@@ -20,7 +26,14 @@ class PairSettings(Section):
     )
     horizon_h: float = Field(72, ge=0, le=168, description="How far ahead the closest approach is sought.")
     top_k: int = Field(10, ge=1, le=100, description="How many of its nearest pairs each object keeps.")
-    use_pairwatch: bool = Field(True, description="Score pairs with PairWatch. Without it, only physics decides.")
+    use_pairwatch: bool = Field(True, description="Weigh pairs with PairWatch. Without it, only physics decides.")
+    warnings_per_week: float = Field(
+        2,
+        ge=0.1,
+        le=50,
+        description="Sensitivity: about how many pairs of the whole public catalog become a warning in a week.",
+    )
+    rules_off: tuple[PairRule, ...] = Field((), description="Rules of the verdict to leave out, by name.")
     expected: tuple[tuple[NoradId, NoradId], ...] = Field(
         (), description="Pairs of catalog numbers that are never above `info`, such as `[[90001, 90002]]`."
     )

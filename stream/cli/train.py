@@ -1,13 +1,14 @@
 """`orbwatch train`."""
 
 import os
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from stream.cli import options
-from stream.files.selection import Selection, selection_options
+from stream.files.selection import Selection, input_options
 
 if TYPE_CHECKING:
     from schemas.settings.root import Settings
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
     help="A table with the columns norad_id and other_norad_id. PairWatch sees none of its objects.",
 )
 @options.weights
-@selection_options
+@input_options
 @options.pass_settings
 def command(
     settings: "Settings",
@@ -55,6 +56,11 @@ def command(
     from stream.training.recipe import new_anchor_ae, new_pairwatch
     from stream.weights import load_weights, save_weights, weights_hash
 
+    if only != "anchor-ae" and not find_spec("torch"):
+        raise UserError(
+            "Training PairWatch needs PyTorch. Install orbwatch with its `train` extra (from its folder: "
+            "pip install '.[train]'), or keep the present PairWatch with --only anchor-ae."
+        )
     # Training takes minutes, so find out first that the result can be kept and will overwrite only weights.
     if not (out.parent.is_dir() and os.access(out.parent, os.W_OK)):
         raise UserError(f"Cannot write {out}: its folder is missing or read-only.")
@@ -74,6 +80,6 @@ def command(
     if only != "pairwatch":
         weights |= new_anchor_ae(past, weights, settings.training)
     if only != "anchor-ae":
-        weights |= new_pairwatch(past, left_out, settings.training)
+        weights = new_pairwatch(past, weights, left_out, settings.training)
     save_weights(weights, out)
     click.echo(f"Wrote {printable(str(out))}, with weights {weights_hash(weights)[:12]}.")

@@ -6,16 +6,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from numba import config
 
-from monitor.arrays import Floats
-from monitor.models.pair_scorer import Batch
-from monitor.models.pairwatch_compiled import CompiledPairWatch
+from monitor.models.pair_scorer import Batch, Network
 
 THREADS: int = config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]  # the cores that this process may use
 
 
-def in_threads(network: CompiledPairWatch, batches: Iterable[Batch]) -> Iterator[Floats]:
+def in_threads(network: Network, batches: Iterable[Batch]) -> Iterator[list[float]]:
     """Unlike the pool's `map`, this draws only a few batches ahead."""
-    running: deque[Future[Floats]] = deque()
+    running: deque[Future[list[float]]] = deque()
     with ThreadPoolExecutor(THREADS) as pool:
         for batch in batches:
             running.append(pool.submit(network, *batch))

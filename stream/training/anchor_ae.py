@@ -14,7 +14,7 @@ from monitor.models.anchor_network import (
     reconstruct,
     train,
 )
-from monitor.models.lanes import Float32s
+from monitor.models.hourly_channels import Float32s
 from monitor.orbits.mean import REGIMES, regime_of
 from monitor.orbits.propagation import orbits_from_sets
 from schemas.errors import UserError

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from monitor.models.pair_channels import pair_window
+from monitor.models.hourly_channels import pair_window
 from schemas.errors import UserError
 from stream.simulation.injection import inject_rendezvous
 from stream.training.encounters import Sample

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from monitor.arrays import Floats, Ints, Records
-from monitor.models.pair_channels import PairWindow
+from monitor.models.hourly_channels import PairWindow
 from monitor.orbits.propagation import satellites, states
 from schemas.earth import EARTH_RADIUS_KM
 from stream.training.past import Past

@@ -4,7 +4,7 @@ import numpy as np
 
 from monitor.arrays import Ints, Records
 from monitor.catalog.records import WINDOW_SETS
-from monitor.models.pair_channels import PairWindow, pair_window
+from monitor.models.hourly_channels import PairWindow, pair_window
 from monitor.orbits.propagation import orbits_from_sets
 from schemas.elsets import ElementSets
 from schemas.times import US_PER_DAY

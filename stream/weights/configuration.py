@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from monitor.arrays import State
 from monitor.engine import Monitor, NewerState
 from schemas.settings.detection import DetectionSettings
-from stream.weights import weights_hash
+from stream.weights.files import completed, trained_part, weights_hash
 
 WEIGHTS = "weights/"
 
@@ -26,7 +26,7 @@ class Configuration:
 
     def arrays(self) -> State:
         settings = np.frombuffer(self.settings.model_dump_json().encode(), np.uint8)
-        return {"settings": settings, **{WEIGHTS + name: array for name, array in self.weights.items()}}
+        return {"settings": settings, **{WEIGHTS + name: array for name, array in trained_part(self.weights).items()}}
 
     @classmethod
     def from_arrays(cls, arrays: State) -> Self:
@@ -37,7 +37,8 @@ class Configuration:
                 f"The stored setting {'.'.join(map(str, error.errors()[0]['loc']))} was written by a newer orbwatch. "
                 "Upgrade this one; it has overwritten nothing."
             ) from error
-        return cls(settings, {name.removeprefix(WEIGHTS): arrays[name] for name in arrays if name.startswith(WEIGHTS)})
+        weights = {name.removeprefix(WEIGHTS): arrays[name] for name in arrays if name.startswith(WEIGHTS)}
+        return cls(settings, completed(weights))
 
     def applied_to(self, monitor: Monitor, earlier: Self) -> Monitor:
         """Objects keep the models that they have learned."""

@@ -3,20 +3,21 @@
 import numpy as np
 import pytest
 
-from monitor.models.pair_channels import pair_window
-from monitor.models.pair_scorer import BATCH_WINDOWS, PairScorer
+from monitor.models.hourly_channels import pair_window
+from monitor.models.pair_scorer import BATCH_WINDOWS, HourlyScorer
 from stream.process.threads import in_threads
 from stream.simulation.craft import START_DAY
 from stream.simulation.motion import new_orbits
 from stream.weights import load_weights
+from tests.models.test_weights import RELEASED_WEIGHTS
 
-SCORER = PairScorer(load_weights())
+SCORER = HourlyScorer(load_weights(RELEASED_WEIGHTS))
 
 
 @pytest.fixture(scope="module")
 def windows():
     """More batches than two threads hold at once, the last of them not full."""
-    count, random = 5 * BATCH_WINDOWS + 3, np.random.default_rng(0)
+    count, random = 4 * BATCH_WINDOWS + 3, np.random.default_rng(0)
     orbits = new_orbits(
         count + 1,
         START_DAY,
@@ -29,9 +30,8 @@ def windows():
 
 
 def test_threads_give_each_window_its_own_score_exactly(windows):
-    with_gaps = [None, *windows[:40], None, *windows[40:], None]
-    expected = [SCORER.score(window) for window in with_gaps]
+    expected = [SCORER.raw_scores([window]).item() for window in windows]
 
     assert len(set(expected)) > 100
-    assert SCORER.scores(iter(with_gaps), in_threads).tolist() == expected
-    assert SCORER.scores([None], in_threads).tolist() == [0]
+    assert SCORER.raw_scores(iter(windows), in_threads).tolist() == expected
+    assert np.isnan(SCORER.scores([None, windows[0], None], in_threads)).tolist() == [True, False, True]

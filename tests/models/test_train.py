@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from monitor.engine import Monitor
-from monitor.models.pair_scorer import NETWORK_PREFIX, PairScorer
+from monitor.models.pair_scorer import NETWORK_PREFIX, HourlyScorer
+from monitor.pairs.course import AGES_DAYS
 from schemas.errors import UserError
 from schemas.readers.writer import omm_json_lines
 from schemas.settings.detection import DetectionSettings
@@ -14,14 +15,17 @@ from schemas.settings.training import TrainingSettings
 from stream.simulation.craft import START_DAY, new_craft
 from stream.simulation.motion import new_orbits
 from stream.simulation.sky import Sky
+from stream.training.hourly import split_by_pair, train_hourly
 from stream.training.left_out import read_left_out
-from stream.training.pairwatch import split_by_pair, train_pairwatch
+from stream.training.natural import natural_pairs
 from stream.training.past import Past
 from stream.training.recipe import new_anchor_ae, new_pairwatch, training_windows
+from stream.training.verdict import grafts
 from stream.weights import load_weights, weights_hash
+from stream.weights.files import completed
 from tests.support import ROOT
 
-SMALL = {"anchor_epochs": 20, "pair_windows": 48, "pair_epochs": 1, "approaches": 2}
+SMALL = {"anchor_epochs": 20, "pair_windows": 48, "pair_epochs": 1, "approaches": 2, "verdict_steps": 10, "grafts": 40}
 
 
 @pytest.fixture(scope="module")
@@ -59,9 +63,9 @@ def test_the_command_rebuilds_both_models_and_does_so_repeatably(past, history_f
     weights, shipped, settings = load_weights(tmp_path / "new"), load_weights(), TrainingSettings(**SMALL)
     assert weights_hash(weights)[:12] in result.stdout
     assert weights.keys() == shipped.keys()
-    assert not np.array_equal(weights["pairwatch.quantiles"], shipped["pairwatch.quantiles"])
+    assert not np.array_equal(weights["verdict.positions"], shipped["verdict.positions"])
     assert weights_hash(weights) == weights_hash(
-        new_anchor_ae(past, shipped, settings) | new_pairwatch(past, (), settings)
+        new_pairwatch(past, shipped | new_anchor_ae(past, shipped, settings), (), settings)
     )
 
     outcomes = (
@@ -84,6 +88,8 @@ def test_objects_that_are_left_out_appear_in_no_window(past):
     natural, approaches = training_windows(past, left_out, TrainingSettings(**SMALL | {"approaches": 8}))
     assert len(natural) > 30 and len(approaches) == 24
     assert not left_out & {norad_id for sample in natural + approaches for norad_id in sample.pair}
+    seen = natural_pairs(past.sets, load_weights(), left_out, np.random.default_rng(0)).norad_ids
+    assert len(seen) > 30 and left_out.isdisjoint(seen.flat)
     training, calibration = split_by_pair(natural, 0.25)
     assert calibration and not {s.pair for s in training} & {s.pair for s in calibration}
 
@@ -91,11 +97,33 @@ def test_objects_that_are_left_out_appear_in_no_window(past):
 def test_the_papers_recipe_gives_its_model_and_a_calibrated_score(past):
     settings = TrainingSettings(**SMALL | {"pairs": "neighbors", "channels": "paper", "approaches": 0})
     natural, approaches = training_windows(past, (), settings)
-    weights = train_pairwatch(natural, approaches, settings)
+    weights = train_hourly(natural, approaches, settings)
     assert sum(array.size for name, array in weights.items() if name.startswith(NETWORK_PREFIX)) == 122_507
-    scorer = PairScorer(weights)
+    scorer = HourlyScorer(completed(weights))
     scores = sorted(scorer.calibrated(scorer.raw_scores(s.window for s in split_by_pair(natural, 0.25)[1])))
     np.testing.assert_allclose(scores, np.linspace(0, 1, len(scores)), atol=0.01)
+
+
+def test_a_grafts_burns_show_only_with_the_movers_next_set_and_account_for_its_drift(past):
+    natural = natural_pairs(past.sets, load_weights(), (), np.random.default_rng(0))
+    courses, _ = grafts(natural, 50, True, np.random.default_rng(0))
+    known = courses["known"][:, :-1]
+    climbed_km = np.diff(courses["above_km"])[known]
+    risen_km = (courses["rise_km"][:, 1:, 1] - courses["rise_km"][:, 1:, 0])[known]
+    has_new_set = (np.diff(courses["set_age_days"], axis=1) < np.diff(-AGES_DAYS)[:, None] - 1e-3).any(axis=2)[known]
+
+    assert np.abs(climbed_km).max() > 1
+    np.testing.assert_allclose(risen_km, climbed_km, atol=0.02)
+    assert np.abs(climbed_km[~has_new_set]).max() < 0.02
+
+
+def test_without_pytorch_the_command_says_how_to_get_it(history_file):
+    program = "import sys; sys.modules['torch'] = None; from stream.cli.main import main; main()"
+    result = subprocess.run(
+        [sys.executable, "-c", program, "train", history_file], capture_output=True, text=True, cwd=ROOT
+    )
+
+    assert result.returncode == 1 and "pip install '.[train]'" in result.stderr
 
 
 def test_too_little_history_is_refused_with_what_is_missing(past):
@@ -103,9 +131,9 @@ def test_too_little_history_is_refused_with_what_is_missing(past):
     with pytest.raises(UserError, match="needs 1,000 sets"):
         new_anchor_ae(few_objects, load_weights(), TrainingSettings(**SMALL))
     with pytest.raises(UserError, match="--only anchor-ae"):
-        new_pairwatch(few_objects, (), TrainingSettings(**SMALL))
+        new_pairwatch(few_objects, load_weights(), (), TrainingSettings(**SMALL))
     with pytest.raises(UserError, match=r"training\.approaches=0"):
-        new_pairwatch(few_days, (), TrainingSettings(**SMALL))
+        new_pairwatch(few_days, load_weights(), (), TrainingSettings(**SMALL, channels="compressed"))
 
 
 @pytest.mark.parametrize(

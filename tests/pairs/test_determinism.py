@@ -59,6 +59,16 @@ def test_restarts_and_taking_scores_change_no_event(sets, whole):
     assert told == whole
 
 
+def test_scores_are_the_same_after_a_restart_and_on_any_shard(sets):
+    half, whole, part = sets[: arrival_bounds(sets)[150]], new_monitor(), new_monitor(range(5))
+    whole.process(half, "simulated"), part.process(half, "simulated")
+    again, scores = restarted(whole).take_scores(), whole.take_scores()
+
+    assert any(score.message.get("pairwatch_score") for score in scores)
+    assert sorted(again, key=repr) == sorted(scores, key=repr)
+    assert all(score in scores for score in part.take_scores())
+
+
 def test_shards_give_the_events_of_one_and_agree_on_what_they_share(sets, whole):
     monitors = [new_monitor(range(first, SHARD_COUNT, 2)) for first in range(2)]
     parts = [pair_messages(sets, monitor) for monitor in monitors]

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 
@@ -6,6 +8,7 @@ from benchmarks.pair_support import as_one_arrival
 from monitor.orbits.propagation import satellites, states
 from monitor.pairs.motion.closest import closest_approach, least_possible_km, least_possible_m_per_s
 from monitor.pairs.motion.relative import relative_at
+from monitor.pairs.search.scan import MOST_EAGER_PAIRS
 from schemas.elsets import in_arrival_order
 from schemas.messages.pairs import PAIR_SCORE, PairScore
 from schemas.settings.pairs import PairSettings
@@ -98,16 +101,59 @@ def test_a_crowd_does_not_push_an_inspector_out():
     assert f"{TARGET}-{CHASER}" in {score.subject for score in monitor.take_scores()}
 
 
-def test_a_kept_pair_is_scored_once_again_after_a_burn_and_buried_when_it_parts():
+def test_a_kept_pair_is_scored_again_with_each_new_set_and_buried_when_it_parts():
     sets, monitor, taken = fly(in_line(0, -10), 30, hop(CHASER, 15, -600, 6)), new_monitor(), []
     for first_day, last_day in ((0, 10), (10, 14), (14, 16.2), (16.2, 30)):
         monitor.process(in_arrival_order(sets[(days_of(sets) >= first_day) & (days_of(sets) < last_day)]), "simulated")
         taken.append([score.message for score in monitor.take_scores() if score.subject == f"{TARGET}-{CHASER}"])
+        assert monitor.take_scores() == []
 
     assert [[message and message["type"] for message in one] for one in taken] == [
         [PAIR_SCORE],
-        [],
+        [PAIR_SCORE],
         [PAIR_SCORE],
         [None],
     ]
     assert PairScore.model_validate(taken[0][0], extra="forbid").closest_km == pytest.approx(10, abs=3)
+
+
+def heap(count, step_deg):
+    """One set each, all alike but for this step along the orbit."""
+    sets = fly(in_line(0), 2)[:1].repeat(count)
+    sets["norad_id"] = TARGET + np.arange(count)
+    sets["mean_anomaly_deg"] += step_deg * np.arange(count)
+    return sets
+
+
+def test_thousands_of_identical_objects_are_one_stack_and_give_one_pair_each():
+    monitor, counts = new_monitor(), []
+    monitor.pairs.observer = lambda survey, *_: counts.append(len(survey.pairs))
+    tracemalloc.start()
+    monitor.process(heap(1500, 0.0), "simulated")
+    peak_bytes = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+
+    assert set(map(monitor.pairs.stack_row, range(1500))) == {row_of(monitor, TARGET)}
+    assert counts == [1499] and peak_bytes < 200e6
+
+
+def test_a_protected_heap_of_nearly_identical_objects_gives_pairs_in_proportion_to_its_size():
+    sets, counts = heap(600, 1e-5), []
+    sets["mean_motion_rev_per_day"] += 1e-7 * np.arange(600)
+    monitor = new_monitor(fleets={"heap": {"names": ["SIM*"], "protected": True}})
+    monitor.pairs.observer = lambda survey, *_: counts.append(len(survey.pairs))
+    monitor.process(sets, "simulated")
+
+    assert 600 < counts[0] <= 600 * MOST_EAGER_PAIRS
+
+
+def test_a_pair_that_is_far_outside_the_default_gate_or_has_no_past_has_no_score():
+    gate = {"gate_range_km": 1e5, "gate_speed_m_per_s": 1e5, "gate_stay_h": 0}
+    sets = fly(in_line(0, 10, 5000, altitude_km=np.array([700, 700, 900])), 5)
+    monitor, scores = new_monitor(pairs=gate), []
+    for part in (sets[days_of(sets) < 1], sets[days_of(sets) >= 1]):
+        monitor.process(part, "simulated")
+        taken = [score for score in monitor.take_scores() if score.message["type"] == PAIR_SCORE]
+        scores.append({score.subject for score in taken if score.message["pairwatch_score"] is not None})
+
+    assert len(taken) == 3 and scores == [set(), {f"{TARGET}-{CHASER}"}]

@@ -9,10 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from monitor.arrays import Record, brief_kernel, kernel
-from monitor.orbits.mean import elements_at, speed_m_per_s, wrapped_rad
+from monitor.orbits.mean import HIGH_ORBIT_KM, elements_at, speed_m_per_s, wrapped_rad
 from schemas.earth import EARTH_RADIUS_KM
 
 Vector = tuple[float, float, float]
+
+HIGH_ORBIT_SCALE = 3.0  # sets of high orbits are kilometers off, and a station-keeping box is about 150 km wide
 
 
 class Pose(NamedTuple):
@@ -40,6 +42,12 @@ class Relative(NamedTuple):
     drift_km_per_day2: float
     sma_km: float
     eccentricity: float  # the larger
+
+
+@kernel
+def range_scale(sma_km: float) -> float:
+    """What multiplies every limit on distance."""
+    return HIGH_ORBIT_SCALE if sma_km > HIGH_ORBIT_KM else 1.0
 
 
 @kernel

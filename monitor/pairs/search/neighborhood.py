@@ -2,14 +2,20 @@
 
 import numpy as np
 
+from monitor.activity.activities import Activities
 from monitor.arrays import Ints, Records, State, grown
 from monitor.catalog.directory import Directory
+from monitor.catalog.records import OUTCOME
+from monitor.catalog.stacks import STACKING, join
 from monitor.catalog.tracks import Tracks
-from monitor.pairs.search.index import LEDGER, PLACE, candidates, room_for
-from monitor.pairs.search.records import NEIGHBOR, PAIRING, gate_of
-from monitor.pairs.search.stacks import join, release
-from monitor.pairs.search.sweep import COPIED, DOCKED, sweep
+from monitor.pairs.meetings import MEETING, Meetings, Rows
+from monitor.pairs.search.index import FILL, PLACE, candidates, capacity_for
+from monitor.pairs.search.records import NEIGHBOR, SEARCHED, gate_of
+from monitor.pairs.search.scan import COPIED, DOCKED, Catalog, scan
+from monitor.restoring import by_field_name
 from schemas.settings.pairs import PairSettings
+
+CODE_BASE = 10**9  # over every catalog number
 
 
 def _with_width(nearest: Records, top_k: int) -> Records:
@@ -19,84 +25,112 @@ def _with_width(nearest: Records, top_k: int) -> Records:
 
 
 class Neighborhood:
-    def __init__(self, settings: PairSettings, tracks: Tracks, directory: Directory) -> None:
-        self._tracks, self._directory = tracks, directory
+    def __init__(self, settings: PairSettings, tracks: Tracks, directory: Directory, activities: Activities) -> None:
+        self._tracks, self._directory, self._activities = tracks, directory, activities
         self.now_day = 0.0
-        self.pairings = np.zeros(0, PAIRING)
+        self.searched = np.zeros(0, SEARCHED)
+        self.stacks = np.zeros(0, STACKING)
         self.nearest = np.zeros((0, settings.top_k), NEIGHBOR)
+        self.meetings = Meetings()
         self._make_index()
         self.configure(settings)
+
+    @property
+    def norad_ids(self) -> Ints:
+        return self._tracks.objects["norad_id"]
+
+    @property
+    def catalog(self) -> Catalog:
+        tracks, entries, doing = self._tracks, self._directory.entries, self._activities.doing
+        return Catalog(tracks.objects, tracks.windows, tracks.latest, tracks.burns, entries, doing)
 
     def configure(self, settings: PairSettings) -> None:
         """Also to be called when it may have changed which objects are protected."""
         self.gate = gate_of(settings)
         self.nearest = _with_width(self.nearest, settings.top_k)
-        self._ledger["day"] = np.nan
+        self._fill["day"] = np.nan
 
-    def search(self, now_day: float, outcomes: Records) -> Ints:  # (pairs, 3), as `sweep` gives them
-        tracks, identities = self._tracks, self._directory.entries
-        if len(self.pairings) < len(tracks.objects):
+    def search(self, now_day: float, outcomes: Records) -> Ints:  # (pairs, 3), as `scan` gives them
+        if len(self.stacks) < len(self._tracks.objects):
             self._grow()
         new_day, self.now_day = now_day // 1 > self.now_day // 1, now_day
-        if new_day:
-            self.pairings["in_constellation"][: tracks.row_count] = identities["in_constellation"][: tracks.row_count]
-        found = sweep(
-            outcomes,
-            tracks.objects,
-            tracks.windows,
-            tracks.latest,
-            tracks.burns,
-            identities,
-            self.pairings,
-            self.nearest,
-            *self._index,
-            self._ledger,
-            self.gate,
-            now_day,
-            new_day,
-        )
+        catalog, own = self.catalog, (self.searched, self.stacks, self.nearest, *self._index, self._fill, self.gate)
+        found = scan(outcomes, *catalog, *own, now_day, new_day)
         if len(found) and (copied := found[:, 2] == COPIED).any():
-            for row, other, _ in found[copied].tolist():
-                join(row, other, tracks.objects, tracks.windows, identities, self.pairings)
+            join(found[copied, :2], catalog.objects, catalog.entries, self.stacks)
             members = np.unique(found[copied, :2])
-            guests = members[self.pairings["anchor"][members] != members]
+            guests = members[self.stacks["host"][members] != members]
             self.nearest["filled"][guests] = False
-            docked = np.column_stack([guests, self.pairings["anchor"][guests], np.full(len(guests), DOCKED)])
+            docked = np.column_stack([guests, self.stacks["host"][guests], np.full(len(guests), DOCKED)])
             found = np.concatenate([found[~copied], docked])
         return found
 
+    def distinct(self, pairs: Ints) -> tuple[Ints, Ints, Ints]:
+        """Each distinct pair's code, ascending; its rows in order of catalog number; and each given pair's place."""
+        norad_ids = self.norad_ids[pairs]
+        codes = norad_ids.min(axis=1) * CODE_BASE + norad_ids.max(axis=1)
+        codes, first, places = np.unique(codes, return_index=True, return_inverse=True)
+        return codes, np.take_along_axis(pairs[first], norad_ids[first].argsort(axis=1), axis=1), places
+
+    def note_meeting(self, rows: Rows, mover: int | None) -> None:
+        self.meetings.note(rows, self.now_day)
+        if mover is not None and not self.searched["visited_day"][rows[mover]]:
+            self.searched["visited_day"][rows[mover]] = self.now_day
+            self._index[0]["eager"][rows[mover]] = True
+            self._index[1]["eager"][self._index[1]["row"] == rows[mover]] = True
+
+    def rewind(self, now_day: float) -> None:
+        self.now_day, self._fill["day"] = min(self.now_day, now_day), np.nan
+        self.searched["searched_day"][self.searched["searched_day"] > now_day] = now_day - 1
+        self.searched["visited_day"] = np.minimum(self.searched["visited_day"], now_day)
+        self.meetings.rewind(now_day)
+
     def in_like_orbits(self, row: int) -> Ints:
-        """The objects at this one's height and in planes near its own, wherever along them."""
+        """The objects at this one's height and in planes near its own, wherever along them, a stack counting once."""
+        if np.isnan(self._fill["day"][0]):  # scores are taken before the first arrival after a restart
+            self.search(self.now_day, np.zeros(0, OUTCOME))
         places, entries, keys, _ = self._index
-        rows = np.empty(len(entries), np.int64)
-        return candidates(places[row], entries, keys, self._ledger[0], self.gate[0], True, rows)
+        rows = candidates(places[row], entries, keys, self._fill[0], self.gate[0], True, np.empty(len(keys), np.int64))
+        return rows[self.stacks["host"][rows] == rows]
 
     def forget(self, rows: Ints) -> None:
-        for row in np.union1d(rows, np.flatnonzero(np.isin(self.pairings["anchor"], rows))):
-            release(row, self.pairings)
-        self.pairings[rows] = np.zeros(1, PAIRING)
-        self.pairings["anchor"][rows] = rows
+        alone = np.union1d(rows, np.flatnonzero(np.isin(self.stacks["host"], rows)))
+        self.searched[rows], self.stacks[rows] = np.zeros(1, SEARCHED), np.zeros(1, STACKING)
+        self.stacks["host"][alone] = alone
         self.nearest["filled"] &= ~np.isin(self.nearest["row"], rows)
         self.nearest[rows] = np.zeros(1, NEIGHBOR)
-        self._ledger["day"] = np.nan
+        self.meetings.forget(rows)
+        self._fill["day"] = np.nan
 
     def snapshot(self) -> State:
+        arrays = {"searched": self.searched, "stacks": self.stacks, "nearest": self.nearest}
         rows = slice(self._tracks.row_count)
-        return {"now_day": np.array([self.now_day]), "pairings": self.pairings[rows], "nearest": self.nearest[rows]}
+        whole = {"now_day": np.array([self.now_day]), "meetings": self.meetings.snapshot()}
+        return whole | {name: array[rows] for name, array in arrays.items()}
 
     def restore(self, state: State) -> None:
-        self.now_day, self.pairings = float(state["now_day"][0]), state["pairings"].copy()
+        if (both := state.get("pairings")) is not None:  # release 0.1.0 kept the two in one table
+            stacks = np.zeros(len(both), STACKING)
+            stacks["shared_day"], stacks["host"] = both["shared_day"], both["anchor"]
+            state = state | {"searched": both, "stacks": stacks}
+        self.now_day = float(state["now_day"][0])
+        self.meetings.restore(state.get("meetings", np.zeros(0, MEETING)))
+        self.searched, self.stacks = (
+            by_field_name(state["searched"], SEARCHED),
+            by_field_name(state["stacks"], STACKING),
+        )
         self.nearest = _with_width(state["nearest"], self.nearest.shape[1])
         self._make_index()
 
     def _grow(self) -> None:
-        known, rows = len(self.pairings), len(self._tracks.objects)
-        self.pairings, self.nearest = grown(self.pairings, rows)[:rows], grown(self.nearest, rows)[:rows]
-        self.pairings["anchor"][known:] = np.arange(known, rows)
+        known, rows = len(self.stacks), len(self._tracks.objects)
+        arrays = self.searched, self.stacks, self.nearest
+        self.searched, self.stacks, self.nearest = (grown(array, rows)[:rows] for array in arrays)
+        self.stacks["host"][known:] = np.arange(known, rows)
         self._make_index()
 
     def _make_index(self) -> None:
-        rows = len(self.pairings)
-        room = room_for(rows) if rows else 0
-        self._index = np.zeros(rows, PLACE), np.zeros(room, PLACE), np.zeros(room), np.zeros(rows, np.int64)
-        self._ledger = np.array([(np.nan, 0, 0)], LEDGER)
+        rows = len(self.stacks)
+        size = capacity_for(rows) if rows else 0
+        self._index = np.zeros(rows, PLACE), np.zeros(size, PLACE), np.zeros(size), np.zeros(rows, np.int64)
+        self._fill = np.array([(np.nan, 0, 0)], FILL)

@@ -8,24 +8,20 @@ from monitor.orbits.mean import HIGH_ORBIT_KM
 from schemas.earth import EARTH_RADIUS_KM
 from schemas.settings.pairs import PairSettings
 
-HIGH_ORBIT_SCALE = 3.0  # sets of high orbits are kilometers off, and a station-keeping box is about 150 km wide
 OLDEST_SET_DAYS = 10.0  # an older set no longer says where along its orbit an object is
-RECENT_BURN_DAYS = 10.0
 GATE_MARGIN = 1.1  # mean elements differ a little from SGP4, and a pair at the edge is better kept than lost
+# Matching a plane costs too much in a high orbit, so a visitor there often stays with its own.
+HIGH_ORBIT_SPEED_MARGIN = 2.0
 
-PAIRING = np.dtype(
+SEARCHED = np.dtype(
     [
         ("searched_day", "f8"),
-        ("shared_day", "f8"),  # epoch of the newest set that it shared with its stack
-        ("anchor", "i8"),  # the row whose sets stand for its docked stack; its own if it flies alone
-        ("guests", "i8"),  # how many other rows have this one as their anchor
-        ("in_constellation", "?"),
+        ("visited_day", "f8"),  # when it first was the mover of a pair that was news; 0 if it never was
+        ("is_traveling", "?"),  # along the geostationary belt
     ],
     align=True,
 )
-
 NEIGHBOR = np.dtype([("closest_km", "f4"), ("row", "i4"), ("filled", "?")], align=True)
-
 GATE = np.dtype([(name, "f8") for name in ("range_km", "speed_m_per_s", "stay_days", "horizon_days")])
 
 
@@ -35,14 +31,24 @@ def gate_of(settings: PairSettings) -> Records:  # (1,) of GATE
 
 
 @kernel
-def ascending(values: Floats) -> Ints:
-    """The one sort that the kernels share, as each kind of sort takes a second or two to compile."""
-    return np.argsort(values, kind="mergesort")
+def speed_gate_m_per_s(gate: Record, sma_km: float) -> float:
+    return gate.speed_m_per_s * (HIGH_ORBIT_SPEED_MARGIN if sma_km > HIGH_ORBIT_KM else 1.0)
 
 
 @kernel
-def range_scale(sma_km: float) -> float:
-    return HIGH_ORBIT_SCALE if sma_km > HIGH_ORBIT_KM else 1.0
+def ascending(values: Floats) -> Ints:
+    """Shell's sort, since Numba takes seconds to compile NumPy's. Equal values come in no set order."""
+    order, gap = np.empty(len(values), np.int64), len(values)
+    for index in range(len(values)):
+        order[index] = index
+    while gap > 1:
+        gap = max(gap * 4 // 11, 1)
+        for index in range(gap, len(values)):
+            moved, place = order[index], index
+            while place >= gap and values[order[place - gap]] > values[moved]:
+                order[place], place = order[place - gap], place - gap
+            order[place] = moved
+    return order
 
 
 @kernel

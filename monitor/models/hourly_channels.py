@@ -1,15 +1,17 @@
-"""From two objects' sets to the window that PairWatch reads."""
+"""From two objects' sets to the hourly window that PairWatch reads in its paper's form."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from monitor.arrays import Bools, Floats, Records, brief_kernel, kernel
-from monitor.models.lanes import Float32s
 from monitor.orbits.propagation import window_states
 from schemas.earth import MU_KM3_PER_S2
 from schemas.times import SECONDS_PER_DAY
+
+Float32s = NDArray[np.float32]
 
 WINDOW_HOURS = 336
 RANGE_KM, RANGE_RATE_M_PER_S, SPEED_M_PER_S, PLANE_ANGLE_DEG, DRIFT_KM_PER_DAY = range(5)

@@ -1,4 +1,4 @@
-"""Trains PairWatch, and calibrates its score on natural pairs that it has not seen."""
+"""Trains PairWatch in its paper's hourly form, and calibrates its score on natural pairs that it has not seen."""
 
 from collections.abc import Callable, Sequence
 
@@ -8,11 +8,19 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from monitor.arrays import Floats, State
-from monitor.models.pair_channels import PLANE_ANGLE_DEG, RANGE_RATE_M_PER_S, RESOLUTION, SPEED_M_PER_S, Channels
-from monitor.models.pair_scorer import NETWORK_PREFIX, PairScorer
-from monitor.models.pairwatch import PairWatch, window_scores
+from monitor.models.hourly_channels import (
+    PLANE_ANGLE_DEG,
+    RANGE_RATE_M_PER_S,
+    RESOLUTION,
+    SPEED_M_PER_S,
+    WINDOW_HOURS,
+    Channels,
+)
+from monitor.models.pair_scorer import NETWORK_PREFIX, HourlyScorer
+from monitor.models.pairwatch import PairWatch, Shape
 from schemas.settings.training import TrainingSettings
 from stream.training.encounters import Sample
+from stream.weights.files import completed
 
 BATCH = 8
 LEARNING_RATE = 1e-3
@@ -61,23 +69,23 @@ def _loss(network: PairWatch, channels: Channels, natural: list[Sample], approac
     if drawn:
         # Relative motion is linear, so a shrunken window is of the same kind: it keeps size from deciding the score.
         kinematics /= MOST_SHRINKING ** torch.rand(len(kinematics), 1, 1).square().numpy()
-    error, discrepancy = network(torch.from_numpy(channels(kinematics)))
+    known = np.array([sample.window.known for sample in natural + drawn])
+    scores, error, discrepancy, _ = network(torch.from_numpy(channels(kinematics)), torch.from_numpy(known))
     if not drawn:
         return error.mean() / len(channels.columns) + DISCREPANCY_WEIGHT * discrepancy.mean()
-    scores = window_scores(error, discrepancy, torch.from_numpy(np.array([s.window.known for s in natural + drawn])))
     # The likelihood of the labels, taking exp(-score) as the chance that a window is natural.
     missed = -torch.log(1e-6 - torch.expm1(-scores[len(natural) :]))
     return scores[: len(natural)].mean() + APPROACH_WEIGHT * missed.mean() + DISCREPANCY_WEIGHT * discrepancy.mean()
 
 
-def train_pairwatch(
+def train_hourly(
     natural: Sequence[Sample], approaches: Sequence[Sample], settings: TrainingSettings, geometric: bool = True
 ) -> State:
     training, calibration = split_by_pair(natural, CALIBRATION_SHARE)
     channels = fitted_channels(training, settings.channels == "compressed")
     torch.set_num_threads(1)  # sums differ with the number of threads
     torch.manual_seed(settings.seed)
-    network = PairWatch(len(channels.columns), geometric)
+    network = PairWatch(Shape(WINDOW_HOURS, len(channels.columns)), geometric)
     fit(network, lambda batch: _loss(network, channels, batch, approaches), training, settings.pair_epochs)
 
     weights = {
@@ -87,5 +95,5 @@ def train_pairwatch(
         "pairwatch.deviation": channels.deviation,
         **{NETWORK_PREFIX + name: tensor.numpy() for name, tensor in network.state_dict().items()},
     }
-    raw_scores = PairScorer(weights).raw_scores(sample.window for sample in calibration)
+    raw_scores = HourlyScorer(completed(weights)).raw_scores(sample.window for sample in calibration)
     return {**weights, "pairwatch.quantiles": np.quantile(raw_scores, np.linspace(0, 1, QUANTILES))}

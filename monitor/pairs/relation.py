@@ -1,7 +1,8 @@
-"""How two objects are related, and what the user has said of them."""
+"""How two objects are related, what each is doing, and what the user has said of them."""
 
 import math
 import re
+from collections.abc import Container
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,30 +10,33 @@ import numpy as np
 
 from monitor.arrays import Ints, Records
 from monitor.catalog.directory import Directory
+from monitor.pairs.search.scan import Catalog
 from schemas.messages.pairs import Relationship
 
-DEPLOYMENT_DAYS = 180.0
 LAUNCHES_PER_YEAR = 320
+ONE_JOURNEY_DAYS = 14.0
 
 
 class Relation(NamedTuple):
     """The tuples hold a value for each of the two objects."""
 
     launch: bool
-    deploying: bool  # launched together so lately that they are still finding their places
-    one_is_new: bool  # launched as lately, or no one knows when
+    launch_age_days: float  # of the younger; NaN if no one knows
     constellation: bool
     owner: bool
     fleet: bool
     protected_fleet: bool
+    watched: bool
     expected: bool
     in_constellation: tuple[bool, bool]
     protected: tuple[bool, bool]
     quiet: tuple[bool, bool]  # its fleet does not want to hear of its own activity
+    activity: tuple[int, int]  # an Activity
+    has_visited: tuple[bool, bool]  # on an earlier journey
 
-    def names(self) -> list[Relationship]:
+    def names(self) -> tuple[Relationship, ...]:
         kinds: tuple[Relationship, ...] = ("launch", "constellation", "owner", "fleet", "expected")
-        return [kind for kind in kinds if getattr(self, kind)]
+        return tuple(kind for kind in kinds if getattr(self, kind))
 
 
 @lru_cache(maxsize=4096)
@@ -43,27 +47,35 @@ def _launch_day(designator: bytes) -> float:
 
 
 def relations(
-    pairs: Ints, expected: list[bool], directory: Directory, pairings: Records, now_day: float
+    pairs: Ints,  # (pairs, 2) of rows, in order of catalog number
+    catalog: Catalog,
+    searched: Records,
+    directory: Directory,
+    expected: Container[tuple[int, ...]],
+    now_day: float,
 ) -> list[Relation]:
-    entries = directory.entries[pairs]
+    entries = catalog.entries[pairs]
     first, second = entries[:, 0], entries[:, 1]
-    in_constellation = pairings["in_constellation"][pairs]
-    siblings = (first["launch"] == second["launch"]) & (first["launch"] != 0)
     launch_days = entries["launch_day"]
     undated = np.isnan(launch_days)
     launch_days[undated] = [_launch_day(designator) for designator in entries["designator"][undated].tolist()]
-    age_days = now_day - np.fmax(launch_days[:, 0], launch_days[:, 1])
+    visited_days = searched["visited_day"][pairs]
     shared_fleets = first["fleets"] & second["fleets"]
     protected_fleets = sum(fleet.protected << bit for bit, fleet in enumerate(directory.fleets.values()))
     columns = (
-        siblings,
-        siblings & (age_days < DEPLOYMENT_DAYS),
-        ~(age_days > DEPLOYMENT_DAYS),
-        (first["family"] == second["family"]) & in_constellation.all(axis=1),
+        (first["launch"] == second["launch"]) & (first["launch"] != 0),
+        np.maximum(now_day - np.fmax(launch_days[:, 0], launch_days[:, 1]), 0),
+        (first["family"] == second["family"]) & entries["in_constellation"].all(axis=1),
         (first["owner"] == second["owner"]) & (first["owner"] != b""),
         shared_fleets != 0,
         (shared_fleets & protected_fleets) != 0,
+        entries["watched"].any(axis=1),
+        np.array([tuple(numbers) in expected for numbers in catalog.objects["norad_id"][pairs].tolist()]),
     )
-    sides = in_constellation, entries["protected"], entries["quiet_own_activity"]
-    rows = zip(*(c.tolist() for c in columns), expected, *(map(tuple, c.tolist()) for c in sides), strict=True)
+    sides = (
+        *(entries[name] for name in ("in_constellation", "protected", "quiet_own_activity")),
+        catalog.doing["activity"][pairs],
+        (visited_days > 0) & (visited_days < now_day - ONE_JOURNEY_DAYS),
+    )
+    rows = zip(*(c.tolist() for c in columns), *(map(tuple, c.tolist()) for c in sides), strict=True)
     return [Relation._make(row) for row in rows]

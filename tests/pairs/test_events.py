@@ -1,10 +1,16 @@
+from datetime import datetime, timedelta
+
 import numpy as np
 import pytest
 
+from monitor.orbits.propagation import orbits_from_sets, window_states
+from monitor.pairs.motion.relative import relative_at
 from schemas.elsets import in_arrival_order
+from schemas.times import US_PER_DAY
 from stream.simulation.craft import START_DAY, impulses
 from tests.pairs.scenes import (
     CHASER,
+    DRIFT_KM_PER_DAY_PER_M_PER_S,
     TARGET,
     days_of,
     fly,
@@ -77,7 +83,7 @@ def test_the_same_pass_with_no_burn_is_no_event():
     assert pair_messages(sets[days_of(sets) >= 14], monitor) == []
 
 
-def test_a_plane_change_into_another_orbit_warns_while_the_two_are_far_apart():
+def plane_change():
     craft = in_line(0, 0, inclination_rad=np.pi / 2 + np.array([0, 0.01]), raan_rad=np.array([0, -0.0125]))
     craft["orbit"]["mean_anomaly_rad"][1] += 1
     drifting = new_monitor()
@@ -86,8 +92,12 @@ def test_a_plane_change_into_another_orbit_warns_while_the_two_are_far_apart():
     past_node_rad = (orbit["arg_perigee_rad"] + orbit["mean_anomaly_rad"]) % (2 * np.pi)
     rate_rad_per_day = orbit["mean_anomaly_rad_per_day"] + orbit["arg_perigee_rad_per_day"]
     at_node = orbit["epoch_day"] + (2 * np.pi - past_node_rad) / rate_rad_per_day
+    return craft, impulses(CHASER, at_node, -0.375, -75.0)
 
-    told = pair_messages(fly(craft, 16, impulses(CHASER, at_node, -0.375, -75.0)))
+
+def test_a_plane_change_into_another_orbit_warns_while_the_two_are_far_apart():
+    craft, orders = plane_change()
+    told = pair_messages(fly(craft, 16, orders))
 
     assert steps(told) == [("opened", "warning", "orbit_match")]
     assert told[0]["range_km"]["low"] > 3000
@@ -193,3 +203,122 @@ def test_a_fleet_can_ask_to_hear_of_its_own_activity(approach):
     fleet = {"norad_ids": [TARGET, CHASER], "protected": True, "warn_on_own_activity": True}
 
     assert {data["severity"] for data in loud(pair_messages(approach[0], fleets={"ours": fleet}))} == {"warning"}
+
+
+@pytest.mark.parametrize("use_pairwatch", [True, False])
+def test_sensitivity_decides_a_doubtful_pass_with_or_without_pairwatch(use_pairwatch):
+    """A small trim, in the course of a pass that was coming anyway."""
+    sets = fly(
+        in_line(0, -2500, altitude_km=np.array([700, 699]), inclination_rad=np.array([1.7, 1.7001])),
+        20,
+        hop(CHASER, 12, 1200, 30),
+    )
+    counts = [
+        len(loud(pair_messages(sets, pairs={"warnings_per_week": n, "use_pairwatch": use_pairwatch})))
+        for n in (0.1, 50)
+    ]
+
+    assert counts[0] == 0 < counts[1]
+
+
+def test_physics_alone_warns_and_gives_no_score(approach):
+    told = pair_messages(approach[0], pairs={"use_pairwatch": False})
+
+    assert loud(told) and {data["pairwatch_score"] for data in told} == {None}
+    assert not loud(pair_messages(approach[0], pairs={"rules_off": ["steered", "stopped", "held", "matched"]}))
+
+
+def test_any_slow_pass_of_a_watched_object_is_one_warning_but_its_formation_is_not():
+    watched = {"theirs": {"norad_ids": [CHASER], "watched": True}}
+    told = pair_messages(fly(in_line(0, -3000, altitude_km=np.array([700, 698.5])), 25), fleets=watched)
+
+    assert steps(told) == [("opened", "warning", "approach"), ("closed", "warning", "departure")]
+    assert not loud(pair_messages(fly(in_line(0, 8), 12), fleets=watched))
+
+
+def test_a_pair_that_is_already_near_and_closes_further_is_news():
+    told = pair_messages(fly(in_line(0, -14), 36, hop(CHASER, 25, 13.5, 3)))
+
+    assert steps(told)[0] == ("opened", "info", "steady")
+    assert 25 < loud(told)[0]["day"] < 33
+
+
+def test_an_orbit_match_stays_on_record_and_a_pass_months_later_is_news():
+    craft, orders = plane_change()
+    told = pair_messages(fly(craft, 80, orders))
+    assert steps(told) == [("opened", "warning", "orbit_match"), ("updated", "info", "orbit_match")]
+
+    ahead_km = told[-1]["range_km"]["value"]
+    later = loud(pair_messages(fly(craft, 95, orders, hop(CHASER, 70, -3 * ahead_km, 45))))[1:]
+    assert steps(later)[0] == ("updated", "warning", "approach")
+    assert "one has moved toward the other before" in later[0]["reasons"]
+
+
+def along_the_belt(*ahead_km, stop_day=None, **fields):
+    """The second sets out on day 10, and drifts 300 km a day."""
+    days = START_DAY + np.array([10, 10.5, *([stop_day, stop_day + 0.5] if stop_day else [])])
+    m_per_s = 150 / DRIFT_KM_PER_DAY_PER_M_PER_S * np.array([-1, -1, 1, 1])[: len(days)]
+    craft = in_line(*ahead_km, regime="GEO", **fields)
+    return fly(craft, 40, impulses(CHASER, days, m_per_s))
+
+
+def test_a_travelers_pass_is_recorded_weeks_ahead():
+    told = pair_messages(along_the_belt(0, -7000, inclination_rad=np.array([0.001, 0.02])))
+
+    assert steps(told)[0] == ("opened", "info", "approach") and told[0]["day"] < 17
+    assert not loud(told) and told[-1]["state"] == "closed"
+    forecast, found = (
+        datetime.fromisoformat(at["time"]) for at in (told[0]["closest_forecast"], told[-1]["closest_past"])
+    )
+    assert abs(forecast - found) < timedelta(days=1.1)
+
+
+def stopping_place_km(**fields):
+    monitor = new_monitor()
+    sets = along_the_belt(0, -4500, stop_day=25, **fields)
+    monitor.process(sets[days_of(sets) < 28], "simulated")
+    return relative_at(
+        *monitor.tracks.latest[[row_of(monitor, TARGET), row_of(monitor, CHASER)]], START_DAY + 28
+    ).ahead_km
+
+
+def test_a_stop_among_several_neighbors_is_one_warning_on_the_nearest():
+    at_km = stopping_place_km()
+    told = pair_messages(along_the_belt(at_km + 15, -4500, at_km + 50, at_km + 75, stop_day=25))
+
+    assert {data["subject"] for data in loud(told)} == {f"{TARGET}-{CHASER}"}
+
+
+def test_a_stop_in_another_plane_is_news_a_little_past_the_gates_speed():
+    fields = {"inclination_rad": np.array([0.001, 0.076])}
+    told = loud(pair_messages(along_the_belt(stopping_place_km(**fields) + 15, -4500, stop_day=25, **fields)))
+
+    assert told[0]["closest_forecast"]["relative_speed_m_per_s"] > 222
+
+
+@pytest.mark.parametrize(("regime", "ending"), [("LEO", "flyby"), ("GEO", "flyby"), ("LEO", "inspection")])
+def test_every_stated_range_is_that_of_sgp4_on_the_sets_of_its_time(regime, ending):
+    sets, _ = rendezvous(regime, ending, days=40, gap_km=-900)
+    told = pair_messages(sets)
+
+    def ranges_km(days, known_day):
+        known = sets[sets["known_us"] <= (START_DAY + known_day) * US_PER_DAY + 1e6]
+        first, second = (
+            window_states(orbits_from_sets(known[known["norad_id"] == n]), days)[0] for n in (TARGET, CHASER)
+        )
+        return np.linalg.norm(first - second, axis=1)
+
+    def day_of(text):
+        return datetime.fromisoformat(text).timestamp() / 86_400
+
+    for data in told:
+        for at in (
+            {"time": data["end_time"], "range_km": data["range_km"]},
+            data["closest_past"],
+            data["closest_forecast"],
+        ):
+            assert at["range_km"]["value"] == pytest.approx(
+                ranges_km(np.array([day_of(at["time"])]), data["day"]), abs=0.02
+            )
+    span = np.arange(day_of(told[-1]["start_time"]), day_of(told[-1]["end_time"]), 1 / 2880)
+    assert told[-1]["closest_past"]["range_km"]["value"] == pytest.approx(ranges_km(span, 40).min(), rel=0.05, abs=0.3)

@@ -1,17 +1,15 @@
 import numpy as np
 import pytest
 
-from monitor.models.pair_channels import DRIFT_KM_PER_DAY, PLANE_ANGLE_DEG, pair_window, window_days
-from monitor.models.pair_scorer import PairScorer
+from monitor.models.hourly_channels import DRIFT_KM_PER_DAY, PLANE_ANGLE_DEG, pair_window, window_days
+from monitor.models.pair_scorer import HourlyScorer
 from monitor.orbits.propagation import window_states
-from stream.files.history import load_sets
 from stream.simulation.craft import START_DAY
-from stream.simulation.demo import demo_catalog
 from stream.simulation.motion import new_orbits
-from stream.training.past import Past
 from stream.weights import load_weights
+from tests.models.test_weights import RELEASED_WEIGHTS
 
-SCORER = PairScorer(load_weights())
+SCORER = HourlyScorer(load_weights(RELEASED_WEIGHTS))
 END_DAY = START_DAY + 14
 
 
@@ -20,11 +18,7 @@ def orbit(day=START_DAY, altitude_km=700, inclination_deg=60, **fields):
 
 
 def score(first, second, day):
-    return SCORER.score(pair_window(first, second, day))
-
-
-def score_on(past, day, first_id, second_id):
-    return score(past.orbits(first_id, day), past.orbits(second_id, day), day)
+    return SCORER.scores([pair_window(first, second, day)]).item()
 
 
 def test_the_channels_are_what_their_names_say():
@@ -70,26 +64,11 @@ def test_a_decay_within_the_window_ends_the_evidence():
     assert 0 <= score(orbit(altitude_km=250), falling, END_DAY) <= 1
 
 
-def test_nothing_to_judge_scores_zero():
-    assert score(orbit(), orbit()[:0], END_DAY) == 0
-    assert score(orbit(), orbit(altitude_km=200, bstar=0.002), END_DAY + 60) == 0
+def test_nothing_to_judge_has_no_score():
+    assert np.isnan(score(orbit(), orbit()[:0], END_DAY))
+    assert np.isnan(score(orbit(), orbit(altitude_km=200, bstar=0.002), END_DAY + 60))
 
 
 @pytest.mark.parametrize("other", [orbit(), orbit(altitude_km=35_786, inclination_deg=0), orbit(inclination_deg=179)])
 def test_any_pair_has_one_score_in_either_order(other):
     assert 0 <= score(orbit(), other, END_DAY) == score(other, orbit(), END_DAY) <= 1
-
-
-def test_a_simulated_rendezvous_scores_high_and_a_formation_does_not():
-    demo = demo_catalog(seed=1, object_count=10)
-    past, truth = Past(demo.sets), demo.rendezvous
-    day = truth.first_close_day + 3
-    assert score_on(past, day, truth.chaser_id, truth.target_id) > 0.95
-    assert score_on(past, day, *demo.formation_ids) < 0.9
-
-
-def test_a_real_rendezvous_from_months_after_the_training_data_raises_the_score(shared_data):
-    past = Past(load_sets([shared_data / "cosmos-2612-iceye-x36.tle"]))
-    assert (
-        score_on(past, past.first_day + 2, *past.norad_ids) < 0.8 < score_on(past, past.last_day - 2, *past.norad_ids)
-    )

@@ -1,0 +1,114 @@
+"""The ranges that messages state. As in the plots, each moment uses each object's newest set whose epoch is past."""
+
+import math
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Self
+
+import numpy as np
+
+from monitor.alerts.wording import SIGMAS_FOR_90_PERCENT
+from monitor.arrays import Record, Records, brief_kernel, kernel
+from monitor.catalog.records import ALONG_TRACK, ECC_X, ECC_Y, INCLINATION, NODE, WINDOW_SETS
+from monitor.orbits.mean import HIGH_ORBIT_KM
+from monitor.orbits.propagation import MINUTES_PER_DAY, satellites
+from monitor.output import Json
+from monitor.pairs.motion.closest import Approach, closest_approach
+from monitor.pairs.motion.relative import relative_at, standoff_km
+from monitor.pairs.search.scan import Catalog
+from schemas.times import SECONDS_PER_DAY, datetime_from_day
+
+GROWTH_POWER = 1.5  # between a wrong height, whose error grows with time, and wrong drag, with its square
+FLOOR_DAYS = 0.5  # a set is no better at its own epoch than half a day on
+# An object's noise leaves out its rare large errors. These widen it to cover nine later ranges in ten.
+LOW_TAIL_FACTOR, HIGH_TAIL_FACTOR = 1.4, 2.2
+UNSEEN_THRUST_FACTOR = 2.5  # a constellation's members keep station by burns too small to show
+LEAST_SHARE, LEAST_LOW_KM, LEAST_HIGH_KM = 0.002, 0.05, 3.0  # of a range's error, however quiet the sets
+MARGIN_DAYS = 2 / SECONDS_PER_DAY  # a time is stated to the second, and must not round into the next set's span
+
+
+@dataclass(frozen=True, slots=True)
+class Interval:
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, slots=True)
+class RangeAt:
+    time: datetime
+    range_km: Interval
+    relative_speed_m_per_s: float
+
+    def stored(self) -> Json:
+        return asdict(self) | {"time": self.time.isoformat()}
+
+    @classmethod
+    def restored(cls, stored: Json) -> Self:
+        time, speed_m_per_s = datetime.fromisoformat(stored["time"]), stored["relative_speed_m_per_s"]
+        return cls(time, Interval(**stored["range_km"]), speed_m_per_s)
+
+
+@kernel
+def _set_in_use(track: Record, window: Records, day: float) -> tuple[int, float]:
+    """Its place in the window, and when the next takes over. Before the earliest set, that one is used."""
+    used, used_day, following, following_day = -1, -math.inf, 0, math.inf
+    for number in range(max(track.sets - WINDOW_SETS, 0), track.sets):
+        epoch_day = window[number % WINDOW_SETS].epoch_day
+        if used_day <= epoch_day <= day:
+            used, used_day = number % WINDOW_SETS, epoch_day
+        elif day < epoch_day < following_day:
+            following, following_day = number % WINDOW_SETS, epoch_day
+    return used if used >= 0 else following, following_day
+
+
+@brief_kernel
+def closest_between(row: int, other: int, objects: Records, windows: Records, day: float, end_day: float) -> Approach:
+    best = Approach(math.inf, end_day, 0.0)
+    while True:
+        a, next_a = _set_in_use(objects[row], windows[row], day)
+        b, next_b = _set_in_use(objects[other], windows[other], day)
+        first, second, next_day = windows[row, a], windows[other, b], min(next_a, next_b)
+        until_day = min(end_day, next_day - MARGIN_DAYS)
+        if until_day >= day and (max(first.epoch_day, second.epoch_day) <= day or next_day > end_day):
+            found = closest_approach(first, second, relative_at(first, second, day), day, until_day)
+            best = found if found.range_km < best.range_km else best
+        day = next_day + MARGIN_DAYS
+        if next_day > end_day:
+            return best
+        end_day = max(end_day, day)
+
+
+def range_at(catalog: Catalog, rows: tuple[int, int], day: float, steering_km_per_day: float = 0.0) -> RangeAt:
+    """By SGP4, with a 90% interval. `steering_km_per_day` is how much of its drift a fresh burn has left in doubt."""
+    day, orbits = round(day * SECONDS_PER_DAY) / SECONDS_PER_DAY, np.empty(2, catalog.latest.dtype)
+    along2 = across2 = oldest_days = 0.0
+    for side, row in enumerate(rows):
+        track = catalog.objects[row]
+        orbits[side] = catalog.windows[row, _set_in_use(track, catalog.windows[row], day)[0]]
+        noise_km, age_days = track["noise_km"].tolist(), abs(day - float(orbits["epoch_day"][side]))
+        unseen = UNSEEN_THRUST_FACTOR if catalog.entries["in_constellation"][row] else 1.0
+        along2 += (unseen * noise_km[ALONG_TRACK] * max(age_days, FLOOR_DAYS) ** GROWTH_POWER) ** 2
+        across2 += noise_km[ECC_X] ** 2 + noise_km[ECC_Y] ** 2 + (noise_km[INCLINATION] ** 2 + noise_km[NODE] ** 2) / 2
+        oldest_days = max(oldest_days, age_days)
+    motion, minutes = relative_at(orbits[0], orbits[1], day), ((day - orbits["epoch_day"]) * MINUTES_PER_DAY).tolist()
+    (_, position, velocity), (_, other_position, other_velocity) = (
+        satellite.sgp4_tsince(since) for satellite, since in zip(satellites(orbits), minutes, strict=True)
+    )
+    range_km, speed_m_per_s = math.dist(position, other_position), 1000 * math.dist(velocity, other_velocity)
+    if math.isnan(range_km + speed_m_per_s):  # one has come down by then
+        range_km, speed_m_per_s = standoff_km(motion), abs(motion.drift_km_per_day) * 1000 / SECONDS_PER_DAY
+
+    is_high = motion.sma_km > HIGH_ORBIT_KM
+    sigmas = SIGMAS_FOR_90_PERCENT * (HIGH_TAIL_FACTOR if is_high else LOW_TAIL_FACTOR)
+    along_km = math.hypot(sigmas * math.sqrt(along2), steering_km_per_day * oldest_days)
+    across_km = math.hypot(
+        sigmas * math.sqrt(across2), LEAST_SHARE * range_km, LEAST_HIGH_KM if is_high else LEAST_LOW_KM
+    )
+    # An error along the track changes only the part of the range that lies along it.
+    ahead_km = min(abs(motion.ahead_km), range_km)
+    aside_km = math.sqrt(range_km**2 - ahead_km**2)
+    nearer_km = range_km - math.hypot(aside_km, max(ahead_km - along_km, 0.0))
+    farther_km = math.hypot(aside_km, ahead_km + along_km) - range_km
+    ends = range_km, max(range_km - math.hypot(nearer_km, across_km), 0.0), range_km + math.hypot(farther_km, across_km)
+    return RangeAt(datetime_from_day(day), Interval(*(round(end, 2) for end in ends)), round(speed_m_per_s, 2))

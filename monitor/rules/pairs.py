@@ -1,0 +1,276 @@
+"""Whether a pair's motion is news. Physics proposes an explanation, and PairWatch and the circumstances weigh it.
+
+Dozens of pairs a day pass slowly within a few kilometers by chance. Each rule gives evidence on one scale, roughly
+log-odds, so that a distance or a speed counts by degrees. Distances are for low orbits, and grow with `scale`.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from monitor.activity.facts import Activity
+from monitor.alerts.wording import rounded
+from monitor.arrays import Bools, Floats
+from monitor.pairs.encounters import Encounter, Rivals, Thrust
+from monitor.pairs.relation import Relation
+from schemas.settings.pairs import PairRule, PairSettings
+
+SHORTEST_HISTORY_DAYS = 1.5
+LEAST_BURN_SHARE = 0.05  # of the difference between the two orbits, for a pass to be looked at
+
+CLOSE_KM = 25.0
+FAR_KM = 50.0  # formations wander by less
+STOPPED_KM = 50.0
+HELD_KM = 12.0
+HOLDING_KM_PER_DAY = 10.0
+CHANCE = 0.1  # the number of such passes that the same burn would be expected to give by luck
+BURN_SHARE = 0.5  # of the difference between the two orbits
+TURNED_KM, TURNED_RARITY = 30.0, 10.0  # a plane change this large is so rare that luck has few tries
+LONG_THRUST_DAYS = 14.0  # weeks of thrust sweep every height and phase, and give luck many tries
+MATCHED_SHARE, MATCHED_RIVALS = 0.3, 3.5  # what is left of the difference, and how many others share the orbit
+FRESH_BURN_DAYS = 5.0  # planes that drift together later were not matched by it
+WITHIN_REACH_KM = 2000.0  # in a high orbit a drift is slow, so that one farther along it is weeks of travel away
+DEPLOYMENT_DAYS = 90.0
+POSSIBLE_LEAP_KM_PER_DAY, POSSIBLE_LEAP_ONTO_KM = 100.0, 15.0
+
+WEAKEST, STRONGEST = -3.0, 2.0  # an explanation's evidence: a weaker one is not proposed
+PHYSICS_WEIGHT = 0.4  # beside PairWatch, which has seen much of the same
+SIBLING_PASS, DEPLOYING, CROSS_TAG, SIDE_EFFECT, FAST = -1.0, -1.5, -2.0, -1.0, -2.0
+MET_BEFORE, VISITOR, PROTECTED = 1.0, 0.5, 0.5
+# The log-odds that one pair a week passes on the public catalog, and how much lower it lies for each e-fold more.
+WITH_PAIRWATCH, PHYSICS_ALONE = (2.3, 2.0), (1.9, 1.0)
+
+
+@dataclass(frozen=True, slots=True)
+class PairFacts:
+    """A side is 0 or 1, in order of catalog number."""
+
+    encounter: Encounter
+    thrusts: tuple[Thrust, Thrust]
+    relation: Relation
+    rivals: tuple[Rivals, Rivals]
+    shares_orbit: bool  # the search found one in the other's orbit, wherever along it
+    met_before: bool  # the pair was news at an earlier time
+    gate_m_per_s: float
+    now_day: float
+
+
+class Explanation(NamedTuple):
+    evidence: float
+    reason: str
+    rule: PairRule
+    mover: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    rule: PairRule
+    mover: int | None
+    log_odds: float
+    is_news: bool
+    is_convincing: bool  # it would be news of any object, protected or not
+    reasons: tuple[str, ...]
+
+
+def is_wanted(relation: Relation, mover: int | None) -> bool:
+    """False if the user has asked not to be warned of this."""
+    own_activity = (relation.protected_fleet and all(relation.quiet)) or (mover is not None and relation.quiet[mover])
+    return not (relation.expected or own_activity)
+
+
+def is_guarded(relation: Relation, mover: int | None) -> bool:
+    """Whether this is an outsider's move toward a protected object."""
+    protected = any(relation.protected) if mover is None else relation.protected[1 - mover]
+    return protected and not relation.protected_fleet and is_wanted(relation, mover)
+
+
+def restlessness(pair: Encounter) -> float:
+    """Under 1, the two keep pace."""
+    return abs(pair.closing_km_per_day) / max(pair.standoff_km / 3, HOLDING_KM_PER_DAY * pair.scale)
+
+
+def proposed(encounters: Floats, thrusts: Floats, in_constellation: Bools, shares_orbit: Bools) -> Bools:
+    """Sets aside the many pairs that came no nearer, or merely pass with no burn to account for it."""
+    pair, thrust = Encounter._make(encounters.T), Thrust._make(np.moveaxis(thrusts, -1, 0))
+    burned = np.max(thrust.effect_km * ~in_constellation, axis=1, initial=0) > LEAST_BURN_SHARE * pair.gap_km
+    passes = burned & (pair.closest_km < 2 * CLOSE_KM * pair.scale)
+    lingers = (pair.standoff_km < 1.5 * STOPPED_KM * pair.scale) & (pair.from_km > 2 * pair.held_km)
+    came = (pair.from_km > 2 * pair.closest_km) & (passes | lingers)
+    return np.asarray((came | shares_orbit) & (pair.history_days > SHORTEST_HISTORY_DAYS))
+
+
+def _evidence(*ratios: float) -> float:
+    """Each ratio should be under 1, and the worst decides."""
+    return -2 * math.log(max(*ratios, 1e-9))
+
+
+def _over(value: float, limit: float) -> float:
+    return value / max(limit, 1e-9)
+
+
+def _far_km(pair: Encounter) -> float:
+    # In an eccentric orbit a small lead in time is a long way at perigee, and sets are poor.
+    return FAR_KM * pair.scale * (1 + 2 * pair.eccentricity)
+
+
+def steered(facts: PairFacts, side: int) -> tuple[float, str]:
+    """Burns have set it on a course that comes close, where luck would seldom have."""
+    pair, thrust = facts.encounter, facts.thrusts[side]
+    if not thrust.effect_km:
+        return -math.inf, ""
+    # Each rival is somewhere around the orbit, and is passed if it lies in the stretch that the mover sweeps.
+    swept_km = abs(pair.closing_km_per_day * (pair.closest_day - thrust.end_day)) + 2 * CLOSE_KM * pair.scale
+    chance = (facts.rivals[side].passable + 0.5) * swept_km / (2 * math.pi * pair.sma_km)
+    tries = max((thrust.end_day - thrust.start_day) / LONG_THRUST_DAYS, 1) * max(
+        BURN_SHARE * pair.gap_km / thrust.effect_km, 1
+    )
+    if thrust.confirmed and thrust.unburned_plane_km - pair.plane_km > TURNED_KM * pair.scale:
+        tries /= math.sqrt(TURNED_RARITY)
+    missed = pair.closest_km / (CLOSE_KM * math.sqrt(pair.scale))
+    came = _over(max(_far_km(pair), 3 * pair.closest_km), pair.from_km)
+    odds = "the orbit is crowded, so the pass may yet be chance"
+    if chance < 1 / 3:
+        odds = f"a pass this close follows about 1 in {rounded(1 / chance, 1 / chance)} such burns by chance"
+    return _evidence((chance * tries**2 / CHANCE) ** 0.25, missed**1.5, came), f"a burn set it on this course; {odds}"
+
+
+def stopped(facts: PairFacts, side: int) -> tuple[float, str]:
+    """It came from afar, and burns ended its drift beside the other."""
+    pair, thrust = facts.encounter, facts.thrusts[side]
+    drifted = abs(thrust.unburned_closing_km_per_day)
+    if pair.scale > 1 and side == pair.busier_side:  # with no drag, only a burn can have ended a drift
+        drifted = max(drifted, (pair.from_km - pair.standoff_km) / (facts.now_day - pair.from_day + 1))
+    return _evidence(
+        pair.standoff_km / (STOPPED_KM * pair.scale),
+        pair.closest_km / (STOPPED_KM * math.sqrt(pair.scale)),
+        # High up, neighbors in one slot wander across its whole width.
+        _over(max(_far_km(pair) * (pair.scale + 1) / 2, 3 * pair.standoff_km), pair.from_km),
+        restlessness(pair),
+        # Station-keeping also turns a slow drift around, now and then beside a neighbor.
+        _over(max(pair.standoff_km, 1.5 * HOLDING_KM_PER_DAY * pair.scale, 3 * abs(pair.closing_km_per_day)), drifted),
+    ), "a burn stopped its drift beside the other"
+
+
+def matched(facts: PairFacts, side: int) -> tuple[float, str]:
+    """A plane change has put it in an orbit that the other, and few else, share."""
+    pair, thrust = facts.encounter, facts.thrusts[side]
+    if not (facts.shares_orbit and thrust.effect_km):
+        return -math.inf, ""
+    reason = f"its burns cut the delta-v between the two orbits from {thrust.unburned_match_m_per_s:.0f} m/s"
+    return _evidence(
+        _over(5 * pair.scale, thrust.unburned_plane_km - pair.plane_km),
+        _over(pair.plane_km, MATCHED_SHARE * thrust.unburned_plane_km),
+        _over(pair.match_m_per_s, MATCHED_SHARE * thrust.unburned_match_m_per_s),
+        (facts.rivals[side].matching + 0.5) / MATCHED_RIVALS,
+        (facts.now_day - thrust.end_day) / FRESH_BURN_DAYS,
+        (pair.scale > 1) * pair.standoff_km / (WITHIN_REACH_KM + 30 * max(pair.closing_km_per_day, 0)),
+    ), f"{reason} to {pair.match_m_per_s:.1f}"
+
+
+def held(facts: PairFacts, side: int) -> tuple[float, str]:
+    """With or without a burn that shows: two that were much farther apart have stayed very near for days."""
+    pair = facts.encounter
+    near = max(pair.held_km / math.sqrt(pair.scale), pair.reach_km / (2 * pair.scale)) / HELD_KM
+    came = _over(5 * max(pair.held_km, pair.scale), pair.from_km)
+    return _evidence(near, came), "they were much farther apart, and now stay close"
+
+
+def siblings(facts: PairFacts, explanation: Explanation) -> float:
+    """Satellites of one launch pass one another as they take up their places, most of all in their first months."""
+    pair, relation = facts.encounter, facts.relation
+    if not relation.launch:
+        return 0.0
+    passing = 1.0 if pair.standoff_km > STOPPED_KM * pair.scale else min(restlessness(pair), 1.0)
+    youth = 0.0 if math.isnan(relation.launch_age_days) else math.exp(-relation.launch_age_days / DEPLOYMENT_DAYS)
+    return SIBLING_PASS * passing + DEPLOYING * youth
+
+
+def cross_tag(facts: PairFacts, explanation: Explanation) -> float:
+    """Sets have leapt along the track to where no burn could take the object."""
+    pair = facts.encounter
+    excess = (
+        max(pair.leap_km_per_day / POSSIBLE_LEAP_KM_PER_DAY, pair.leap_onto_km / POSSIBLE_LEAP_ONTO_KM) / pair.scale
+    )
+    return CROSS_TAG * math.log(max(excess, 1))
+
+
+def side_effect(facts: PairFacts, explanation: Explanation) -> float:
+    """One that climbs, descends or has been given up passes others on its way."""
+    activity = Activity.NONE if explanation.mover is None else facts.relation.activity[explanation.mover]
+    on_its_way = activity in (Activity.CLIMB, Activity.DESCENT, Activity.DISPOSAL, Activity.ADRIFT)
+    return SIDE_EFFECT * (on_its_way and explanation.rule == "steered") * min(restlessness(facts.encounter), 1.0)
+
+
+def fast(facts: PairFacts, explanation: Explanation) -> float:
+    """Past the gate's speed a meeting counts for less and less."""
+    excess = facts.encounter.closest_m_per_s / facts.gate_m_per_s if explanation.rule != "matched" else 1
+    return FAST * math.log(max(excess, 1))
+
+
+def met_before(facts: PairFacts, explanation: Explanation) -> float:
+    return MET_BEFORE * facts.met_before
+
+
+def visitor(facts: PairFacts, explanation: Explanation) -> float:
+    mover = explanation.mover
+    return VISITOR * (mover is not None and facts.relation.has_visited[mover])
+
+
+EXPLANATIONS: dict[PairRule, Callable[[PairFacts, int], tuple[float, str]]] = {
+    "steered": steered,
+    "stopped": stopped,
+    "matched": matched,
+    "held": held,
+}
+# Each with what a message says where it speaks for the pair.
+CIRCUMSTANCES: dict[PairRule, tuple[Callable[[PairFacts, Explanation], float], str]] = {
+    "siblings": (siblings, ""),
+    "cross_tag": (cross_tag, ""),
+    "side_effect": (side_effect, ""),
+    "fast": (fast, ""),
+    "met_before": (met_before, "one has moved toward the other before"),
+    "visitor": (visitor, "it has visited an object before"),
+}
+
+
+def explain(facts: PairFacts, settings: PairSettings) -> Explanation | None:
+    """The best that physics can say. A constellation's members burn all the time, which explains nothing."""
+    found, relation = [], facts.relation
+    for rule, explanation in EXPLANATIONS.items():
+        for side in () if rule in settings.rules_off else (0,) if rule == "held" else (0, 1):
+            if (
+                rule == "held"
+                or not relation.in_constellation[side]
+                or (rule == "stopped" and is_guarded(relation, side))
+            ):
+                found.append(Explanation(*explanation(facts, side), rule, None if rule == "held" else side))
+    # Where two fit, one that names the mover says more, and one that the user wants to hear of comes first.
+    fitting = [one for one in found if one.evidence > 0 and one.mover is not None]
+    best = max(found, key=lambda one: one.evidence, default=None)
+    if best is None or best.evidence < WEAKEST:
+        return None
+    if not fitting:
+        return best
+    told = max(fitting, key=lambda one: (is_wanted(relation, one.mover), one.evidence))
+    return told._replace(evidence=best.evidence)
+
+
+def weigh(facts: PairFacts, explanation: Explanation, pairwatch: float | None, settings: PairSettings) -> Verdict:
+    """`pairwatch` is the network's log-odds, or None if it is switched off."""
+    log_odds, reasons = min(explanation.evidence, STRONGEST), []
+    if explanation.evidence > WEAKEST / 2:
+        reasons.append(explanation.reason)
+    if pairwatch is not None:
+        log_odds = PHYSICS_WEIGHT * log_odds + pairwatch
+        reasons += ["PairWatch finds their motion more like steering than like natural pairs"] * (pairwatch > 0)
+    for rule, (circumstance, reason) in CIRCUMSTANCES.items():
+        evidence = 0.0 if rule in settings.rules_off else circumstance(facts, explanation)
+        log_odds += evidence
+        reasons += [reason] * (evidence > 0)
+    at_one_a_week, slope = PHYSICS_ALONE if pairwatch is None else WITH_PAIRWATCH
+    margin = log_odds - at_one_a_week + slope * math.log(settings.warnings_per_week)
+    is_news = margin + PROTECTED * is_guarded(facts.relation, explanation.mover) > 0
+    return Verdict(explanation.rule, explanation.mover, log_odds, is_news, margin > 0, tuple(reasons))
