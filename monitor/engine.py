@@ -253,7 +253,7 @@ class Monitor:
         if len(renamed := self.directory.find_changes(arrival.sets, outcomes)):
             self._objects.forget_replaced(outcomes)
             self.directory.rename(arrival.sets[renamed], outcomes["row"][renamed])
-        self.tracks.update(arrival.orbits, now_day, self._feed_day, outcomes)
+        self.tracks.update(arrival.orbits, self.directory.launches, now_day, self._feed_day, outcomes)
         self._models.score_and_learn(outcomes)
         self._scores.keep(outcomes)
         news = self.activities.advance(arrival.orbits, outcomes)

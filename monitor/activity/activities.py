@@ -6,7 +6,7 @@ import numpy as np
 
 from monitor.activity.belt import SLOT, UNSEEN, follow_slot
 from monitor.activity.facts import COURSE, DOING, Activity, Course, Stage, read_course
-from monitor.activity.runs import RUN, follow_run
+from monitor.activity.runs import DAY, ECCENTRICITY, RUN, SMA_KM, follow_run
 from monitor.activity.tuning import TELL_AGAIN_DAYS
 from monitor.arrays import Ints, Record, Records, State, grown, kernel
 from monitor.burns.facts import Burn, changed_burns, read_burn
@@ -30,7 +30,8 @@ class News:
 @kernel
 def _follow(course: Record, run: Record, slot: Record, orbit: Record, outcome: Record, drag_factor: float) -> None:
     regime, is_under_way = regime_of(orbit.sma_km, orbit.eccentricity), course.stage == Stage.UNDER_WAY.value
-    if course.in_belt if is_under_way else regime == GEO:
+    is_arriving = run.sets and (course.stage or regime_of(run.level[SMA_KM], run.level[ECCENTRICITY]) != GEO)
+    if course.in_belt if is_under_way else regime == GEO and not is_arriving:
         run.sets = 0
         if slot.status == UNSEEN or orbit.epoch_day > slot.last_day:
             follow_slot(slot, course, orbit)
@@ -40,7 +41,7 @@ def _follow(course: Record, run: Record, slot: Record, orbit: Record, outcome: R
     if course.in_belt or (swapped and not is_under_way):
         run.sets, course.stage, course.in_belt = 0, Stage.IDLE.value, False
     slot.status = UNSEEN
-    if run.sets == 0 or orbit.epoch_day > run.recent[(run.sets - 1) % 3, 0]:
+    if run.sets == 0 or (orbit.epoch_day > run.recent[(run.sets - 1) % 3, DAY] and not outcome.is_doubted):
         follow_run(run, course, orbit, regime, drag_factor)
 
 
@@ -74,7 +75,9 @@ def _advance(
             changes[count], rows[count] = course, row
             count += 1
         if course.stage >= Stage.ENDED.value:
-            course.covered_day = course.seen_day if course.activity else course.covered_day
+            course.covered_day = (
+                course.seen_day if course.activity and course.stage == Stage.ENDED.value else course.covered_day
+            )
             course.stage, course.is_past = Stage.IDLE.value, False
         doing[row].activity = course.activity if is_under_way else Activity.NONE.value
         doing[row].since_day = course.start_day

@@ -14,6 +14,7 @@ from monitor.activity.tuning import (
     STOPPED_DAYS,
 )
 from monitor.arrays import Record, kernel
+from monitor.burns.tuning import MINOR_SHARE
 from monitor.orbits.belt import BELT_RADIUS_KM, DEG_PER_DAY_PER_KM, GRAVEYARD_ABOVE_KM, drift_deg_per_day, longitude_deg
 
 UNSEEN, HOLDING, DRIFTING = range(3)
@@ -37,6 +38,7 @@ SLOT = np.dtype(
         ("inside_deg", "f8"),
         ("kept_deg_per_day", "f8"),  # the drift that its burns have canceled while it held
         ("heading", "f8"),  # its last drift that was fast enough to be a move
+        ("was_fast", "?"),  # in the last set that agreed, or any since
         ("status", "u1"),
     ],
     align=True,
@@ -82,6 +84,7 @@ def _begin(slot: Record, course: Record, orbit: Record, activity: int) -> None:
     course.from_longitude_deg = slot.inside_deg if course.left_slot else slot.longitude_deg
     course.from_drift_deg_per_day = 0.0 if course.left_slot else slot.free_deg_per_day
     course.from_sma_km, course.from_eccentricity = slot.sma_km, orbit.eccentricity
+    course.lowest_sma_km = slot.sma_km
     course.from_inclination_rad, course.spent_deg_per_day, course.reversals = orbit.inclination_rad, 0.0, 0
 
 
@@ -133,9 +136,12 @@ def _hold(slot: Record, course: Record, orbit: Record, longitude: float, drift: 
     slot.odd_since_day = slot.odd_since_day or day
     _suspect(slot, course)
     moved_deg = abs(_wrapped_deg(longitude - slot.longitude_deg))
-    if not (is_seconded or (is_fast and OUT_DEG < moved_deg < abs(drift) * days and slot.odd_since_day == day)):
+    # One set is enough if its drift explains its place, and it is as round as poor fits never are.
+    is_round = orbit.eccentricity * orbit.sma_km < MINOR_SHARE * abs(orbit.sma_km - slot.sma_km)
+    if not (is_seconded or (is_fast and is_round and OUT_DEG < moved_deg < abs(drift) * days)):
         return False
-    if moved_deg > FASTEST_DEG_PER_DAY * days:  # these are another object's sets
+    unseen_deg_per_day = FASTEST_DEG_PER_DAY if slot.was_fast or slot.odd_since_day > slot.day + STOPPED_DAYS else 0.0
+    if moved_deg > OUT_DEG + (abs(drift) + unseen_deg_per_day) * days:  # these are another object's sets
         course.stage = Stage.IDLE.value
         _settle(slot, longitude, drift, day)
     elif abs(drift - free) > HOLDING_DEG_PER_DAY or moved_deg > OUT_DEG + abs(free) * days:
@@ -160,14 +166,15 @@ def _drift(slot: Record, course: Record, orbit: Record, longitude: float, drift:
         course.stage = Stage.UNDONE.value
         _settle(slot, longitude, drift, day)
         return True
-    if abs(drift - free) > MOVING_DEG_PER_DAY:
+    if abs(drift - free) > MOVING_DEG_PER_DAY and max(abs(drift), abs(free)) > MOVING_DEG_PER_DAY:
         if not (slot.odd_since_day and follows and abs(slot.last_deg_per_day - free) > MOVING_DEG_PER_DAY):
             slot.odd_since_day = slot.odd_since_day or day
             _suspect(slot, course)
             return False
         _new_leg(slot, course, orbit, longitude, drift)
     else:
-        slot.free_deg_per_day = free + (drift - free) * min((day - slot.day) / HELD_DAYS, 1.0)
+        share = 1.0 if abs(drift - free) > MOVING_DEG_PER_DAY else min((day - slot.day) / HELD_DAYS, 1.0)
+        slot.free_deg_per_day = free + share * (drift - free)
         course.stage = course.stage if is_under_way else Stage.IDLE.value
 
     if course.stage != Stage.UNDER_WAY.value:
@@ -196,12 +203,14 @@ def follow_slot(slot: Record, course: Record, orbit: Record) -> None:
     else:
         agrees = _drift(slot, course, orbit, longitude, drift, free)
     slot.last_day, slot.last_longitude_deg, slot.last_deg_per_day = day, longitude, drift
+    slot.was_fast = abs(drift) > MOVING_DEG_PER_DAY or (slot.was_fast and not agrees)
     if not agrees:
         return
     slot.day, slot.longitude_deg, slot.sma_km, slot.odd_since_day = day, longitude, orbit.sma_km, 0.0
     course.seen_day, course.longitude_deg, course.drift_deg_per_day = day, longitude, drift
     course.sma_km, course.eccentricity, course.inclination_rad = orbit.sma_km, orbit.eccentricity, orbit.inclination_rad
     if course.stage == Stage.UNDER_WAY.value and course.activity != Activity.ADRIFT.value:
+        course.lowest_sma_km = min(course.lowest_sma_km, orbit.sma_km)
         is_buried = orbit.sma_km > BELT_RADIUS_KM + GRAVEYARD_ABOVE_KM
         course.activity = Activity.DISPOSAL.value if is_buried else Activity.RELOCATION.value
         if is_buried and day > course.end_day + PAUSE_DAYS:

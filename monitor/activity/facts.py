@@ -67,6 +67,7 @@ class Course:
     from_drift_deg_per_day: float
     longitude_deg: float
     drift_deg_per_day: float
+    lowest_sma_km: float
     spent_deg_per_day: float  # the sum of its changes of drift
     left_slot: bool
     has_stopped: bool
@@ -96,3 +97,4 @@ class Origin:
     range_km: float
     speed_m_per_s: float
     found_day: float
+    in_crowd: bool = False  # of new objects, as when a feed is widened

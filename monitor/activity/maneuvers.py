@@ -79,7 +79,7 @@ def _as_burn(course: Course, burns: Sequence[Burn]) -> Burn:
     return Burn(
         number=-1,
         status=BurnStatus.RETRACTED if course.stage == Stage.UNDONE else BurnStatus.CONFIRMED,
-        doubt=Doubt.BAD_SET if course.stage == Stage.UNDONE else Doubt.NONE,
+        doubt=Doubt.NONE if course.stage != Stage.UNDONE else Doubt.BAD_SET if course.in_belt else Doubt.NOISE,
         start_day=seen.start_day if seen and is_dated else course.start_day,
         burn_day=burn_day,
         end_day=max(course.end_day, burn_day),
@@ -95,6 +95,7 @@ def _as_burn(course: Course, burns: Sequence[Burn]) -> Burn:
         anomalous=seen.anomalous if seen else 0,
         moves=seen.moves if seen else 1 + int(course.end_day - course.shown_day),
         seconded=True,
+        is_dated=False,
         reshaped=abs(shape_km) > abs(height_km),
     )
 
@@ -117,7 +118,7 @@ def _alone(burn: Burn, setting: Setting, is_pending: bool) -> Maneuver:
         activity = Activity.NONE
     elif _is_plane_change(burn, setting) and not (is_large and is_pending):
         activity = Activity.PLANE_CHANGE
-    elif not burn.seconded or (setting.regime == GEO and (is_pending or is_large)):
+    elif (is_large and not burn.seconded) or (setting.regime == GEO and (is_pending or is_large)):
         activity = Activity.NONE
     else:
         activity = Activity.UPKEEP if not is_large else Activity.CLIMB if burn.height_km > 0 else Activity.DESCENT
@@ -127,7 +128,9 @@ def _alone(burn: Burn, setting: Setting, is_pending: bool) -> Maneuver:
 def _of_course(course: Course, burns: Sequence[Burn], setting: Setting) -> Iterator[Maneuver]:
     standing, is_over = [burn for burn in burns if burn.stands], course.stage >= Stage.ENDED
     activity = Activity(course.activity)
-    total = _as_burn(course, standing) if activity or not course.in_belt else None
+    # Burns that stand show that it really went and returned.
+    has_course = not (course.stage == Stage.UNDONE and standing and not course.in_belt)
+    total = _as_burn(course, standing) if has_course and (activity or not course.in_belt) else None
     # A transfer to a working orbit also turns the plane, and spends most of its delta-v on that.
     is_transfer = abs(course.eccentricity - course.from_eccentricity) > MODEL_ERROR_SHARE or (
         activity and setting.regime
@@ -141,7 +144,7 @@ def _of_course(course: Course, burns: Sequence[Burn], setting: Setting) -> Itera
             sum(burn.delta_v_m_per_s for burn in standing), total.delta_v_m_per_s, rel_tol=MINOR_SHARE
         )
         parts = tuple(standing) if explained else (total,) * (activity != Activity.ADRIFT)
-        yield Maneuver(activity, total, parts, course, is_over)
+        yield Maneuver(activity, total, parts, course, is_over) if total.stands else _alone(total, setting, False)
     elif is_over:
         yield from (_alone(burn, setting, False) for burn in burns)
     else:

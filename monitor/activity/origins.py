@@ -1,12 +1,13 @@
 """Traces a new object back to the parent that it came from."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from monitor.activity.facts import Origin
-from monitor.activity.tuning import FRAGMENT_M_PER_S, RELEASE_M_PER_S, TRACE_BACK_DAYS, TRACE_KM
-from monitor.arrays import Floats, Ints, Records
+from monitor.activity.tuning import CROWD_OBJECTS, FRAGMENT_M_PER_S, RELEASE_M_PER_S, TRACE_BACK_DAYS, TRACE_KM
+from monitor.arrays import Bools, Floats, Ints, Records
 from monitor.catalog.directory import Directory
 from monitor.catalog.tracks import Tracks
 from monitor.orbits.mean import speed_m_per_s
@@ -27,7 +28,10 @@ def _plane_angles_rad(orbits: Records, orbit: Records) -> Floats:
 
 def _closest(child: Records, parent: Records, days: Floats) -> tuple[float, float, float, float]:
     """The time, range (km) and relative speed (m/s) when the two were nearest, and the range at the last time."""
-    (position, velocity), (other_position, other_velocity) = window_states(child, days), window_states(parent, days)
+    (position, velocity), (other_position, other_velocity) = (
+        window_states(child, days),
+        window_states(parent, days, nearest=True),
+    )
     apart_km, km_per_s = position - other_position, velocity - other_velocity
     ranges_km, half_step_s = np.linalg.norm(apart_km, axis=1), (days[1] - days[0]) * SECONDS_PER_DAY / 2
     best = int(np.argmin(np.nan_to_num(ranges_km, nan=np.inf)))
@@ -35,6 +39,16 @@ def _closest(child: Records, parent: Records, days: Floats) -> tuple[float, floa
     seconds = np.clip(-apart_km[best] @ km_per_s[best] / max(speed_km_per_s**2, 1e-12), -half_step_s, half_step_s)
     range_km = float(np.linalg.norm(apart_km[best] + seconds * km_per_s[best]))
     return float(days[best]), range_km, 1000 * speed_km_per_s, float(ranges_km[-1])
+
+
+def _misfit(origin: Origin) -> float:
+    """In a low orbit, a kilometer of range and a meter a second of speed are about equally far from none."""
+    return origin.range_km + origin.speed_m_per_s
+
+
+def _piece(designator: bytes) -> tuple[int, bytes]:
+    """Pieces are lettered in the order that they are found: A to Z, then AA."""
+    return len(designator), designator
 
 
 class Tracer:
@@ -45,45 +59,42 @@ class Tracer:
         """Those of the new objects that have one."""
         count = self._tracks.row_count
         objects, entries = self._tracks.objects[:count], self._directory.entries[:count]
-        # A launch's pieces all trace back to each other, so a parent must have flown alone for a while.
-        flying_since = self._directory.flying_since_days(slice(count))
+        # A launch's pieces all trace back to each other, so a parent must have flown for a while.
+        settled_days = self._directory.flying_since_days(slice(count)) + TRACE_BACK_DAYS / 2
         is_whole = (objects["norad_id"] != 0) & (entries["object_type"] != OBJECT_TYPES.index("debris"))
-        parents = np.flatnonzero(is_whole & (flying_since < now_day - TRACE_BACK_DAYS))
-        parents = parents[objects["heard_day"][parents] > now_day - 2 * TRACE_BACK_DAYS]
-        launches, first_days, sma_km = (
-            entries["launch"][parents],
-            objects["first_day"][parents],
-            self._tracks.latest["sma_km"][parents],
-        )
+        parents = np.flatnonzero(is_whole & (objects["heard_day"] > now_day - 2 * TRACE_BACK_DAYS))
+        launches, sma_km = entries["launch"][parents], self._tracks.latest["sma_km"][parents]
+        known_days = np.maximum(objects["new_day"], settled_days)[parents]
         found = []
         for row in rows.tolist():
-            # A piece is given its parent's launch. One that has another is a stranger, unless it parted gently.
+            # A piece is given its parent's launch, or none yet. One with another is a stranger, unless it parted gently.
             is_kin = (launches == entries["launch"][row]) | (entries["launch"][row] == 0)
             is_near = np.abs(sma_km - self._tracks.latest["sma_km"][row]) < 2 * TRACE_KM
-            is_near &= not flying_since[row] > now_day - TRACE_BACK_DAYS or np.isnan(entries["launch_day"][row])
-            chosen = (is_kin | is_near) & (first_days < objects["first_day"][row] - 1)
-            traced = self._traced(row, parents[chosen], is_kin[chosen], flying_since, now_day)
-            if traced:
-                nearest = min(traced, key=lambda origin: origin.range_km)
-                parent_row = stack_row(nearest.parent_row)
-                if row not in (parent_row, stack_row(row)) and stack_row(row) == parent_row:
-                    continue
-                found.append(Origin(row, parent_row, nearest.day, nearest.range_km, nearest.speed_m_per_s, now_day))
+            is_launched = entries["launch_day"][row] > now_day - 2 * TRACE_BACK_DAYS
+            chosen = (is_kin | (is_near & ~is_launched)) & (known_days < objects["new_day"][row] - 1)
+            traced = self._traced(row, parents[chosen], is_kin[chosen], settled_days, now_day)
+            if not traced:
+                continue
+            best, *others = sorted(traced, key=lambda origin: (_misfit(origin), origin.day))
+            parent_row = stack_row(best.parent_row)
+            rivals = {stack_row(other.parent_row) for other in others if _misfit(other) < 2 * _misfit(best)}
+            if len(rivals - {parent_row}) < 2 and stack_row(row) != parent_row:
+                found.append(replace(best, parent_row=parent_row, in_crowd=len(rows) > CROWD_OBJECTS))
         return found
 
-    def _traced(self, row: int, parents: Ints, is_kin: Ints, flying_since: Floats, now_day: float) -> list[Origin]:
-        tracks = self._tracks
-        child, first_day = tracks.window(row)[-1:], float(tracks.objects["first_day"][row])
+    def _traced(self, row: int, parents: Ints, is_kin: Bools, settled_days: Floats, now_day: float) -> list[Origin]:
+        tracks, entries = self._tracks, self._directory.entries
+        child, first_day = tracks.window(row)[-1:], float(tracks.objects["new_day"][row])
         limits_m_per_s = np.where(is_kin, FRAGMENT_M_PER_S, RELEASE_M_PER_S)
         turns_m_per_s = _plane_angles_rad(tracks.latest[parents], child) * speed_m_per_s(float(child["sma_km"][0]))
         order = np.argsort(turns_m_per_s, kind="stable")
         traced = []
         for index in order[turns_m_per_s[order] < limits_m_per_s[order]][:MOST_CANDIDATES].tolist():
             parent_row = int(parents[index])
-            window = tracks.window(parent_row)
-            since_day = max(first_day - TRACE_BACK_DAYS, flying_since[parent_row] + TRACE_BACK_DAYS / 2)
-            if since_day >= first_day:
+            is_same_launch = entries["launch"][row] and entries["launch"][row] == entries["launch"][parent_row]
+            if is_same_launch and _piece(entries["designator"][row]) < _piece(entries["designator"][parent_row]):
                 continue
+            window, since_day = tracks.window(parent_row), max(first_day - TRACE_BACK_DAYS, settled_days[parent_row])
             day, _, _, first_range_km = _closest(child, window, np.linspace(since_day, first_day, COARSE_STEPS))
             reach_days = FINE_REVOLUTIONS / float(child["mean_motion_rev_per_day"][0])
             day, range_km, speed, _ = _closest(
@@ -91,6 +102,6 @@ class Tracer:
             )
             # The harder the kick, the less exactly it can be traced.
             is_close = range_km < TRACE_KM * max(speed / RELEASE_M_PER_S, 1) ** 0.5 and speed < limits_m_per_s[index]
-            if is_close and day > since_day and (is_kin[index] or first_range_km > TRACE_KM**2):
+            if is_close and day > since_day and (is_same_launch or first_range_km > TRACE_KM**2):
                 traced.append(Origin(row, parent_row, min(day, first_day), range_km, speed, now_day))
         return traced

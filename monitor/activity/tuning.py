@@ -3,6 +3,7 @@
 # A run of changes in height or inclination. Lengths are for a low orbit, and grow in proportion to a higher one.
 LOW_ORBIT_KM = 7000.0
 UPKEEP_KM = 10.0  # the largest reboost
+TRANSFER_KM = 150.0  # more than a first set is ever wrong by
 RUN_KM = 2.5  # from here on, a change may be the first part of a larger one
 PROGRESS_KM = 1.0
 NATURAL_KM_PER_DAY = 0.03  # that height and inclination wander by
@@ -27,5 +28,6 @@ RELEASE_M_PER_S = 15.0  # springs give less
 FRAGMENT_M_PER_S = 300.0
 FEWEST_FRAGMENTS = 5
 MOST_RELEASED = 15  # at once
+CROWD_OBJECTS = 200  # more than any launch brings
 
 TELL_AGAIN_DAYS = 7.0  # an open event's figures are no older than this, and a warning calms down after it

@@ -2,10 +2,18 @@
 
 import math
 
-from monitor.arrays import Floats, Record, Records, kernel
+from monitor.arrays import Floats, Ints, Record, Records, kernel
 from monitor.burns.noise import gap_factor
+from monitor.burns.residuals import residual_km
 from monitor.burns.sums import POINTS, day_of, unexplained_km
-from monitor.burns.tuning import AGREEING_SETS, LEAP_KM_PER_DAY, MINOR_SHARE, REST_DAYS
+from monitor.burns.tuning import (
+    AGREEING_SETS,
+    LEAP_KM_PER_DAY,
+    MINOR_SHARE,
+    REST_DAYS,
+    SAME_PLACE_KM,
+    WINDOW_DAYS,
+)
 from monitor.catalog.records import ALONG_TRACK, ECC_X, ECC_Y, INCLINATION, NODE, SMA, WINDOW_SETS, BurnStatus
 
 
@@ -35,16 +43,42 @@ def leaps_along_track(residual: Floats, track: Record, new: Record, days: float,
 
 
 @kernel
-def looks_like_a_poor_fit(burn: Record, burns: Records) -> bool:
-    """Poor fits invent eccentricity, which costs fuel and buys nothing. They also recur."""
+def invents_eccentricity(burn: Record) -> bool:
+    """Poor fits do. A real burn changes it no more than the height, because more would cost fuel and buy nothing."""
     change = burn.change_km
     shape_km, plane_km = math.hypot(change[ECC_X], change[ECC_Y]), math.hypot(change[INCLINATION], change[NODE])
-    doubted = burn.reshaped and MINOR_SHARE * shape_km > abs(change[SMA]) + MINOR_SHARE**2 * plane_km
+    return burn.reshaped and shape_km > (1 + MINOR_SHARE) * abs(change[SMA]) + MINOR_SHARE / 2 * plane_km
+
+
+@kernel
+def has_erred_alike(burn: Record, burns: Records) -> bool:
+    """Poor fits recur."""
+    erred = False
     for other in burns:
-        doubted |= (
-            other.status == BurnStatus.RETRACTED.value and other.delta_v_m_per_s > MINOR_SHARE**2 * burn.delta_v_m_per_s
-        )
-    return doubted
+        is_alike = other.delta_v_m_per_s > MINOR_SHARE**2 * burn.delta_v_m_per_s
+        erred |= is_alike and other.status == BurnStatus.RETRACTED.value
+    return erred
+
+
+@kernel
+def is_a_mates_orbit(
+    row: int, burn: Record, launches: Ints, objects: Records, windows: Records, latest: Records, apart: Floats
+) -> bool:
+    """Whether its newest set continues those of a neighbor or a piece of its launch, far better than it does its own."""
+    new, limit_km = windows[row, (objects[row].sets - 1) % WINDOW_SETS], MINOR_SHARE**2 * size_km(burn.change_km)
+    # A turn is so rare that every object in such an orbit can be tried.
+    is_turn = burn.plane_m_per_s > SWAP_M_PER_S / MINOR_SHARE**2
+    for mate in range(len(launches)):
+        is_near = is_turn and abs(latest[mate].sma_km - new.sma_km) < SAME_PLACE_KM
+        if mate == row or not (is_near or launches[mate] == launches[row] != 0):
+            continue
+        for old in windows[mate, : min(objects[mate].sets, WINDOW_SETS)]:
+            # With a set of this arrival, the result would depend on the order of the two.
+            if old.known_day < new.known_day and 0 < new.epoch_day - old.epoch_day < WINDOW_DAYS / 2:
+                residual_km(new, old, apart)
+                if size_km(apart) < limit_km and abs(apart[ALONG_TRACK]) < SAME_PLACE_KM:
+                    return True
+    return False
 
 
 @kernel
@@ -52,7 +86,7 @@ def drop_bad_sets(track: Record, sums: Record, step: Record, window: Records, re
     """If the new set agrees with one before the last move, forget the sets between and measure from that one."""
     new = window[(track.sets - 1) % WINDOW_SETS]
     distance = _distance_sigmas(residual, track, new.epoch_day - day_of(sums, sums.last))
-    for point in range(max(step.before, sums.last - AGREEING_SETS, sums.first), step.plateau):
+    for point in range(max(step.before, sums.last - 2 * AGREEING_SETS, sums.first), step.plateau):
         number = sums.set_number[point % POINTS]
         if track.sets - number > WINDOW_SETS:
             continue

@@ -30,6 +30,7 @@ class Burn:
     anomalous: int
     moves: int
     seconded: bool
+    is_dated: bool
     reshaped: bool
 
     @property

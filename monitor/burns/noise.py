@@ -54,7 +54,7 @@ def learn(track: Record, sums: Record, residual: Floats, new: Record, days: floa
         error_km = abs(residual[element])
         if moving:
             error_km = min(error_km, abs(residual[element] - sums.last_step_km[element]))
-        else:
+        if not moving or SMA < element < ALONG_TRACK:  # these are kept within nature's bounds
             limit_km = CLIP_SIGMAS * track.noise_km[element] * gap_factor(days, element)
             memory_days = min(2 + sums.learned_days, MEMORY) + abs(days)
             sums.drift_km_per_day[element] += min(max(residual[element], -limit_km), limit_km) / memory_days

@@ -119,6 +119,7 @@ def measure(
     elif clarity < math.inf:
         height = max(height, clarity)
     burn.clarity_sigmas = max(height, shape, plane)
+    burn.is_dated = height > limits.confirm_sigmas
     burn.reshaped = shape > limits.confirm_sigmas
     # Once there is a burn, a turn too small to show one alone adds to its size.
     burn.turned = (

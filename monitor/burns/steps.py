@@ -2,7 +2,7 @@
 
 from monitor.arrays import Floats, Record, Records, kernel
 from monitor.burns.change_points import BY_PHASE, STATED, jump_sigmas, part_sigmas, slow_step
-from monitor.burns.doubts import drop_bad_sets, leaps_along_track, looks_like_a_poor_fit, size_km
+from monitor.burns.doubts import drop_bad_sets, has_erred_alike, invents_eccentricity, leaps_along_track, size_km
 from monitor.burns.noise import learn, scale_for_anchor_ae
 from monitor.burns.sizing import measure, went_and_returned
 from monitor.burns.sums import (
@@ -24,9 +24,12 @@ from monitor.burns.tuning import (
     MINOR_SHARE,
     REST_DAYS,
     SHORTEST_GAP_DAYS,
+    SWAP_M_PER_S,
+    WINDOW_DAYS,
 )
 from monitor.catalog.records import KEPT_BURNS, LOW_THRUST_MOVES, SMA, WINDOW_SETS, BurnNews, BurnStatus, Doubt
 from monitor.catalog.weather import is_reentering
+from monitor.orbits.mean import LEO
 
 
 @kernel
@@ -86,7 +89,7 @@ def _follow(
             )
         step.plateau, step.largest_move_km = sums.last, max(step.largest_move_km, pace_km)
         burn.moves += 1
-        burn.seconded |= onward
+        burn.seconded |= onward and not invents_eccentricity(burn)
         if onward and abs(burn.change_km[SMA]) > abs(step.peak_km):
             step.peak_km = burn.change_km[SMA]
         measure(track, sums, step, burn, new, limits, change)
@@ -95,10 +98,12 @@ def _follow(
     measure(track, sums, step, burn, new, limits, change)
     holds = burn.clarity_sigmas > limits.confirm_sigmas
     first_to_agree = holds and (later_sets == 1 or not burn.seconded)
-    burn.seconded |= holds
+    burn.seconded |= holds and not (invents_eccentricity(burn) and later_sets < AGREEING_SETS)
     if holds and abs(change[SMA]) > abs(step.peak_km):
         step.peak_km = change[SMA]
-    if later_sets + 1 < AGREEING_SETS or day_of(sums, sums.last) - day_of(sums, plateau) < REST_DAYS:
+    # The phase bears out a change in height at once. Nothing but time bears out any other.
+    rest_days = REST_DAYS if burn.is_dated or not holds else WINDOW_DAYS
+    if later_sets + 1 < AGREEING_SETS or day_of(sums, sums.last) - day_of(sums, plateau) < rest_days:
         return BurnNews.HELD.value if first_to_agree else BurnNews.NOTHING.value
     if track.heard_day < burn.end_day:  # the sets are predictions
         return BurnNews.HELD.value if first_to_agree else BurnNews.NOTHING.value
@@ -121,6 +126,13 @@ def begin(track: Record, sums: Record, step: Record, burns: Records, orbit: Reco
         track.noise_km[SMA] += MINOR_SHARE * abs(sums.drift_km_per_day[SMA])  # a low object's noise is mostly its drag
         sums.slow_noise_km[STATED] = sums.slow_noise_km[BY_PHASE] = track.noise_km[SMA]
     return news
+
+
+@kernel
+def call_cross_tag(track: Record, sums: Record, step: Record, burn: Record, outcome: Record) -> None:
+    _end(track, sums, step, burn, Doubt.CROSS_TAG)
+    outcome.burn_news, burn.is_shown = BurnNews.LEAPT.value, True
+    sums.first, track.leapt_day = sums.last, day_of(sums, sums.last)
 
 
 @kernel
@@ -155,7 +167,7 @@ def observe(
 
     if step.is_open:
         outcome.burn_news = _follow(track, sums, step, burn, new, limits, change)
-    elif is_reentering(new.sma_km, earlier.sma_km):
+    elif track.regime == LEO and is_reentering(new.sma_km, earlier.sma_km, earlier.eccentricity):
         sums.first = sums.last
     leapt = False
     if not step.is_open and sums.last > sums.first:
@@ -163,24 +175,21 @@ def observe(
         jumped = leapt or jump_sigmas(sums, track, sums.first, limits, change) > limits.report_sigmas
         before = sums.last - 1 if jumped else slow_step(sums, track, limits)
         if jumped and before == sums.first:  # one set alone is too little to know the orbit that it left
-            outcome.burn_news, sums.first, leapt = (
-                BurnNews.LEAPT.value if leapt else outcome.burn_news,
-                sums.last,
-                False,
-            )
+            if leapt:
+                outcome.burn_news, track.leapt_day = BurnNews.LEAPT.value, new.epoch_day
+            sums.first, leapt = sums.last, False
         elif before >= 0:
             burn = burns[track.burns % KEPT_BURNS]
             _open(track, sums, step, burn, before)
             step.inclination_rad, burn.found_day = earlier.inclination_rad, track.heard_day
             measure(track, sums, step, burn, new, limits, change)
-            step.largest_move_km, burn.is_shown = (
-                _pace_km(sums, change),
-                jumped and not looks_like_a_poor_fit(burn, burns),
-            )
+            step.largest_move_km = _pace_km(sums, change)
+            burn.is_shown = jumped and not (invents_eccentricity(burn) or has_erred_alike(burn, burns))
             outcome.burn_news = BurnNews.OPENED.value
-            leapt |= burn.delta_v_m_per_s > LARGEST_BURN_M_PER_S[track.regime]
+            # An object whose sets have just leapt is still being told apart from others.
+            is_unsettled = new.epoch_day < track.leapt_day + WINDOW_DAYS and jumped
+            leapt |= burn.delta_v_m_per_s > (SWAP_M_PER_S if is_unsettled else LARGEST_BURN_M_PER_S[track.regime])
+    outcome.is_doubted = step.is_open and invents_eccentricity(burn) and not burn.seconded
     learn(track, sums, residual, new, days, step.is_open)
     if leapt:
-        _end(track, sums, step, burn, Doubt.CROSS_TAG)
-        outcome.burn_news, burn.is_shown = BurnNews.LEAPT.value, True
-        sums.first = sums.last
+        call_cross_tag(track, sums, step, burn, outcome)

@@ -10,6 +10,7 @@ import numpy as np
 
 from monitor.arrays import Floats, Record, kernel
 from monitor.burns.residuals import residual_km
+from monitor.burns.tuning import WINDOW_DAYS
 from monitor.catalog.records import ALONG_TRACK, NODE, SMA
 from monitor.catalog.weather import MOST_DRAG, natural_fall_km_per_day
 from monitor.orbits.mean import LEO
@@ -60,8 +61,8 @@ def unexplained_km(sums: Record, new: Record, earlier: Record, regime: int, out:
     for element in range(1, 6):
         out[element] -= sums.drift_km_per_day[element] * days
     if regime == LEO:
-        # A burn changes how fast the node drifts for the rest of the gap. That costs no fuel.
-        drifted_rad = (new.raan_rad_per_day - earlier.raan_rad_per_day) * days
+        # A burn changes how fast the node drifts from then on, and sets can show it days late. That costs no fuel.
+        drifted_rad = (new.raan_rad_per_day - earlier.raan_rad_per_day) * (days + WINDOW_DAYS)
         drifted_km = drifted_rad * new.sma_km * math.sin(new.inclination_rad)
         out[NODE] -= min(max(out[NODE], min(drifted_km, 0.0)), max(drifted_km, 0.0))
 

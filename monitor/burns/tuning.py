@@ -20,7 +20,7 @@ FIRST_GUESS_KM = np.array(  # also the most that nature adds to SGP4's forecast 
     [
         [0.02, 0.15, 0.15, 0.1, 0.1, 1.5],
         [0.02, 0.5, 0.5, 0.5, 0.5, 1.5],
-        [0.1, 1.0, 1.0, 1.0, 1.0, 5.0],
+        [0.1, 1.0, 1.0, 2.5, 2.5, 5.0],
         [0.5, 3.0, 3.0, 3.0, 3.0, 20.0],
     ]
 )
@@ -34,11 +34,13 @@ WINDOW_DAYS = 6.0  # on each side of a slow change
 FIT_SPANS_DAYS = np.array([0.01, 1.0, 2.0, 4.0, 8.0])  # how much tracking a set may have been fitted to
 BEYOND_DOUBT = 10.0  # times `report_sigmas`: a change in height that stands even if it is no single step
 
-AGREEING_SETS = 3  # the fewest that establish an orbit, and the most in a run of bad ones
+AGREEING_SETS = 3  # the fewest that establish an orbit
 REST_DAYS = 1.0  # after which a step is over
 MINOR_SHARE = 0.3  # of a step: a further move below it is the fit settling, and a return to below it undoes it
 LEAP_KM_PER_DAY = 100.0  # along the track, beyond where one burn could have put it
-LARGEST_BURN_M_PER_S = (600.0, 2000.0, 2000.0, 2000.0)  # between two sets
+SAME_PLACE_KM = 10.0  # along the track, between two sets of one object
+SWAP_M_PER_S = 1.0  # the smallest jump that is compared with the rest of its launch
+LARGEST_BURN_M_PER_S = (400.0, 2000.0, 2000.0, 2000.0)  # between two sets
 
 MODEL_ERROR_SHARE = 0.1  # of a delta-v, for a burn that was not the cheapest way to make its change
 HABIT_HALF_LIFE_DAYS = 120.0

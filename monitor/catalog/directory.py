@@ -38,6 +38,7 @@ ENTRY = np.dtype(
     align=True,
 )
 
+CATALOGED_WITHIN_DAYS = 14  # of its launch, as a rule
 _LABELS = ("name", "designator")
 _STEM = re.compile(rb"[A-Z]{2,}")
 _PLACEHOLDER_STEMS = {b"OBJECT", b"TBA", b"UNKNOWN"}
@@ -125,11 +126,10 @@ class Directory:
         self.entries["in_constellation"][: self._tracks.row_count] = in_constellations(self._tracks, self.entries)
 
     def flying_since_days(self, rows: int | slice) -> Floats:
-        """Its launch, or else its first set if it is new to the catalog, or else minus infinity."""
+        """Its launch, or its first set if it is new to the catalog and may be newly launched; else minus infinity."""
         objects, launch_days = self._tracks.objects[rows], self.entries["launch_day"][rows]
-        return np.where(
-            np.isnan(launch_days), np.where(objects["is_newcomer"], objects["new_day"], -np.inf), launch_days
-        )
+        is_fresh = objects["is_newcomer"] & ~(launch_days < objects["new_day"] - CATALOGED_WITHIN_DAYS)
+        return np.where(is_fresh, objects["new_day"], np.nan_to_num(launch_days, nan=-np.inf))
 
     def fleet_names(self, mask: int) -> list[str]:
         return [name for bit, name in enumerate(self.fleets) if mask >> bit & 1]
@@ -202,6 +202,7 @@ class Directory:
         entries["family"] = [family_of(name) for name in entries["name"]]
         entries["fleets"] = entries["protected"] = entries["watched"] = entries["quiet_own_activity"] = 0
         self.entries[rows] = entries
+        self.launches = self.entries["launch"][: self._tracks.row_count].copy()  # side by side, for kernels to scan
         for bit, fleet in enumerate(self.fleets.values()):
             for _, matches in self._matches(fleet, rows):
                 members = rows[matches]

@@ -102,6 +102,7 @@ BURN = np.dtype(
         ("seconded", "?"),  # more than one set shows it
         ("is_shown", "?"),  # to readers: at once, or once it is seconded if it looks like a poor fit
         ("wrapped_up", "?"),  # its end has been passed on
+        ("is_dated", "?"),  # the height changed, so the phase gives its moment
         ("turned", "?"),  # the plane changed beyond its noise
         ("reshaped", "?"),  # likewise the eccentricity
         ("status", "u1"),
@@ -117,6 +118,7 @@ TRACK = np.dtype(
         ("burns", "i8"),  # likewise, % KEPT_BURNS
         ("first_day", "f8"),  # epoch of the window's first set
         ("new_day", "f8"),  # epoch of its first set of all
+        ("leapt_day", "f8"),  # epoch of its last set that no burn explained
         ("heard_day", "f8"),  # stream time of the newest set
         ("covered_day", "f8"),  # a set with an earlier epoch is late
         ("furthest_day", "f8"),  # the latest epoch seen
@@ -143,6 +145,7 @@ OUTCOME = np.dtype(
         ("admission", "u1"),
         ("burn_news", "u1"),
         ("scored", "?"),  # false for the first set of a window and for all that were not ACCEPTED
+        ("is_doubted", "?"),  # it looks like a poor fit
         ("is_another_object", "?"),  # than the last set of this number: its name and its designator have changed
         ("owned", "?"),  # by this instance's shards, so that workers' metrics add up
     ],

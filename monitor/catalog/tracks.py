@@ -3,13 +3,14 @@
 import numpy as np
 
 from monitor.arrays import Ints, Records, State, grown, kernel
+from monitor.burns.doubts import is_a_mates_orbit
 from monitor.burns.residuals import residual_km
 from monitor.burns.sizing import STEP
-from monitor.burns.steps import begin, observe
+from monitor.burns.steps import begin, call_cross_tag, observe
 from monitor.burns.sums import COLUMNS, SUMS
-from monitor.burns.tuning import AGREEING_SETS, LIMITS
+from monitor.burns.tuning import AGREEING_SETS, LIMITS, SWAP_M_PER_S
 from monitor.catalog.admission import admission_of, note_replaced, screen
-from monitor.catalog.records import BURN, KEPT_BURNS, TRACK, WINDOW_SETS, Admission, BurnStatus
+from monitor.catalog.records import BURN, KEPT_BURNS, TRACK, WINDOW_SETS, Admission, BurnNews, BurnStatus
 from monitor.catalog.weather import WEATHER, drag_factor, median_ratio
 from monitor.orbits.mean import ORBIT, regime_of
 from monitor.restoring import by_field_name
@@ -30,6 +31,7 @@ def _update(
     burns: Records,
     all_sums: Records,
     steps: Records,
+    launches: Ints,
     limits: Records,
     now_day: float,
     feed_day: int,
@@ -83,6 +85,10 @@ def _update(
         else:
             outcome.scored = True
             observe(track, sums, step, window, burns[row], limits[0], drag, outcome, residual, change)
+            burn = burns[row, (track.burns - 1) % KEPT_BURNS]
+            is_large = outcome.burn_news == BurnNews.OPENED.value and burn.delta_v_m_per_s > SWAP_M_PER_S
+            if is_large and is_a_mates_orbit(row, burn, launches, objects, windows, latest, residual):
+                call_cross_tag(track, sums, step, burn, outcome)
 
 
 @kernel
@@ -141,10 +147,10 @@ class Tracks:
         self._reindex()
         return rows
 
-    def update(self, orbits: Records, now_day: float, feed_day: int, outcomes: Records) -> None:
+    def update(self, orbits: Records, launches: Ints, now_day: float, feed_day: int, outcomes: Records) -> None:
         """Put screened sets in their windows, and look for burns."""
         arrays = self.objects, self.windows, self.latest, self.burns, self.sums, self.steps
-        _update(orbits, *arrays, self._limits, now_day, feed_day, self._weather, outcomes)
+        _update(orbits, *arrays, launches, self._limits, now_day, feed_day, self._weather, outcomes)
 
     def unheard_since(self, feed_day: int) -> Ints:
         return _unheard_since(self.objects, feed_day)

@@ -16,7 +16,7 @@ FEWEST_SETS = 10
 REFERENCE_KM, DENSITY_POWER = 500.0, 7
 LIGHT_FALL_KM_PER_DAY = 0.5  # at the reference height
 MOST_DRAG = 2.5  # times its forecast, in quiet weather
-REENTRY_BELOW_KM = 240.0  # where drag grows faster than sets come
+REENTRY_BELOW_KM = 250.0  # at perigee: where drag grows faster than sets come
 
 WEATHER = np.dtype([("day", "f8"), ("sets", "f8", BINS)])
 
@@ -40,8 +40,8 @@ def natural_fall_km_per_day(orbit: Record) -> float:
 
 
 @kernel
-def is_reentering(sma_km: float, earlier_sma_km: float) -> bool:
-    return sma_km < min(EARTH_RADIUS_KM + REENTRY_BELOW_KM, earlier_sma_km)
+def is_reentering(sma_km: float, earlier_sma_km: float, eccentricity: float) -> bool:
+    return sma_km < earlier_sma_km and earlier_sma_km * (1 - eccentricity) < EARTH_RADIUS_KM + REENTRY_BELOW_KM
 
 
 @kernel
@@ -55,7 +55,9 @@ def drag_factor(
     sums: Records,
 ) -> float:
     """Add an arrival, and return the median ratio among the objects that drag moves more than noise does."""
-    weather.sets[:] *= 0.5 ** ((now_day - weather.day) / HALF_LIFE_DAYS) if now_day > weather.day else 1.0
+    fading = 0.5 ** (max(now_day - weather.day, 0.0) / HALF_LIFE_DAYS)
+    for index in range(BINS):
+        weather.sets[index] *= fading
     weather.day = now_day
     for i in range(len(orbits)):
         row = outcomes[i].row
@@ -70,7 +72,7 @@ def drag_factor(
 
 @kernel
 def median_ratio(weather: Record) -> float:
-    remaining = weather.sets.sum() / 2
+    remaining = sum(weather.sets) / 2
     if remaining < FEWEST_SETS / 2:
         return 1.0
     index = 0

@@ -150,17 +150,14 @@ class ManeuverEvents:
         if is_warning:
             is_news = is_new_ground or has_changed or total.seconded != followed.told_confirmed
         else:
+            # A long climb is told weekly, and anything else when its size has changed.
+            is_due = maneuver.course is not None and now_day > followed.told_day + TELL_AGAIN_DAYS - 1
             has_grown = abs(total.delta_v_m_per_s - followed.told_m_per_s) > MINOR_SHARE * followed.told_m_per_s
-            is_moving = maneuver.course is not None and (
-                maneuver.course.in_belt or maneuver.course.end_day > followed.told_day - 2
+            is_in_belt = maneuver.course is not None and maneuver.course.in_belt
+            is_stale = (is_due and (is_in_belt or total.delta_v_m_per_s != followed.told_m_per_s)) or (
+                has_grown and (is_in_belt or not total.is_low_thrust)
             )
-            is_due = now_day > followed.told_day + TELL_AGAIN_DAYS - 1
-            is_news = (
-                has_changed
-                or (is_due and is_moving)
-                or (has_grown and (is_due or not is_moving or bool(maneuver.course and maneuver.course.in_belt)))
-            )
-            is_news |= told is not None and told.severity != "info"
+            is_news = has_changed or is_stale or (told is not None and told.severity != "info")
         if not (is_news or told is None or maneuver.is_over):
             return
 

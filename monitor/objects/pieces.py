@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from datetime import datetime
+from itertools import compress
 from statistics import median
 
 import numpy as np
@@ -16,6 +17,7 @@ from monitor.activity.tuning import (
     RELEASE_M_PER_S,
     STOPPED_DAYS,
     TELL_AGAIN_DAYS,
+    TRACE_KM,
 )
 from monitor.alerts.lifecycle import EventBook
 from monitor.alerts.wording import date_text, rounded
@@ -67,6 +69,14 @@ def _to_trace(outcomes: Records, objects: Records, rows: Ints) -> int:
 
 def _is_fast(origin: Origin) -> bool:
     return origin.speed_m_per_s > RELEASE_M_PER_S
+
+
+def _fragments(origins: list[Origin]) -> list[Origin]:
+    """The most that parted within a day of each other, if they are a breakup. Chance passes are spread over weeks."""
+    days = np.array([origin.day for origin in origins])
+    together = np.abs(days[:, None] - days) < 0.5
+    pieces = list(compress(origins, together[together.sum(axis=1).argmax()]))
+    return pieces if sum(map(_is_fast, pieces)) >= FEWEST_FRAGMENTS or len(pieces) > MOST_RELEASED else []
 
 
 class PieceEvents:
@@ -131,20 +141,27 @@ class PieceEvents:
     def _report(self, parent_row: int, count_before: int) -> None:
         origins, now_day = self._origins[parent_row], self._book.now_day
         is_over = now_day > origins[-1].found_day + TELL_AGAIN_DAYS
-        if sum(map(_is_fast, origins)) >= FEWEST_FRAGMENTS or len(origins) > MOST_RELEASED:
+        if pieces := _fragments(origins):
             for origin in origins:
                 self._book.end(self._key(origin.row, "release"), "it is one piece of a breakup", Status.WRONG)
             # The count is news each time that it doubles.
             is_news = len(origins).bit_length() > count_before.bit_length()
-            self._breakup(parent_row, Status.OVER if is_over else Status.NEWS if is_news else Status.HOLDS)
+            self._breakup(parent_row, pieces, Status.OVER if is_over else Status.NEWS if is_news else Status.HOLDS)
         else:
-            for origin in origins:  # a fast piece waits for others
+            self._book.end(self._key(parent_row, "breakup"), "later sets show fewer pieces")
+            for origin in filter(self._is_release, origins):  # a fast piece waits for others
                 if is_over or not _is_fast(origin) or now_day > origin.found_day + STOPPED_DAYS:
                     self._release(origin, Status.HOLDS)
                 if is_over:
                     self._release(origin, Status.OVER)
         if is_over:
             del self._origins[parent_row]
+
+    def _is_release(self, origin: Origin) -> bool:
+        """Among the old objects that a wider feed brings, some always pass a neighbor by chance."""
+        launches = self._directory.launches
+        is_exact = origin.range_km < TRACE_KM and launches[origin.row] == launches[origin.parent_row] != 0
+        return not origin.in_crowd and (is_exact or not _is_fast(origin))
 
     def _release(self, origin: Origin, status: Status) -> None:
         key, parent_row = self._key(origin.row, "release"), origin.parent_row
@@ -174,8 +191,8 @@ class PieceEvents:
         )
         self._book.report(finding)
 
-    def _breakup(self, row: int, status: Status) -> None:
-        key, origins = self._key(row, "breakup"), self._origins[row]
+    def _breakup(self, row: int, origins: list[Origin], status: Status) -> None:
+        key = self._key(row, "breakup")
         day, speed = median(one.day for one in origins), median(one.speed_m_per_s for one in origins)
         self._activities.write_off(row, day + STOPPED_DAYS)
         if not self._shards.own(key.subject):

@@ -39,7 +39,7 @@ def _cost(burn: Burn) -> str:
 
 def _when(burn: Burn) -> str:
     """The sets date a change in height to hours. They only bracket a turn, or weeks of thrust."""
-    is_dated = direction_of(burn) in ("raise", "lower") and not burn.is_low_thrust and burn.number >= 0
+    is_dated = burn.is_dated and direction_of(burn) != "plane" and not burn.is_low_thrust
     return f"on {date_text(burn.burn_day)}" if is_dated else period_text(burn.start_day, burn.end_day)
 
 
@@ -49,8 +49,8 @@ def _rhythm(interval_days: float) -> str:
     return RHYTHMS[nearest] if is_near else f"every {max(interval_days, 1):.0f} days"
 
 
-def _effect(burn: Burn, sma_km: float) -> tuple[str, str]:
-    direction = direction_of(burn)
+def _effect(burn: Burn, sma_km: float, is_turn: bool) -> tuple[str, str]:
+    direction = "plane" if is_turn else direction_of(burn)
     if burn.excursion_km:
         return "went", f"{_length(burn.excursion_km)} {'up' if burn.excursion_km > 0 else 'down'} and back"
     if direction == "plane":
@@ -118,9 +118,11 @@ def summary(maneuver: Maneuver, name: str, sma_km: float, interval_days: float, 
         )
         story = _move(maneuver, course) if course.in_belt else _transfer(maneuver, course)
         return f"{name}{', by its predicted sets,' if is_predicted else ''} {story}{gap}"
-    verb, effect = _effect(burn, sma_km)
+    verb, effect = _effect(burn, sma_km, maneuver.activity == Activity.PLANE_CHANGE)
     if is_predicted:
         return f"{name} is predicted to {PRESENT[verb]} {effect} {_when(burn)} ({_cost(burn)})"
-    is_habit = maneuver.activity == Activity.UPKEEP and interval_days > 0
+    is_habit = (
+        maneuver.activity == Activity.UPKEEP and interval_days > 0 and burn.habit_m_per_s > burn.delta_v_m_per_s / 2
+    )
     habit = f", as it does about {_rhythm(interval_days)}" if is_habit else ""
     return f"{name} {verb} {effect} {_when(burn)} ({_cost(burn)}{'' if burn.seconded else '; one set so far'}){habit}"

@@ -114,10 +114,11 @@ def states(satellite: Satrec, days: Floats) -> tuple[Floats, Floats]:  # (times,
     return _joined_states([satellite], [0, len(days)], days)
 
 
-def window_states(orbits: Records, days: Floats) -> tuple[Floats, Floats]:  # (times, 3) each
-    """States at ascending times, each from the newest set at or before it, else the earliest."""
+def window_states(orbits: Records, days: Floats, nearest: bool = False) -> tuple[Floats, Floats]:  # (times, 3) each
+    """States at ascending times, each from the newest set at or before it, else the earliest; or from the nearest."""
     order = np.argsort(orbits["epoch_day"], kind="stable")
-    bounds = np.append(np.searchsorted(days, orbits["epoch_day"][order]), len(days))
+    starts = orbits["epoch_day"][order]
+    bounds = np.append(np.searchsorted(days, (starts + np.roll(starts, 1)) / 2 if nearest else starts), len(days))
     bounds[0] = 0
     used = np.flatnonzero(np.diff(bounds))
     return _joined_states(satellites(orbits.take(order[used])), [*bounds[used].tolist(), len(days)], days)

@@ -53,7 +53,7 @@ def _reverses_drift(maneuver: Maneuver, subject: Subject, settings: ObjectSettin
 
 
 def _disposal(maneuver: Maneuver, subject: Subject, settings: ObjectSettings) -> str | None:
-    came_from_below = maneuver.course and maneuver.course.from_sma_km < BELT_RADIUS_KM + GRAVEYARD_ABOVE_KM
+    came_from_below = maneuver.course and maneuver.course.lowest_sma_km < BELT_RADIUS_KM + GRAVEYARD_ABOVE_KM
     return "it climbed to the graveyard" if maneuver.activity == Activity.DISPOSAL and came_from_below else None
 
 

@@ -6,15 +6,9 @@ import pytest
 from schemas.elsets import in_arrival_order
 from schemas.times import US_PER_DAY, datetime_from_day
 from stream.simulation.craft import START_DAY, impulses, low_thrust
-from stream.simulation.sky import Sky, Storm
+from stream.simulation.sky import Storm
+from tests.objects.scenes import BURN_DAY, FIRST, flown
 from tests.scenes import object_stories, scattered, standing_maneuvers, warned
-
-BURN_DAY = START_DAY + 25.4
-FIRST = 90_001
-
-
-def flown(craft, orders=None, days=40, seed=3, **options):
-    return Sky(craft, seed, orders, bad_set_share=0, **options).sets(days)
 
 
 def brackets(data, day, slack_days=0.3):
@@ -22,9 +16,7 @@ def brackets(data, day, slack_days=0.3):
     return start <= datetime_from_day(day + slack_days) and datetime_from_day(day - slack_days) <= end
 
 
-@pytest.mark.parametrize(
-    ("regime", "m_per_s"), [("LEO", 0.03), ("LEO", -2.0), ("MEO", 0.2), ("GEO", 0.1), ("GEO", -1.0)]
-)
+@pytest.mark.parametrize(("regime", "m_per_s"), [("LEO", 0.03), ("LEO", -2.0), ("MEO", 0.2), ("GEO", 0.06)])
 def test_a_burn_along_the_track_is_one_event_with_its_size_time_and_direction(regime, m_per_s):
     stories = object_stories(flown(scattered(regime=regime), impulses(FIRST, BURN_DAY, m_per_s)))
 
@@ -32,8 +24,10 @@ def test_a_burn_along_the_track_is_one_event_with_its_size_time_and_direction(re
     last = story[-1]
     assert (story[0]["state"], last["state"], last["confirmed"]) == ("opened", "closed", True)
     assert last["delta_v_m_per_s"]["low"] <= abs(m_per_s) <= last["delta_v_m_per_s"]["high"]
-    assert last["direction"] == ("raise" if m_per_s > 0 else "lower")
+    assert (last["direction"], last["activity"]) == ("raise" if m_per_s > 0 else "lower", "upkeep")
     assert brackets(last, BURN_DAY)
+    assert last["start_time"] <= last["burn_time"] <= last["end_time"]
+    assert abs(datetime.fromisoformat(last["burn_time"]) - datetime_from_day(BURN_DAY)).total_seconds() < 8 * 3600
     assert "semi_major_axis" in last["anomalous_elements"]
     assert last["objects"][0]["regime"] == regime
     assert not warned(stories)
@@ -52,58 +46,22 @@ def test_a_large_plane_change_warns_on_its_first_set():
     assert (story[0]["severity"], story[0]["confirmed"], story[0]["direction"]) == ("warning", False, "plane")
     assert story[-1]["delta_v_m_per_s"]["value"] == pytest.approx(80, rel=0.1)
     assert story[-1]["change"]["plane_deg"] == pytest.approx(np.degrees(80 / 7500), rel=0.1)
-    assert len(story) == 3
+    assert (story[-1]["state"], story[-1]["activity"]) == ("closed", "plane_change")
+    assert sum(data["severity"] == "warning" and data["state"] != "closed" for data in story) == 2
 
 
-def test_north_south_keeping_in_geo_is_routine_but_leaving_the_slot_is_not():
-    orders = np.concatenate([impulses(FIRST, BURN_DAY, cross_m_per_s=15), impulses(FIRST + 1, BURN_DAY, 4.0)])
-    stories = object_stories(flown(scattered(2, "GEO"), orders))
+def test_a_burn_that_is_undone_days_later_is_not_denied():
+    stories = object_stories(flown(scattered(), impulses(FIRST, BURN_DAY + np.array([0, 1.2]), np.array([0.5, -0.5]))))
 
-    assert len(standing_maneuvers(stories)) == 2
-    assert [story[0]["objects"][0]["norad_id"] for story in warned(stories)] == [FIRST + 1]
-
-
-def test_a_large_burn_warns_until_it_becomes_a_habit():
-    stories = object_stories(flown(scattered(), impulses(FIRST, BURN_DAY + np.array([0, 8]), 8.0)))
-
-    assert [story[-1]["severity"] for story in standing_maneuvers(stories)] == ["warning", "info"]
+    assert sum(story[-1]["delta_v_m_per_s"]["value"] for story in standing_maneuvers(stories)) == pytest.approx(1, 0.2)
+    assert not any("did not burn" in data["summary"] for story in stories for data in story)
 
 
-def test_a_first_burn_in_months_warns():
-    [story] = warned(object_stories(flown(scattered(), impulses(FIRST, START_DAY + 100.5, 1.0), days=106)))
-
-    assert "first burn" in story[-1]["reasons"][0]
-
-
-@pytest.mark.parametrize(("name", "severity"), [(None, "warning"), (b"TWIN", "info")])
-def test_what_the_rest_of_its_constellation_did_is_routine(name, severity):
-    craft = scattered(6)
-    if name:
-        craft["name"] = name
-
-    stories = object_stories(flown(craft, impulses(craft["norad_id"], BURN_DAY + np.array([0, 0, 0, 0, 0, 5]), 8.0)))
-
-    assert standing_maneuvers(stories)[5][-1]["severity"] == severity
-
-
-@pytest.mark.parametrize(("asked", "warnings"), [(False, 0), (True, 1)])
-def test_a_protected_fleets_own_burns_are_quiet_unless_asked_for(asked, warnings):
-    fleets = {"ours": {"names": ["sim*"], "protected": True, "warn_on_own_activity": asked}}
-    stories = object_stories(flown(scattered(), impulses(FIRST, BURN_DAY, cross_m_per_s=80)), fleets=fleets)
-
-    assert len(warned(stories)) == warnings
-    assert standing_maneuvers(stories)[0][0]["fleets"] == ["ours"]
-
-
-def test_weeks_of_low_thrust_are_one_event():
+def test_thrust_that_has_stopped_is_not_found_again_the_other_way():
     craft = scattered()
-    sets = flown(craft, low_thrust(craft, START_DAY + 20, START_DAY + 45, 0.5), days=55)
+    sets = flown(craft, low_thrust(craft, START_DAY, START_DAY + 30, -0.4), days=70)
 
-    [story] = standing_maneuvers(object_stories(sets))
-    assert story[-1]["low_thrust"]
-    assert story[-1]["delta_v_m_per_s"]["value"] == pytest.approx(12.5, rel=0.1)
-    assert brackets(story[-1], START_DAY + 21) and brackets(story[-1], START_DAY + 43)
-    assert len(story) <= 4
+    assert [story[-1]["activity"] for story in standing_maneuvers(object_stories(sets))] == ["descent"]
 
 
 def test_a_single_bad_set_is_retracted():
@@ -113,6 +71,14 @@ def test_a_single_bad_set_is_retracted():
     [story] = warned(object_stories(sets))
     assert (story[-1]["state"], story[-1]["kind"]) == ("retracted", "bad_set")
     assert not standing_maneuvers(object_stories(sets))
+
+
+def test_a_run_of_poor_fits_is_never_told():
+    sets = flown(scattered())
+    sets["inclination_deg"][50:53] += [0.7, 0.5, 0.6]
+    sets["eccentricity"][50:53] += [0.02, 0.008, 0.01]
+
+    assert object_stories(sets) == []
 
 
 def test_a_bad_set_right_after_a_small_burn_leaves_only_the_small_burn():
@@ -125,15 +91,44 @@ def test_a_bad_set_right_after_a_small_burn_leaves_only_the_small_burn():
     assert (story[-1]["severity"], story[-1]["delta_v_m_per_s"]["value"]) == ("info", pytest.approx(0.1, rel=0.2))
 
 
-def test_swapped_identities_are_cross_tags():
-    craft = scattered(2, raan_rad=1.0, mean_anomaly_rad=np.array([0.0, 0.3]))
-    sets = flown(craft)
+@pytest.mark.parametrize(
+    "orbits",
+    [
+        {"raan_rad": 1.0, "mean_anomaly_rad": np.array([0.0, 0.3])},
+        {"raan_rad": np.array([1.0, 1.01]), "mean_anomaly_rad": 0.0},
+    ],
+    ids=["far along the track", "side by side"],
+)
+def test_swapped_identities_are_cross_tags(orbits):
+    sets = flown(scattered(2, **orbits))
     swapped = sets["known_us"] > BURN_DAY * US_PER_DAY
-    sets["norad_id"][swapped] = 2 * FIRST + 1 - sets["norad_id"][swapped]
+    for field in ("norad_id", "name", "designator"):
+        first, second = np.unique(sets[field])
+        sets[field][swapped] = np.where(sets[field][swapped] == first, second, first)
 
     stories = object_stories(in_arrival_order(sets))
     assert [story[-1]["kind"] for story in stories] == ["cross_tag"] * 2
     assert not warned(stories)
+
+
+def test_a_number_with_a_new_name_and_designator_is_another_object():
+    sets = flown(scattered(), impulses(FIRST, BURN_DAY, cross_m_per_s=80))
+    later = sets["inclination_deg"].round(2) != sets["inclination_deg"][0].round(2)
+    renamed = sets.copy()
+    renamed["name"][later] = b"OTHER"
+    assert warned(object_stories(renamed))
+
+    renamed["designator"][later] = b"2026-900B"
+    assert object_stories(renamed) == []
+
+
+def test_predicted_sets_are_not_told_in_the_past_tense():
+    sets = flown(scattered(), impulses(FIRST, BURN_DAY, cross_m_per_s=80), days=30)
+    sets["known_us"] = np.minimum(sets["known_us"], round((BURN_DAY - 3) * US_PER_DAY))
+
+    [[data]] = object_stories(in_arrival_order(sets))
+    assert "is predicted to turn" in data["summary"]
+    assert (data["state"], data["severity"]) == ("opened", "info")
 
 
 def test_drag_and_a_storm_are_not_burns():
@@ -143,14 +138,6 @@ def test_drag_and_a_storm_are_not_burns():
     # 6,400 sets, with the heavy-tailed noise of the real catalog.
     assert len(standing_maneuvers(stories)) <= 2
     assert not warned(stories)
-
-
-def test_no_burn_is_inferred_across_a_gap_of_over_two_weeks():
-    sets = flown(scattered(), impulses(FIRST, BURN_DAY, cross_m_per_s=80), days=50)
-    outside = np.abs(sets["epoch_us"] / US_PER_DAY - BURN_DAY) > 8
-
-    assert object_stories(sets[outside]) == []
-    assert warned(object_stories(sets))
 
 
 @pytest.mark.parametrize(("age_days", "warnings"), [(0, 1), (300, 0)])

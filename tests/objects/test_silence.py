@@ -2,21 +2,12 @@ import numpy as np
 import pytest
 
 from monitor.engine import Monitor
+from schemas.elsets import in_arrival_order
 from schemas.times import US_PER_DAY
 from stream.simulation.craft import START_DAY
 from stream.simulation.sky import Sky
+from tests.objects.scenes import FIRST, of_kind, without
 from tests.scenes import WEIGHTS, new_monitor, object_stories, scattered, standing_maneuvers
-
-FIRST = 90_001
-
-
-def without(sets, first_day, last_day, norad_ids):
-    day = sets["known_us"] / US_PER_DAY - START_DAY
-    return sets[~((first_day < day) & (day < last_day) & np.isin(sets["norad_id"], norad_ids))]
-
-
-def of_kind(stories, kind):
-    return [story for story in stories if story[0]["kind"] == kind]
 
 
 @pytest.mark.parametrize(("protected", "severity"), [(False, "info"), (True, "warning")])
@@ -36,6 +27,22 @@ def test_a_failing_feed_makes_nothing_stale(lost_objects):
     sets = without(Sky(craft, 1).sets(25), 10, 22, craft["norad_id"][:lost_objects])
 
     assert of_kind(object_stories(sets), "stale") == []
+
+
+def test_a_protected_object_is_stale_though_most_of_the_feed_has_stopped():
+    craft = scattered(120)
+    sets = without(Sky(craft, 1).sets(25), 10, 26, craft["norad_id"][:117])
+
+    [story] = of_kind(object_stories(sets, fleets={"ours": {"norad_ids": [FIRST], "protected": True}}), "stale")
+    assert (story[0]["objects"][0]["norad_id"], story[0]["severity"]) == (FIRST, "warning")
+
+
+def test_an_object_goes_stale_again_after_one_set():
+    sets = Sky(scattered(8), 1).sets(55)
+    lone = sets[(sets["norad_id"] == FIRST) & (sets["known_us"] > (START_DAY + 38) * US_PER_DAY)][:1]
+    sets = in_arrival_order(np.concatenate([without(sets, 20, 56), lone]))
+
+    assert [story[-1]["state"] for story in of_kind(object_stories(sets), "stale")] == ["closed", "opened"]
 
 
 def test_a_reentry_is_a_decay_and_no_maneuver():
