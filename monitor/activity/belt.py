@@ -82,7 +82,6 @@ def _begin(slot: Record, course: Record, orbit: Record, activity: int) -> None:
     course.start_day = slot.inside_day if course.left_slot else slot.day
     course.shown_day = slot.odd_since_day
     course.from_longitude_deg = slot.inside_deg if course.left_slot else slot.longitude_deg
-    course.from_drift_deg_per_day = 0.0 if course.left_slot else slot.free_deg_per_day
     course.from_sma_km, course.from_eccentricity = slot.sma_km, orbit.eccentricity
     course.lowest_sma_km = slot.sma_km
     course.from_inclination_rad, course.spent_deg_per_day, course.reversals = orbit.inclination_rad, 0.0, 0
@@ -101,6 +100,7 @@ def _new_leg(slot: Record, course: Record, orbit: Record, longitude: float, drif
     if is_new:
         course.burn_day = burn_day if abs(change) > HOLDING_DEG_PER_DAY else (slot.day + slot.odd_since_day) / 2
     course.activity = Activity.RELOCATION.value
+    course.heading_deg_per_day = slot.heading or drift
     course.spent_deg_per_day += max(abs(change), 2 * abs(gained_deg) / days)
     if abs(drift) > MOVING_DEG_PER_DAY:
         if drift * slot.heading < 0:
@@ -146,7 +146,11 @@ def _hold(slot: Record, course: Record, orbit: Record, longitude: float, drift: 
         _settle(slot, longitude, drift, day)
     elif abs(drift - free) > HOLDING_DEG_PER_DAY or moved_deg > OUT_DEG + abs(free) * days:
         _new_leg(slot, course, orbit, longitude, drift)
-    elif abs(slot.kept_deg_per_day) > HOLDING_DEG_PER_DAY / 4 and slot.inside_day > slot.since_day + HELD_DAYS:
+    elif (
+        abs(slot.kept_deg_per_day) > HOLDING_DEG_PER_DAY / 4
+        and slot.inside_day > slot.since_day + HELD_DAYS
+        and out_deg * orbit.sma_km_per_day < 0
+    ):
         _begin(slot, course, orbit, Activity.ADRIFT.value)
         course.burn_day, course.end_day = course.start_day, day
         slot.status, slot.free_deg_per_day = DRIFTING, drift

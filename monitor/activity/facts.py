@@ -64,9 +64,9 @@ class Course:
     inclination_rad: float
     # In the belt:
     from_longitude_deg: float
-    from_drift_deg_per_day: float
     longitude_deg: float
     drift_deg_per_day: float
+    heading_deg_per_day: float  # its drift before its last burns
     lowest_sma_km: float
     spent_deg_per_day: float  # the sum of its changes of drift
     left_slot: bool

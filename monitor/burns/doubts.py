@@ -12,6 +12,7 @@ from monitor.burns.tuning import (
     MINOR_SHARE,
     REST_DAYS,
     SAME_PLACE_KM,
+    SWAP_M_PER_S,
     WINDOW_DAYS,
 )
 from monitor.catalog.records import ALONG_TRACK, ECC_X, ECC_Y, INCLINATION, NODE, SMA, WINDOW_SETS, BurnStatus
@@ -64,7 +65,7 @@ def has_erred_alike(burn: Record, burns: Records) -> bool:
 def is_a_mates_orbit(
     row: int, burn: Record, launches: Ints, objects: Records, windows: Records, latest: Records, apart: Floats
 ) -> bool:
-    """Whether its newest set continues those of a neighbor or a piece of its launch, far better than it does its own."""
+    """Whether its newest set continues those of a neighbor or a piece of its launch far better than its own."""
     new, limit_km = windows[row, (objects[row].sets - 1) % WINDOW_SETS], MINOR_SHARE**2 * size_km(burn.change_km)
     # A turn is so rare that every object in such an orbit can be tried.
     is_turn = burn.plane_m_per_s > SWAP_M_PER_S / MINOR_SHARE**2

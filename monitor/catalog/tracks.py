@@ -37,7 +37,7 @@ def _update(
     feed_day: int,
     weather: Records,
     outcomes: Records,
-) -> None:
+) -> float:
     residual, change = np.empty(COLUMNS), np.empty(COLUMNS)
     drag = drag_factor(weather[0], now_day, orbits, outcomes, objects, latest, all_sums)
     for i in range(len(orbits)):
@@ -89,6 +89,7 @@ def _update(
             is_large = outcome.burn_news == BurnNews.OPENED.value and burn.delta_v_m_per_s > SWAP_M_PER_S
             if is_large and is_a_mates_orbit(row, burn, launches, objects, windows, latest, residual):
                 call_cross_tag(track, sums, step, burn, outcome)
+    return drag
 
 
 @kernel
@@ -101,6 +102,7 @@ class Tracks:
     def __init__(self, settings: ObjectSettings) -> None:
         self.configure(settings)
         self._weather = np.zeros(1, WEATHER)
+        self.drag_factor = 1.0  # the fall of low orbits over its prediction, as of the last arrival
         self.sums = np.zeros(0, SUMS)
         self.steps = np.zeros(0, STEP)
         self.objects = np.zeros(0, TRACK)
@@ -112,11 +114,6 @@ class Tracks:
 
     def __len__(self) -> int:
         return len(self._index)
-
-    @property
-    def drag_factor(self) -> float:
-        """The fall of low orbits over its prediction, as of the last arrival."""
-        return median_ratio(self._weather[0])
 
     def configure(self, settings: ObjectSettings) -> None:
         self._limits = np.array([tuple(getattr(settings, name) for name in LIMITS.names or ())], LIMITS)
@@ -150,7 +147,7 @@ class Tracks:
     def update(self, orbits: Records, launches: Ints, now_day: float, feed_day: int, outcomes: Records) -> None:
         """Put screened sets in their windows, and look for burns."""
         arrays = self.objects, self.windows, self.latest, self.burns, self.sums, self.steps
-        _update(orbits, *arrays, launches, self._limits, now_day, feed_day, self._weather, outcomes)
+        self.drag_factor = _update(orbits, *arrays, launches, self._limits, now_day, feed_day, self._weather, outcomes)
 
     def unheard_since(self, feed_day: int) -> Ints:
         return _unheard_since(self.objects, feed_day)
@@ -177,6 +174,7 @@ class Tracks:
 
     def restore(self, state: State) -> None:
         self._weather = state["weather"].copy()
+        self.drag_factor = median_ratio(self._weather[0])
         for name in _ARRAYS:
             setattr(self, name, by_field_name(state[name], getattr(self, name).dtype))
         self.row_count = len(self.objects)

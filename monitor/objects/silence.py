@@ -8,7 +8,7 @@ import numpy as np
 from monitor.activity.tuning import OUT_DEG, UPKEEP_KM, UPKEEP_TURN_DEG
 from monitor.alerts.lifecycle import EventBook
 from monitor.alerts.wording import date_text, longitude_text
-from monitor.arrays import Ints, Records, State, grown
+from monitor.arrays import Ints, Record, Records, State, grown, kernel
 from monitor.burns.tuning import AGREEING_SETS, CLIP_SIGMAS
 from monitor.catalog.directory import Directory
 from monitor.catalog.records import Condition
@@ -29,6 +29,7 @@ TIMES_USUAL_GAP = 5.0
 # When this many fall silent on one day, a part of the feed has ended.
 MASS_SILENCE_OBJECTS, MASS_SILENCE_SHARE = 50, 0.01
 DECAYING_BELOW_KM = 200.0
+CROWD_DAYS = 64  # no object is kept for longer without a set
 
 SILENCE = np.dtype(
     [
@@ -45,34 +46,56 @@ SILENCE = np.dtype(
 )
 
 
-def _review(silence: Records, tracks: Tracks, is_protected: Ints, feed_day: int) -> Ints:
-    """Count the day that has ended, and return each object's condition."""
-    objects, latest = tracks.objects[: len(silence)], tracks.latest[: len(silence)]
-    before, is_tracked, heard_day = silence["condition"], objects["norad_id"] != 0, objects["heard_feed_day"]
-    is_heard, is_expected = is_tracked & (heard_day == feed_day), is_tracked & (before <= Condition.DECAYING)
-    gap_days = np.minimum(silence["missed_days"] + 1, CLIP_SIGMAS * np.maximum(silence["usual_gap_days"], 1))
-    silence["heard_days"] += is_heard
-    weight = is_heard / np.clip(silence["heard_days"], 1, 2 * FEWEST_MISSED_DAYS)
-    silence["usual_gap_days"] += weight * (gap_days - silence["usual_gap_days"])
-    # Whoever protects an object must hear that it is not tracked, whether or not the rest of the feed works.
-    is_counted = (is_heard.sum() >= HEALTHY_SHARE * is_expected.sum()) | is_protected
-    silence["missed_days"] = np.where(is_heard, 0, silence["missed_days"] + (is_counted & is_tracked))
+@kernel
+def _condition_when_heard(silence: Record, track: Record, orbit: Record) -> int:
+    silence.heard_days += 1
+    gap_days = min(silence.missed_days + 1, CLIP_SIGMAS * max(silence.usual_gap_days, 1))
+    silence.usual_gap_days += (gap_days - silence.usual_gap_days) / min(silence.heard_days, 2 * FEWEST_MISSED_DAYS)
+    silence.missed_days = 0
+    limit_km = REENTRY_BELOW_KM if silence.condition == Condition.DECAYING.value else DECAYING_BELOW_KM
+    decays = track.regime == LEO and orbit.sma_km < limit_km + EARTH_RADIUS_KM and orbit.sma_km_per_day < 0
+    return Condition.DECAYING.value if decays else Condition.NORMAL.value
 
-    conditions = before.copy()
-    limit_km = np.where(before == Condition.DECAYING, REENTRY_BELOW_KM, DECAYING_BELOW_KM) + EARTH_RADIUS_KM
-    decays = (latest["sma_km"] < limit_km) & (objects["regime"] == LEO) & (latest["sma_km_per_day"] < 0)
-    conditions[is_heard] = np.where(decays, Condition.DECAYING, Condition.NORMAL)[is_heard]
-    may_fall_silent = is_expected | (is_protected & (before == Condition.NOT_FED))
-    for row in np.flatnonzero(may_fall_silent & (silence["missed_days"] >= FEWEST_MISSED_DAYS)).tolist():
-        if before[row] == Condition.DECAYING:
-            conditions[row] = Condition.REENTERED
-        elif silence["missed_days"][row] > TIMES_USUAL_GAP * silence["usual_gap_days"][row] - 1:
-            conditions[row] = Condition.STALE
-    crowds = np.bincount(heard_day[is_tracked], minlength=feed_day + 1)[heard_day]
-    is_crowded = crowds > max(MASS_SILENCE_OBJECTS, MASS_SILENCE_SHARE * is_expected.sum())
-    is_unfed = (is_crowded | (silence["heard_days"] < AGREEING_SETS)) & ~is_protected
-    conditions[is_expected & (conditions == Condition.STALE) & is_unfed] = Condition.NOT_FED
-    return conditions
+
+@kernel
+def _condition_when_missed(silence: Record, is_protected: bool, is_in_crowd: bool) -> int:
+    before = np.int64(silence.condition)
+    may_fall_silent = before <= Condition.DECAYING.value or (is_protected and before == Condition.NOT_FED.value)
+    if not may_fall_silent or silence.missed_days < FEWEST_MISSED_DAYS:
+        return before
+    if before == Condition.DECAYING.value:
+        return Condition.REENTERED.value
+    if silence.missed_days <= TIMES_USUAL_GAP * silence.usual_gap_days - 1:
+        return before
+    is_unfed = not is_protected and (is_in_crowd or silence.heard_days < AGREEING_SETS)
+    return Condition.NOT_FED.value if is_unfed else Condition.STALE.value
+
+
+@kernel
+def _review(silences: Records, objects: Records, latest: Records, entries: Records, feed_day: int) -> Ints:
+    """Count the day that has ended. Returns the row and the new condition of each object whose condition changes."""
+    last_heard, expected = np.zeros(CROWD_DAYS, np.int64), 0
+    for row in range(len(silences)):
+        if objects[row].norad_id:
+            last_heard[min(feed_day - objects[row].heard_feed_day, CROWD_DAYS - 1)] += 1
+            expected += silences[row].condition <= Condition.DECAYING.value
+    changes, count = np.empty((len(silences), 2), np.int64), 0
+    for row in range(len(silences)):
+        silence, track, is_protected = silences[row], objects[row], entries[row].protected
+        if not track.norad_id:
+            continue
+        if track.heard_feed_day == feed_day:
+            condition = _condition_when_heard(silence, track, latest[row])
+        else:
+            # Whoever protects an object must hear that it is not tracked, whether or not the rest of the feed works.
+            silence.missed_days += is_protected or last_heard[0] >= HEALTHY_SHARE * expected
+            crowd = last_heard[min(feed_day - track.heard_feed_day, CROWD_DAYS - 1)]
+            is_in_crowd = crowd > max(MASS_SILENCE_OBJECTS, MASS_SILENCE_SHARE * expected)
+            condition = _condition_when_missed(silence, is_protected, is_in_crowd)
+        if condition != silence.condition:
+            changes[count, 0], changes[count, 1] = row, condition
+            count += 1
+    return changes[:count]
 
 
 class SilenceEvents:
@@ -90,12 +113,12 @@ class SilenceEvents:
         self._silence = np.zeros(0, SILENCE)
 
     def close_day(self, feed_day: int) -> None:
-        count = self._tracks.row_count
-        self._silence = grown(self._silence, count)
-        silence = self._silence[:count]
-        conditions = _review(silence, self._tracks, self._directory.entries["protected"][:count], feed_day)
-        for row in np.flatnonzero(conditions != silence["condition"]).tolist():
-            before, condition = silence["condition"][row], conditions[row]
+        tracks = self._tracks
+        self._silence = grown(self._silence, tracks.row_count)
+        silence = self._silence[: tracks.row_count]
+        changes = _review(silence, tracks.objects, tracks.latest, self._directory.entries, feed_day)
+        for row, condition in changes.tolist():
+            before = silence["condition"][row]
             silence["condition"][row] = condition
             if before in (Condition.DECAYING, Condition.STALE):
                 self._close(row, before == Condition.STALE, condition == Condition.REENTERED)

@@ -4,6 +4,7 @@ import math
 
 from monitor.activity.facts import Activity, Course
 from monitor.activity.maneuvers import Maneuver
+from monitor.activity.tuning import HOLDING_DEG_PER_DAY
 from monitor.alerts.wording import SIGMAS_FOR_90_PERCENT, date_text, longitude_text, period_text, rounded
 from monitor.burns.facts import Burn
 from monitor.catalog.records import Doubt
@@ -72,13 +73,11 @@ def _move(maneuver: Maneuver, course: Course) -> str:
     if maneuver.activity == Activity.ADRIFT:
         fate = "has turned back" if course.has_stopped else f"is drifting freely {_drift(course.drift_deg_per_day)}"
         return f"stopped holding {was} around {date_text(course.start_day)} and {fate}: at {at}"
-    if course.has_stopped:
-        stop = f"stopped at {now} by {date_text(course.end_day)}"
-        return (
-            f"left {was} {when} and {stop}"
-            if course.left_slot
-            else f"{stop}, after a drift {_drift(course.from_drift_deg_per_day)}"
-        )
+    if course.has_stopped or abs(course.drift_deg_per_day) < HOLDING_DEG_PER_DAY:
+        stop = f"stopped at {now} by {date_text(course.end_day)}" if course.has_stopped else f"has come to rest at {at}"
+        if course.left_slot:
+            return f"left {was} {when} and {stop}"
+        return f"{stop}, after a drift {_drift(course.heading_deg_per_day)}"
     if course.reversals and maneuver.activity != Activity.DISPOSAL:
         began = (
             f"reversed its drift at {longitude_text(course.reversed_longitude_deg)} on {date_text(course.reversed_day)}"

@@ -29,7 +29,9 @@ def test_each_reboost_is_its_own_event_and_its_rhythm_is_named():
     stories = object_stories(flown(scattered(), impulses(FIRST, days_later(0, 7, 14, 21), 0.5), days=52))
 
     assert activities(stories) == ["upkeep"] * 4
-    assert re.search(r"raised its orbit by 9\d0 m on 16 February .*, as it does about weekly", stories[-1][-1]["summary"])
+    assert re.search(
+        r"raised its orbit by 9\d0 m on 16 February .*, as it does about weekly", stories[-1][-1]["summary"]
+    )
 
 
 def test_two_large_reboosts_that_stay_under_a_climb_are_two_events():
@@ -39,9 +41,13 @@ def test_two_large_reboosts_that_stay_under_a_climb_are_two_events():
     assert [len(story[-1]["burns"]) for story in stories] == [1, 1]
 
 
-@pytest.mark.parametrize(("regime", "m_per_s", "activity"), [("LEO", 3, "climb"), ("LEO", -3, "descent"), ("MEO", 2, "climb")])
+@pytest.mark.parametrize(
+    ("regime", "m_per_s", "activity"), [("LEO", 3, "climb"), ("LEO", -3, "descent"), ("MEO", 2, "climb")]
+)
 def test_a_staircase_is_one_event_from_its_first_burn(regime, m_per_s, activity):
-    stories = object_stories(flown(scattered(regime=regime), impulses(FIRST, days_later(0, 4, 8, 12), m_per_s), days=52))
+    stories = object_stories(
+        flown(scattered(regime=regime), impulses(FIRST, days_later(0, 4, 8, 12), m_per_s), days=52)
+    )
 
     [story] = stories
     assert (story[-1]["state"], story[-1]["activity"], len(story[-1]["burns"])) == ("closed", activity, 4)
@@ -93,9 +99,14 @@ def test_each_reversal_warns_within_one_event():
 
 
 def test_a_disposal_begins_as_a_relocation():
-    [story] = object_stories(flown(scattered(regime="GEO"), np.concatenate([hohmann(BURN_DAY, 4.0), hohmann(BURN_DAY + 9, 7.0)]), days=50))
+    [story] = object_stories(
+        flown(scattered(regime="GEO"), np.concatenate([hohmann(BURN_DAY, 4.0), hohmann(BURN_DAY + 9, 7.0)]), days=50)
+    )
 
-    assert [name for name, _ in groupby(data["activity"] for data in story if data["activity"])] == ["relocation", "disposal"]
+    assert [name for name, _ in groupby(data["activity"] for data in story if data["activity"])] == [
+        "relocation",
+        "disposal",
+    ]
     assert re.search(r"in the graveyard, (29|30)\d km above the belt", story[-1]["summary"])
     assert story[-1]["state"] == "closed"
     assert any(data["severity"] == "warning" and data["activity"] == "disposal" for data in story)
@@ -182,7 +193,13 @@ def busy_sets():
 def test_every_stated_figure_agrees_with_plain_sgp4(busy_sets):
     told = [message for message in messages(new_monitor(), busy_sets) if "object" in message["type"]]
 
-    assert {message["data"]["activity"] for message in told} >= {"upkeep", "climb", "plane_change", "relocation", "disposal"}
+    assert {message["data"]["activity"] for message in told} >= {
+        "upkeep",
+        "climb",
+        "plane_change",
+        "relocation",
+        "disposal",
+    }
     assert [fault for message in told for fault in disagreements(message, busy_sets)] == []
     told[-1]["data"]["change"]["semi_major_axis_km"] += 30
     assert disagreements(told[-1], busy_sets)

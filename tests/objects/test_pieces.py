@@ -18,7 +18,9 @@ def parted(count, m_per_s, parent_m_per_s=0.0):
     return sets[(sets["norad_id"] == FIRST) | (sets["epoch_us"] > (BURN_DAY + 3) * US_PER_DAY)]
 
 
-@pytest.mark.parametrize(("fleet", "severity"), [({}, "info"), ({"protected": True}, "warning"), ({"watched": True}, "warning")])
+@pytest.mark.parametrize(
+    ("fleet", "severity"), [({}, "info"), ({"protected": True}, "warning"), ({"watched": True}, "warning")]
+)
 def test_a_release_names_its_parent(fleet, severity):
     stories = of_kind(object_stories(parted(2, 1.5), fleets={"ours": {"norad_ids": [FIRST], **fleet}}), "release")
 
