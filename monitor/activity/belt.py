@@ -69,19 +69,17 @@ def _follows_last(slot: Record, longitude: float, drift: float, day: float) -> b
 
 
 @kernel
-def _suspect(slot: Record, course: Record) -> None:
+def _suspect(slot: Record, course: Record, day: float) -> None:
     if course.stage == Stage.IDLE.value:
         course.stage, course.activity, course.in_belt = Stage.PENDING.value, Activity.NONE.value, True
-        course.start_day = slot.day
+        course.start_day, course.shown_day = slot.day, day
 
 
 @kernel
 def _begin(slot: Record, course: Record, orbit: Record, activity: int) -> None:
     course.stage, course.activity, course.in_belt = Stage.UNDER_WAY.value, activity, True
     course.left_slot, course.has_stopped = slot.status == HOLDING, False
-    course.start_day = slot.inside_day if course.left_slot else slot.day
-    course.shown_day = slot.odd_since_day
-    course.from_longitude_deg = slot.inside_deg if course.left_slot else slot.longitude_deg
+    course.start_day, course.from_longitude_deg = slot.day, slot.longitude_deg
     course.from_sma_km, course.from_eccentricity = slot.sma_km, orbit.eccentricity
     course.lowest_sma_km = slot.sma_km
     course.from_inclination_rad, course.spent_deg_per_day, course.reversals = orbit.inclination_rad, 0.0, 0
@@ -93,12 +91,13 @@ def _new_leg(slot: Record, course: Record, orbit: Record, longitude: float, drif
     is_new = course.stage != Stage.UNDER_WAY.value
     if is_new:
         _begin(slot, course, orbit, Activity.RELOCATION.value)
+    shown_day = course.shown_day if is_new else slot.odd_since_day
     days, change = orbit.epoch_day - slot.day, drift - slot.free_deg_per_day
     # The old drift and the new lead to one longitude at the moment of the burn.
     gained_deg = _wrapped_deg(longitude - slot.longitude_deg - (slot.free_deg_per_day + change / 2) * days)
-    burn_day = min(max(slot.day + days / 2 - gained_deg / change, slot.day), slot.odd_since_day)
+    burn_day = min(max(slot.day + days / 2 - gained_deg / change, slot.day), shown_day)
     if is_new:
-        course.burn_day = burn_day if abs(change) > HOLDING_DEG_PER_DAY else (slot.day + slot.odd_since_day) / 2
+        course.burn_day = burn_day if abs(change) > HOLDING_DEG_PER_DAY else (slot.day + shown_day) / 2
     course.activity = Activity.RELOCATION.value
     course.heading_deg_per_day = slot.heading or drift
     course.spent_deg_per_day += max(abs(change), 2 * abs(gained_deg) / days)
@@ -119,22 +118,21 @@ def _hold(slot: Record, course: Record, orbit: Record, longitude: float, drift: 
     is_fast = abs(drift) > MOVING_DEG_PER_DAY and out_deg * np.sign(drift) > max(BOX_DEG, slot.box_deg)
     if not is_fast and abs(out_deg) < room_deg:
         if abs(drift) > HOLDING_DEG_PER_DAY:
-            _suspect(slot, course)
-            slot.free_deg_per_day = free
-            return True
+            _suspect(slot, course, day)
+            return False
         course.stage = Stage.IDLE.value
         slot.center_deg += min(max(out_deg, -BOX_DEG), BOX_DEG) * min(days / HELD_DAYS, 0.5)
         if out_deg * drift < 0:
             slot.box_deg = max(slot.box_deg, abs(out_deg))
         if abs(out_deg) < BOX_DEG / 2:
-            slot.inside_day, slot.inside_deg = day, _wrapped_deg(slot.center_deg)
+            slot.inside_day, slot.inside_deg = day, longitude
         slot.kept_deg_per_day += drift - free
         slot.free_deg_per_day = drift
         return True
 
     is_seconded = slot.odd_since_day > 0 and _follows_last(slot, longitude, drift, day)
     slot.odd_since_day = slot.odd_since_day or day
-    _suspect(slot, course)
+    _suspect(slot, course, day)
     moved_deg = abs(_wrapped_deg(longitude - slot.longitude_deg))
     # One set is enough if its drift explains its place, and it is as round as poor fits never are.
     is_round = orbit.eccentricity * orbit.sma_km < MINOR_SHARE * abs(orbit.sma_km - slot.sma_km)
@@ -152,7 +150,8 @@ def _hold(slot: Record, course: Record, orbit: Record, longitude: float, drift: 
         and out_deg * orbit.sma_km_per_day < 0
     ):
         _begin(slot, course, orbit, Activity.ADRIFT.value)
-        course.burn_day, course.end_day = course.start_day, day
+        course.start_day, course.from_longitude_deg = slot.inside_day, slot.inside_deg
+        course.burn_day, course.shown_day, course.end_day = course.start_day, day, day
         slot.status, slot.free_deg_per_day = DRIFTING, drift
     else:
         course.stage = Stage.IDLE.value
@@ -173,7 +172,7 @@ def _drift(slot: Record, course: Record, orbit: Record, longitude: float, drift:
     if abs(drift - free) > MOVING_DEG_PER_DAY and max(abs(drift), abs(free)) > MOVING_DEG_PER_DAY:
         if not (slot.odd_since_day and follows and abs(slot.last_deg_per_day - free) > MOVING_DEG_PER_DAY):
             slot.odd_since_day = slot.odd_since_day or day
-            _suspect(slot, course)
+            _suspect(slot, course, day)
             return False
         _new_leg(slot, course, orbit, longitude, drift)
     else:

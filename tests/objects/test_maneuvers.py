@@ -61,7 +61,9 @@ def test_thrust_that_has_stopped_is_not_found_again_the_other_way():
     craft = scattered()
     sets = flown(craft, low_thrust(craft, START_DAY, START_DAY + 30, -0.4), days=70)
 
-    assert [story[-1]["activity"] for story in standing_maneuvers(object_stories(sets))] == ["descent"]
+    ends = [story[-1] for story in standing_maneuvers(object_stories(sets))]
+    assert {data["direction"] for data in ends} == {"lower"}
+    assert (ends[-1]["activity"], ends[-1]["state"]) == ("descent", "closed") and ends[-1]["end_time"] < "2026-02-02"
 
 
 def test_a_single_bad_set_is_retracted():
