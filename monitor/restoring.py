@@ -26,7 +26,7 @@ def by_field_name(stored: Records, dtype: np.dtype[np.void], defaults: Mapping[s
     return array
 
 
-def fact_reader(fact: Callable[..., Fact], dtype: np.dtype[np.void]) -> Callable[[tuple[object, ...]], Fact]:
+def fact_reader(fact: Callable[..., Fact], dtype: np.dtype[np.void]) -> Callable[[bytes | tuple[object, ...]], Fact]:
     """Makes a dataclass from a row's values, as `item` gives them, by the names of its fields."""
     pick = itemgetter(*map((dtype.names or ()).index, fact.__annotations__))
     return lambda values: fact(*(value.tolist() if isinstance(value, np.ndarray) else value for value in pick(values)))

@@ -67,7 +67,7 @@ class Tracer:
         known_days = np.maximum(objects["new_day"], settled_days)[parents]
         found = []
         for row in rows.tolist():
-            # A piece is given its parent's launch, or none yet. One with another is a stranger, unless it parted gently.
+            # A piece is given its parent's launch, or none yet. Any other must have parted gently.
             is_kin = (launches == entries["launch"][row]) | (entries["launch"][row] == 0)
             is_near = np.abs(sma_km - self._tracks.latest["sma_km"][row]) < 2 * TRACE_KM
             is_launched = entries["launch_day"][row] > now_day - 2 * TRACE_BACK_DAYS

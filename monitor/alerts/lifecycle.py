@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from hashlib import blake2b
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import orjson
@@ -96,30 +96,6 @@ class EventBook:
         """End an event whose facts are no longer at hand. Its last figures stand, and the summary gains a remark."""
         if (event := self._open.get(key)) and (state := TRANSITIONS[True, status]):
             self._repeat(key, state, summary=f"{event.message['data']['summary']}; {remark}")
-
-    def open_keys(self, type: str) -> list[Key]:
-        return sorted(key for key in self._open if key.type == type)
-
-    def current(self, type: str, subject: str, slot: str = "") -> Json | None:
-        """The data of the open event's newest message. Do not change it."""
-        event = self._open.get(Key(type, subject, slot))
-        return event and event.message["data"]
-
-    def send(
-        self,
-        type: str,
-        subject: str,
-        data: Json,
-        rows: Sequence[int] = (),
-        state: Literal["closed", "retracted"] | None = None,
-        slot: str = "",
-    ) -> None:
-        """Open, update or end an event. `data` is laid over that of its last message; `rows` are its objects."""
-        key, last = Key(type, subject, slot), self.current(type, subject, slot)
-        data = {"reasons": [], "fleets": [], **(last or {}), **data}
-        if len(rows):
-            data["fleets"] = self._directory.fleets_of(rows)
-        self._write(key, state or ("updated" if last else "opened"), data, rows)
 
     def announce_open_alerts(self) -> None:
         """Repeat each open warning that has so far been said only in a replay."""

@@ -61,7 +61,6 @@ def _size(burn: Record, track: Record, orbit: Record, confirm_sigmas: float) -> 
     burn.delta_v_m_per_s = least_m_per_s(orbit.sma_km, orbit.eccentricity, in_plane_km, plane_km)
     noise_m_per_s = least_m_per_s(orbit.sma_km, orbit.eccentricity, in_plane_noise_km, plane_noise_km)
     burn.error_m_per_s = math.hypot(noise_m_per_s, MODEL_ERROR_SHARE * burn.delta_v_m_per_s)
-    burn.surprise = burn.delta_v_m_per_s / burn.habit_m_per_s if burn.habit_m_per_s > 0 else math.inf
 
 
 @kernel

@@ -90,7 +90,6 @@ BURN = np.dtype(
         ("plane_m_per_s", "f4"),  # the part that turned the plane
         ("error_m_per_s", "f4"),  # one sigma
         ("habit_m_per_s", "f4"),  # the object's largest earlier burn, fading with age; 0 if it had none
-        ("surprise", "f4"),  # size over that habit: about 1 or less for station-keeping, infinite for a first burn
         ("quiet_days", "f4"),  # watched without a burn before this one
         ("clarity_sigmas", "f4"),
         ("inclination_change_rad", "f4"),

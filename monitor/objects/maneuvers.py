@@ -19,6 +19,7 @@ from monitor.orbits.mean import GEO
 from monitor.output import Json
 from monitor.rules.finding import Finding, Key, Status
 from monitor.rules.objects import Subject, verdict
+from schemas.messages.common import Severity
 from schemas.messages.objects import OBJECT_EVENT
 from schemas.settings.objects import ObjectSettings
 
@@ -190,5 +191,5 @@ class ManeuverEvents:
         is_drifting = maneuver.course and maneuver.course.in_belt and not maneuver.is_over
         end_day = max(total.end_day, maneuver.course.seen_day) if maneuver.course and is_drifting else total.end_day
         figures = maneuver_figures(maneuver, self._tracks, row)
-        severity = "warning" if warns else "info"
+        severity: Severity = "warning" if warns else "info"
         return Finding(key, status, kind, severity, text, reasons, total.start_day, end_day, figures, (row,))

@@ -8,7 +8,7 @@ import numpy as np
 from monitor.activity.tuning import OUT_DEG, UPKEEP_KM, UPKEEP_TURN_DEG
 from monitor.alerts.lifecycle import EventBook
 from monitor.alerts.wording import date_text, longitude_text
-from monitor.arrays import Ints, Record, Records, State, grown, kernel
+from monitor.arrays import Int, Ints, Record, Records, State, grown, kernel
 from monitor.burns.tuning import AGREEING_SETS, CLIP_SIGMAS
 from monitor.catalog.directory import Directory
 from monitor.catalog.records import Condition
@@ -58,7 +58,7 @@ def _condition_when_heard(silence: Record, track: Record, orbit: Record) -> int:
 
 
 @kernel
-def _condition_when_missed(silence: Record, is_protected: bool, is_in_crowd: bool) -> int:
+def _condition_when_missed(silence: Record, is_protected: bool, is_in_crowd: bool) -> Int:
     before = np.int64(silence.condition)
     may_fall_silent = before <= Condition.DECAYING.value or (is_protected and before == Condition.NOT_FED.value)
     if not may_fall_silent or silence.missed_days < FEWEST_MISSED_DAYS:
