@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import orjson
@@ -44,8 +44,7 @@ class NotInArchive(UserError):
     """Asked for something that was never seen."""
 
 
-@dataclass(frozen=True, slots=True)
-class CatalogObject:
+class CatalogObject(NamedTuple):
     norad_id: int
     name: str = ""
     designator: str = ""

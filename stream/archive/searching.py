@@ -8,6 +8,7 @@ from schemas.names import REMEMBERED_NAMES, object_name, spelling
 from stream.archive.reader import CatalogObject
 
 LEAST_LIKENESS = 0.72  # one slip in four letters
+LIKENESS_SPREAD = 0.05  # below the best guess
 MOST_GUESSES = 20
 
 
@@ -18,43 +19,53 @@ class Matches:
     are_guesses: bool = False  # nothing holds the text as it was typed
 
 
-def search(objects: Sequence[CatalogObject], text: str, former_names: Mapping[int, Sequence[str]], may_guess: bool = True) -> Matches:
-    typed, key = object_name(text), _letters(text)
-    if not key:
-        return Matches([], [])
-    ranked = []
-    for about in objects:
-        for name in (about.name, *former_names.get(about.norad_id, ())):
-            by_identity = about.norad_id == typed.norad_id or about.designator == typed.designator
-            if by_identity or key in _letters(name) or about.designator.startswith(typed.designator or text.upper()):
-                is_exact = by_identity or (typed.norad_id is None and typed.is_whole_name(name))
-                has_the_words = typed.fits(about.norad_id, name, about.designator)
-                order = "" if is_exact else name
-                ranked.append((not is_exact, _letters(name) != key, not has_the_words, len(order), order, about))
-                break
-    if may_guess and not ranked:
-        return Matches(_guesses(objects, text), [], are_guesses=True)
-    ranked.sort(key=lambda row: (*row[:-1], row[-1].norad_id))
-    exact = [row for row in ranked if not row[0]]
-    # `ISS (NAUKA)` is all of one name, and `NAUKA` a part of it: the whole name wins.
-    return Matches([row[-1] for row in ranked], [row[-1] for row in [r for r in exact if not r[1]] or exact])
+class NameIndex:
+    def __init__(self, objects: Sequence[CatalogObject], former_names: Mapping[int, Sequence[str]]) -> None:
+        self._named = [(about, about.name) for about in objects]
+        self._named += [(about, name) for about in objects for name in former_names.get(about.norad_id, ())]
+        self._letters = [_letters(name) for _, name in self._named]
 
+    def fitting(self, text: str) -> Matches:
+        """By number, by the start of a designator, or by any part of a name, past or present."""
+        typed, key = object_name(text), _letters(text)
+        number, designator = typed.norad_id, typed.designator or text.upper()
+        found = [
+            (about, name, letters)
+            for (about, name), letters in zip(self._named, self._letters, strict=True)
+            if key and (key in letters or about.norad_id == number or about.designator.startswith(designator))
+        ]
+        ranked = []
+        for about, name, letters in found:
+            has_the_words = typed.fits(about.norad_id, name, about.designator)
+            is_exact = has_the_words and (bool(number) or about.designator == designator or typed.is_whole_name(name))
+            order = "" if is_exact else name
+            ranked.append((not is_exact, letters != key, not has_the_words, len(order), order, about))
+        ranked.sort()
+        exact = [row for row in ranked if not row[0]]
+        # Where the text is all of one name and a part of another, the first wins.
+        exact = [row for row in exact if not row[1]] or exact
+        return Matches([*dict.fromkeys(row[-1] for row in ranked)], [*dict.fromkeys(row[-1] for row in exact)])
 
-def _guesses(objects: Sequence[CatalogObject], text: str) -> list[CatalogObject]:
-    """Those with a name, or a word of one, that is a slip or two from the text."""
-    from rapidfuzz import process
-    from rapidfuzz.distance import OSA
+    def search(self, text: str) -> Matches:
+        found = self.fitting(text)
+        if found.objects or object_name(text).norad_id is not None:
+            return found
+        return Matches(self._guesses(_letters(text)), [], are_guesses=True)
 
-    if object_name(text).norad_id is not None:
-        return []
-    by_spelling: dict[str, list[CatalogObject]] = {}
-    for about in objects:
-        for each in {_letters(about.name), *spelling(about.name).split()}:
-            by_spelling.setdefault(each, []).append(about)
-    close = process.extract(
-        _letters(text), list(by_spelling), scorer=OSA.normalized_similarity, score_cutoff=LEAST_LIKENESS, limit=None
-    )
-    return list(dict.fromkeys(about for each, *_ in close[:MOST_GUESSES] for about in by_spelling[each]))[:MOST_GUESSES]
+    def _guesses(self, key: str) -> list[CatalogObject]:
+        """Those with a name, or a word of one, that is a slip or two from the text."""
+        from rapidfuzz import process
+        from rapidfuzz.distance import OSA
+
+        spellings = [spelling(name) for _, name in self._named]
+        choices = sorted({*self._letters, *filter(str.isalpha, set("".join(spellings).split()))})
+        close = process.extract(key, choices, scorer=OSA.normalized_similarity, score_cutoff=LEAST_LIKENESS, limit=None)
+        guesses: dict[CatalogObject, None] = {}
+        for choice, likeness, _ in close[:MOST_GUESSES]:
+            if likeness >= close[0][1] - LIKENESS_SPREAD and len(guesses) < MOST_GUESSES:
+                word, rows = f" {choice} ", zip(self._named, self._letters, spellings, strict=True)
+                guesses |= {about: None for (about, _), letters, words in rows if letters == choice or word in words}
+        return list(guesses)[:MOST_GUESSES]
 
 
 @lru_cache(maxsize=REMEMBERED_NAMES)

@@ -15,7 +15,7 @@ from schemas.names import names_object, object_name, owner_codes, owner_name
 from schemas.settings.alerts import FilterSettings
 from schemas.settings.fleets import Fleet
 from stream.archive.reader import CatalogObject
-from stream.archive.searching import search
+from stream.archive.searching import NameIndex
 
 SUGGESTIONS = 4
 
@@ -103,7 +103,7 @@ def fleet_members(fleet: Fleet, objects: Sequence[CatalogObject]) -> list[Catalo
     is_member = np.zeros(len(objects), bool)
     for _, matches in fleet_matches(fleet, norad_ids, designators, names):
         is_member |= matches
-    return [objects[index] for index in np.flatnonzero(is_member)]
+    return [objects[index] for index in np.flatnonzero(is_member).tolist()]
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,7 +117,7 @@ def _object_meaning(objects: Sequence[CatalogObject], text: str) -> _Meaning:
     typed = object_name(text)
     members = [about for about in objects if typed.fits(about.norad_id, about.name, about.designator)]
     if not members:
-        close = search(objects, text, {}).objects
+        close = NameIndex(objects, {}).search(text).objects
         raise NotUnderstood(f"No object is known as “{text}”.{_suggestion(about.name for about in close)}")
     listed = ", ".join(f"{about.name} ({about.norad_id})".lstrip() for about in members[:3])
     return _Meaning([text], members, f"Object “{text}” is {listed}{_more(len(members) - 3)}.")

@@ -70,7 +70,11 @@ def add_page(app: web.Application, archive_path: Path, settings: Settings) -> No
                         return Reply.json({"error": str(error)}, status)
                     return visit.page("problem.html", status=status, problem=str(error))
         except UserError as error:
-            return Reply.json({"error": str(error)}, 503) if wants_data else Reply(f"{error}\n".encode(), "text/plain", 503)
+            return (
+                Reply.json({"error": str(error)}, 503)
+                if wants_data
+                else Reply(f"{error}\n".encode(), "text/plain", 503)
+            )
 
     def handler(view: str) -> Callable[[web.Request], Awaitable[web.StreamResponse]]:
         async def handle(request: web.Request) -> web.StreamResponse:
@@ -109,12 +113,17 @@ def add_page(app: web.Application, archive_path: Path, settings: Settings) -> No
 
 def warm_up() -> None:
     """Do what the first request would otherwise wait for."""
+    import numpy as np
+
+    from monitor.orbits.belt import longitudes_and_drifts
+    from monitor.orbits.mean import ORBIT
     from stream.reports.plots import new_plot, svg
 
     for view in ROUTES.values():
         _view(view)
     compile_templates()
     svg(new_plot(), "")
+    longitudes_and_drifts(np.zeros(0, ORBIT))  # the first kernel starts Numba
 
 
 def _view(name: str) -> Callable[[Visit], Reply]:

@@ -16,9 +16,9 @@ def search(visit: Visit) -> Reply:
     target = f"pairs/{partner}-" if partner else "objects/"
     if event_id := event_id_in(text):
         return visit.redirect(f"events/{event_id}")
-    if not partner and (pair := lookup.pair(text)):
-        return visit.redirect(f"pairs/{pair[0]}-{pair[1]}")
     matches = lookup.matches(text)
+    if not partner and (matches.are_guesses or not matches.objects) and (pair := lookup.pair(text)):
+        return visit.redirect(f"pairs/{pair[0]}-{pair[1]}")
     if not matches.are_guesses and len(sure := matches.exact or matches.objects) == 1:
         return visit.redirect(f"{target}{sure[0].norad_id}")
     paging = visit.paging(MATCHES_A_PAGE, len(matches.objects))

@@ -15,15 +15,21 @@ from schemas.times import SECONDS_PER_DAY, US_PER_DAY
 from stream.archive.period import Period
 from stream.archive.reader import Archive
 from stream.reports.answers.belt import LOOK_BACK_DAYS, Belt, courses_of
-from stream.reports.answers.slots import STILL_DEG, Course, wrapped_deg
+from stream.reports.answers.slots import Course, wrapped_deg
 from stream.reports.plots import BLUE, MUTED, ORANGE, PURPLE, RED, Key, Plot, date_ticks
 
 DEFAULT_DAYS, MOST_DAYS = 180, 1100
 LONGEST_LINE_DAYS = 21  # some catalogs give the belt once a week
+WIDTH_PIXELS = 1000
 NAME_SHARE = 1 / 95  # of the width, for one upright name
 MOST_NAME_LETTERS = 18
 COLORS = {"drifting": ORANGE, "adrift": RED, "moved": BLUE, "disposed": PURPLE}
-LABELS = {"drifting": "drifting", "adrift": "adrift", "moved": "moved and stopped", "disposed": "left for the graveyard"}
+LABELS = {
+    "drifting": "drifting",
+    "adrift": "adrift",
+    "moved": "moved and stopped",
+    "disposed": "left for the graveyard",
+}
 
 
 def belt_plot(archive: Archive, belt: Belt, asked: Period, edges_deg: tuple[float, float], root: str) -> Plot | None:
@@ -44,10 +50,9 @@ def belt_plot(archive: Archive, belt: Belt, asked: Period, edges_deg: tuple[floa
             marked[sort].append(each)
         elif each.status == "holding":
             holding.append(each)
-    west_deg = edges_deg[0]
-    axes.plot(*_lines((courses[each.norad_id] for each in holding), west_deg), color=MUTED, linewidth=0.5, alpha=0.45)
+    axes.plot(*_lines((courses[each.norad_id] for each in holding), edges_deg), color=MUTED, linewidth=0.5, alpha=0.45)
     for sort, some in marked.items():
-        axes.plot(*_lines((courses[each.norad_id] for each in some), west_deg), color=COLORS[sort], linewidth=1.1)
+        axes.plot(*_lines((courses[each.norad_id] for each in some), edges_deg), color=COLORS[sort], linewidth=1.1)
     axes.set(xlim=edges_deg, ylim=(last_day, first_day))
     _name(axes, [(each, COLORS[sort]) for sort, some in marked.items() for each in some], holding, root)
 
@@ -64,23 +69,30 @@ def belt_plot(archive: Archive, belt: Belt, asked: Period, edges_deg: tuple[floa
 def _sort_of(each: BeltObject, course: Course, first_day: float) -> str | None:
     """Those that only circle, as all do in the graveyard, would hatch the whole picture."""
     if each.status == "graveyard":
-        return "disposed" if not each.since_or_earlier and each.since.timestamp() / SECONDS_PER_DAY > first_day else None
+        return (
+            "disposed" if not each.since_or_earlier and each.since.timestamp() / SECONDS_PER_DAY > first_day else None
+        )
     if each.status != "holding":
-        return each.status if abs(each.above_belt_km) < GRAVEYARD_ABOVE_KM or each.from_longitude_deg is not None else None
+        return (
+            each.status if abs(each.above_belt_km) < GRAVEYARD_ABOVE_KM or each.from_longitude_deg is not None else None
+        )
     shown_deg = course.east_deg[course.days >= first_day]
     return "moved" if len(shown_deg) and np.ptp(shown_deg) > 2 * course.box_deg else None
 
 
-def _lines(courses: Iterable[Course], west_deg: float) -> tuple[Floats, Floats]:
+def _lines(courses: Iterable[Course], edges_deg: tuple[float, float]) -> tuple[Floats, Floats]:
     """Many objects as one line with breaks, which draws far faster than a line each."""
-    parts = [np.empty((2, 0))]
+    west_deg, pixel_deg = edges_deg[0], (edges_deg[1] - edges_deg[0]) / WIDTH_PIXELS
+    parts, pen_up = [np.empty((2, 0))], np.full((2, 1), np.nan)
     for course in courses:
         east_deg = (course.east_deg - west_deg) % 360 + west_deg
         is_break = (np.diff(course.days) > LONGEST_LINE_DAYS) | (np.abs(np.diff(east_deg)) > 180)
         points = np.array([east_deg, course.days])
-        if not is_break.any() and np.ptp(east_deg) < STILL_DEG:
+        if is_break.any():
+            points = np.insert(points, np.flatnonzero(is_break) + 1, np.nan, axis=1)
+        elif np.ptp(east_deg) < pixel_deg:
             points = points[:, [0, -1]]
-        parts += [np.insert(points, np.flatnonzero(is_break) + 1, np.nan, axis=1), np.full((2, 1), np.nan)]
+        parts += [points, pen_up]
     east_deg, days = np.concatenate(parts, axis=1)
     return east_deg, days
 
@@ -90,7 +102,9 @@ def _name(axes: Axes, movers: list[tuple[BeltObject, str]], holding: list[BeltOb
     west_deg, east_deg = axes.get_xlim()
 
     def in_view(objects: Iterable[tuple[BeltObject, str]]) -> list[tuple[float, BeltObject, str]]:
-        placed = (((each.longitude_deg - west_deg) % 360 / (east_deg - west_deg), each, color) for each, color in objects)
+        placed = (
+            ((each.longitude_deg - west_deg) % 360 / (east_deg - west_deg), each, color) for each, color in objects
+        )
         return [row for row in placed if row[0] <= 1]
 
     room = int(1 / NAME_SHARE)
@@ -105,7 +119,9 @@ def _name(axes: Axes, movers: list[tuple[BeltObject, str]], holding: list[BeltOb
     westward = np.maximum(np.minimum.accumulate((shares - steps)[::-1])[::-1], 0) + steps
     places = (eastward + westward) / 2
     leaders = np.column_stack([shares, places, np.full(len(named), np.nan)]).ravel()
-    axes.plot(leaders, [0, -0.03, np.nan] * len(named), transform=axes.transAxes, clip_on=False, color=MUTED, linewidth=0.4)
+    axes.plot(
+        leaders, [0, -0.03, np.nan] * len(named), transform=axes.transAxes, clip_on=False, color=MUTED, linewidth=0.4
+    )
     for place, (_, each, color) in zip(places, named, strict=True):
         name = printable(each.name.partition(" (")[0])[:MOST_NAME_LETTERS] or str(each.norad_id)
         link = f"{root}objects/{each.norad_id}"

@@ -87,9 +87,12 @@ def _orbit_measures(dossier: Dossier) -> list[Fact]:
     perigee_km, apogee_km = orbit["sma_km"] * (1 + np.array([-1, 1]) * orbit["eccentricity"]) - EARTH_RADIUS_KM
     age_days = dossier.last_day - epoch_day
     age = f"{duration(age_days)} {'old' if age_days >= 0 else 'ahead'}" if dossier.is_current else ""
-    east_deg, drift_deg_per_day = longitudes_and_drifts(member.orbits[-1:])[0]
-    place = Fact("Mean longitude", longitude(east_deg), f"drifting {drift(drift_deg_per_day)} deg/day")
-    return [place] * bool(is_geosynchronous(member.sets[-1:])[0]) + [
+    facts = []
+    if is_geosynchronous(member.sets[-1:])[0]:
+        east_deg, drift_deg_per_day = longitudes_and_drifts(member.orbits[-1:])[0]
+        facts.append(Fact("Mean longitude", longitude(east_deg), f"drifting {drift(drift_deg_per_day)} deg/day"))
+    return [
+        *facts,
         Fact("Perigee and apogee", f"{perigee_km:,.0f} by {apogee_km:,.0f} km"),
         Fact("Inclination", f"{np.degrees(orbit['inclination_rad']):.3f} deg"),
         Fact("Period", f"{1440 / orbit['mean_motion_rev_per_day']:,.2f} min"),

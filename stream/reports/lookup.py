@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 
 from stream.archive.reader import Archive, CatalogObject, NotInArchive
-from stream.archive.searching import Matches, search
+from stream.archive.searching import Matches, NameIndex
 
 SUGGESTIONS = 5
 MOST_WORDS = 12  # of two names
@@ -26,16 +26,16 @@ class Lookup:
         return self._archive.former_names()
 
     @cached_property
-    def _objects(self) -> list[CatalogObject]:
-        return self._archive.objects()
+    def _index(self) -> NameIndex:
+        return NameIndex(self._archive.objects(), self.former_names)
 
     def matches(self, text: str) -> Matches:
-        return search(self._objects, text.strip(), self.former_names)
+        return self._index.search(text.strip())
 
     def pair(self, text: str) -> list[int] | None:
         """Two objects, unless the text also fits one, as the designator 1998-067 does."""
         text = text.strip()
-        if self._fitting(text):
+        if self._index.fitting(text).objects:
             return None
         if numbers := re.fullmatch(r"([0-9]{1,9})[-, ]+([0-9]{1,9})", text):
             return [int(numbers[1]), int(numbers[2])]
@@ -51,20 +51,16 @@ class Lookup:
         if found := self._only(text):
             return found.norad_id
         matches = self.matches(text)
-        listed = ", ".join(f"{each.name} ({each.norad_id})" for each in (matches.exact or matches.objects)[:SUGGESTIONS])
+        listed = ", ".join(
+            f"{each.name} ({each.norad_id})" for each in (matches.exact or matches.objects)[:SUGGESTIONS]
+        )
         if matches.are_guesses or not listed:
             hint = f" Did you mean {listed}?" if listed else ""
             raise NotInArchive(f"The record has no object or event that matches “{text}”.{hint}")
         raise NotInArchive(f"Several objects match “{text}”, such as {listed}. Give the catalog number.")
 
-    def _fitting(self, text: str) -> Matches | None:
-        found = search(self._objects, text, self.former_names, may_guess=False)
-        return found if found.objects else None
-
     def _only(self, text: str) -> CatalogObject | None:
-        found = self._fitting(text)
-        if found is None:
-            return None
+        found = self._index.fitting(text)
         candidates = found.exact or found.objects
         # The modules of a station share its name, as in ISS (ZARYA), and the first stands for all.
         are_modules = bool(found.exact) and len({about.name for about in candidates}) == len(candidates)

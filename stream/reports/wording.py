@@ -1,10 +1,13 @@
 """Times, numbers and field names as a person reads them."""
 
+import calendar
 import math
 from datetime import datetime
 from decimal import Decimal
 
 from schemas.times import US_PER_DAY, US_PER_SECOND, datetime_from_us, us_from_datetime
+
+_MONTHS = calendar.month_abbr[1:]
 
 
 def day_of(time: str) -> float:
@@ -43,7 +46,7 @@ def words(name: str) -> str:
 
 
 def date(time: str | int | datetime) -> str:
-    return f"{_moment(time):%Y-%m-%d}"
+    return _moment(time).date().isoformat()
 
 
 def date_of_day(day: float) -> str:
@@ -52,7 +55,7 @@ def date_of_day(day: float) -> str:
 
 def short_date(time: str | int | datetime) -> str:
     moment = _moment(time)
-    return f"{moment.day} {moment:%b}"
+    return f"{moment.day} {_MONTHS[moment.month - 1]}"
 
 
 def span(first_us: int, last_us: int) -> str:

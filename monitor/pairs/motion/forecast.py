@@ -24,7 +24,7 @@ LONGEST_CORRECTION_S = 60
 
 class Forecast:
     def __init__(self, orbits: Records, start_day: float) -> None:
-        self.days = start_day + LEG_DAYS * np.arange(LEGS + 1)
+        self.days: Floats = start_day + LEG_DAYS * np.arange(LEGS + 1.0)
         self._epoch_days = orbits["epoch_day"].tolist()
         self._satellites = satellites(orbits)
         elements = np.array([list(self._mean_elements(index)) for index in range(len(orbits))])

@@ -9,6 +9,7 @@ import numpy as np
 from monitor.arrays import Records
 from monitor.output import Json
 from monitor.shards import pair_subject
+from schemas.messages.common import Severity
 from schemas.messages.tags import SEVERITY_RANK, type_of
 from schemas.times import US_PER_DAY
 from stream.archive.reader import Archive, CatalogObject
@@ -37,7 +38,7 @@ class Meeting:
     stayed: bool
 
     @property
-    def severity(self) -> str:
+    def severity(self) -> Severity:
         return self.lead["data"]["severity"]
 
     @property

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from schemas.messages.answers import BeltObject, BriefStory, NearObject, Pass
+from schemas.messages.answers import BeltObject, BeltStatus, BriefStory, NearObject, Pass
 from schemas.text import printable
 from stream.reports.wording import date, drift, longitude, minute, number, short_date, span
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:  # the brief needs no Numba, which the others load
     from stream.reports.answers.near import Neighborhood
 
 LISTED_PASSES, LISTED_NEIGHBORS, LISTED_EVENTS = 3, 30, 5
-STATUSES = ("drifting", "adrift", "graveyard", "holding")
+STATUSES: tuple[BeltStatus, ...] = ("drifting", "adrift", "graveyard", "holding")
 
 
 def belt_counts(objects: Sequence[BeltObject]) -> str:
@@ -46,8 +46,14 @@ def since(each: BeltObject) -> str:
     return ("before " if each.since_or_earlier else "") + date(each.since)
 
 
-def closest_passes(passes: Sequence[Pass]) -> list[Pass]:
-    return sorted(sorted(passes, key=lambda each: each.range_km)[:LISTED_PASSES], key=lambda each: each.time)
+def closest_passes(passes: list[Pass]) -> tuple[list[Pass], list[Pass]]:
+    """The closest few, and the others, each in the order given."""
+    limit_km = max(sorted(each.range_km for each in passes)[:LISTED_PASSES], default=0)
+    return [each for each in passes if each.range_km <= limit_km], [each for each in passes if each.range_km > limit_km]
+
+
+def belt_pass(found: Pass) -> str:
+    return f"{short_date(found.time)}, {found.range_km:.0f} km"
 
 
 def height(each: NearObject) -> str:
@@ -105,10 +111,10 @@ def brief_lines(brief: Brief) -> Iterator[str]:
         yield from ("", "Routine", *(printable(f"   {line}") for line in routine))
 
 
-def _passes(passes: Sequence[Pass]) -> str:
-    closest = closest_passes(passes)
-    listed = [f"{each.name or each.norad_id} {short_date(each.time)} {each.range_km:.0f} km" for each in closest]
-    return ", ".join(listed) + (f" and {len(passes) - len(closest)} more" if len(passes) > len(closest) else "")
+def _passes(passes: list[Pass]) -> str:
+    closest, others = closest_passes(passes)
+    listed = "; ".join(f"{each.name or each.norad_id} {belt_pass(each)}" for each in closest)
+    return f"{listed}; {len(others)} more" if others else listed
 
 
 def slow_pass(found: Pass) -> str:
