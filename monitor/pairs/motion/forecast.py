@@ -11,7 +11,7 @@ import numpy as np
 
 from monitor.arrays import Floats, Record, Records
 from monitor.orbits.mean import TWO_PI
-from monitor.orbits.propagation import MINUTES_PER_DAY, satellites
+from monitor.orbits.propagation import MINUTES_PER_DAY, satellites, states
 from monitor.pairs.motion.closest import Approach, closest_approach
 from monitor.pairs.motion.relative import relative_at
 from schemas.earth import EARTH_RADIUS_KM
@@ -20,6 +20,8 @@ from schemas.times import SECONDS_PER_DAY
 LEG_DAYS, LEGS = 3, 10
 DAYS_AHEAD = LEG_DAYS * LEGS
 LONGEST_CORRECTION_S = 60
+AGREES_KM = 10
+_REVOLUTIONS_AROUND = np.linspace(-2, 2, 401)
 
 
 class Forecast:
@@ -42,8 +44,17 @@ class Forecast:
                 best = found
             elif best:
                 break
-        best = best and self._by_sgp4(first, second, best.day)
-        return best if best and best.range_km <= within_km else None
+        if best is None:
+            return None
+        exact = self._by_sgp4(first, second, best.day)
+        if exact.range_km > best.range_km + AGREES_KM:  # as under strong drag, which bends even one leg
+            exact = self._by_sgp4(first, second, self._nearest_day_around(first, second, best.day))
+        return exact if exact.range_km <= within_km else None
+
+    def _nearest_day_around(self, first: int, second: int, day: float) -> float:
+        days = np.maximum(day + _REVOLUTIONS_AROUND / self.legs["mean_motion_rev_per_day"][first, 0], self.days[0])
+        offset_km = states(self._satellites[first], days)[0] - states(self._satellites[second], days)[0]
+        return days[np.argmin(np.nan_to_num(np.linalg.norm(offset_km, axis=1), nan=np.inf))]
 
     def _closest(self, first: Record, second: Record, leg: int) -> Approach | None:
         if math.isnan(first["sma_km_per_day"] + second["sma_km_per_day"]):

@@ -151,8 +151,11 @@ def _passes(
     places = longitudes_and_drifts(forecast.legs.ravel()).reshape(*forecast.legs.shape, 2)
     # An eccentric orbit swings east and west by twice its eccentricity.
     reach_deg = LEVEL_DEG / 2 + np.degrees(2 * orbits["eccentricity"][chosen])
+    inclination_rad = orbits["inclination_rad"][chosen]
     for mover in np.flatnonzero(moves).tolist():
-        is_level = _draw_level(places - places[mover], np.diff(forecast.days), reach_deg + reach_deg[mover])
+        # Two inclined orbits cross off the equator, where each is ahead of its mean longitude or behind it.
+        reaches_deg = reach_deg + reach_deg[mover] + np.degrees(inclination_rad * inclination_rad[mover] / 2)
+        is_level = _draw_level(places - places[mover], np.diff(forecast.days), reaches_deg)
         is_level[: mover + 1][moves[: mover + 1]] = False  # each pair once
         for other in np.flatnonzero(is_level.any(axis=1)).tolist():
             if found := forecast.next_pass(mover, other, np.flatnonzero(is_level[other]).tolist(), HIGH_PASS_KM):

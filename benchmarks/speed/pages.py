@@ -1,4 +1,4 @@
-"""How long each page and reading command takes: `python -m benchmarks.pages [STATE_FOLDER]`, or on the demo."""
+"""How long each page and reading command takes: `python -m benchmarks.speed.pages [STATE]`, or on the demo."""
 
 import http.client
 import random
