@@ -4,6 +4,7 @@ import filecmp
 import shutil
 import sqlite3
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
@@ -80,6 +81,16 @@ def ten_times_longer(data: Path, place: Path) -> None:
     state, longer = place / "state", place / "longer"
     orbwatch_cost("replay", *sorted(data.glob("catalog/*.parquet"))[:2], "--state", state)
     shutil.copytree(state, longer)
+    with ProcessPoolExecutor(1) as pool:  # a command's peak memory is at least that of the process that starts it
+        pool.submit(lengthen, state, longer).result()
+    for folder in (state, longer):
+        click.echo(f" {folder.name}: {state_file(folder).stat().st_size / 1e6:.0f} MB")
+        show_commands(folder, place)
+        for command in (("belt",), ("near", ISS), ("brief",), ("replay", data / "cosmos-2612-iceye-x36.tle")):
+            show_cost(command[0], *command, "--state", folder)
+
+
+def lengthen(state: Path, longer: Path) -> None:
     with open_archive(state_file(state)) as archive, closing(sqlite3.connect(state_file(longer))) as connection:
         writer, span_us = ArchiveWriter(connection), 50 * US_PER_DAY
         for copy in range(1, TIMES_LONGER):
@@ -90,11 +101,6 @@ def ten_times_longer(data: Path, place: Path) -> None:
                 writer.add_sets(sets, "replay")
             writer.add_events(Event(earlier(body, copy, span_us), False) for body, _ in Export(archive).messages())
             connection.commit()
-    for folder in (state, longer):
-        click.echo(f" {folder.name}: {state_file(folder).stat().st_size / 1e6:.0f} MB")
-        show_commands(folder, place)
-        for command in (("belt",), ("near", ISS), ("brief",), ("replay", data / "cosmos-2612-iceye-x36.tle")):
-            show_cost(command[0], *command, "--state", folder)
 
 
 def earlier(body: bytes, copy: int, span_us: int) -> Json:
@@ -115,12 +121,14 @@ PARTS = {"catalog": whole_catalog, "rebuild": april_added_to_may, "growth": ten_
 
 @click.command()
 @data_option
+@click.option("--keep", type=click.Path(path_type=Path), help="Leave the states in this folder.")
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
-def main(data: Path, parts: tuple[str, ...]) -> None:
-    for part in parts or PARTS:
-        click.echo(part)
-        with tempfile.TemporaryDirectory() as place:
-            PARTS[part](data, Path(place))
+def main(data: Path, keep: Path | None, parts: tuple[str, ...]) -> None:
+    with tempfile.TemporaryDirectory() as temporary:
+        for part in parts or PARTS:
+            click.echo(part)
+            (place := Path(keep or temporary, part)).mkdir(parents=True)
+            PARTS[part](data, place)
 
 
 if __name__ == "__main__":

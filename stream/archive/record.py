@@ -95,14 +95,14 @@ class Record:
     def in_order(self, norad_ids: Collection[int] | None = None, epochs: Period = ALL_TIME) -> Iterator[Rows]:
         """By time known, then object and epoch, in spans of bounded size."""
         blocks = self._db.execute(
-            f"SELECT last_known_us, set_count FROM archive_record WHERE {_OVERLAPS} ORDER BY last_known_us",
+            f"SELECT (first_known_us + last_known_us) / 2, set_count FROM archive_record WHERE {_OVERLAPS} ORDER BY 1",
             (ALL_TIME.first_us, ALL_TIME.last_us, epochs.first_us, epochs.last_us),
         )
         share = 1 if norad_ids is None else min(len(norad_ids) / max(self.object_count(), 1), 1)
         ends_us, count = [], 0
-        for last_known_us, set_count in blocks:
+        for middle_us, set_count in blocks:
             if (count := count + set_count) * share >= SPAN_SETS:
-                ends_us.append(last_known_us)
+                ends_us.append(middle_us)
                 count = 0
         first_us = ALL_TIME.first_us
         for last_us in (*ends_us, ALL_TIME.last_us):
