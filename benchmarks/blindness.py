@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from benchmarks.crashes import ending_now
+from benchmarks.state.crashes import ending_now
 from benchmarks.support import data_option
 from schemas.elsets import in_arrival_order
 from schemas.readers.dates import parse_time_us

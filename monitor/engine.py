@@ -297,9 +297,9 @@ class Monitor:
         self._book.now_day = now_day = self._clock.time_us / US_PER_DAY
         is_far_ahead = self.newest_epoch_days() > now_day + FURTHEST_AHEAD_DAYS
         self._forget(self.tracks.rows_in_use()[is_far_ahead], output)
-        for component in (self.tracks, self.activities, self._objects, self._scores, self.pairs, self._rates):
-            if hasattr(component, "rewind"):
-                component.rewind(now_day)
+        self.tracks.rewind(now_day)
+        self.pairs.rewind(now_day)
+        self._rates.rewind(now_day)
 
     def _advance_clock(self, known_us: int, output: Output) -> bool:
         """Returns whether that retired an object."""

@@ -9,7 +9,7 @@ import requests
 from prometheus_client import generate_latest
 from pydantic import ValidationError
 
-from benchmarks.crashes import ending_now
+from benchmarks.state.crashes import ending_now
 from schemas.errors import UserError
 from schemas.settings.root import Settings
 from stream.alerts import receivers

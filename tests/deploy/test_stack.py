@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 import numpy as np
 import pytest
 
-from benchmarks.crashes import ending_now
 from benchmarks.rate_scenarios import WATCHED_OWNER, Scenario, burns_tripled
+from benchmarks.state.crashes import ending_now
 from deploy.generate import HERE
 from schemas.elsets import in_arrival_order
 from schemas.times import US_PER_DAY

@@ -7,8 +7,8 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from benchmarks.crashes import ending_now
-from benchmarks.year import sizes_over_a_year
+from benchmarks.state.crashes import ending_now
+from benchmarks.state.year import sizes_over_a_year
 from schemas.settings.root import Settings
 from schemas.times import US_PER_DAY
 from stream.embedded.outputs import OutputPaths, Outputs
@@ -90,7 +90,7 @@ def test_a_service_serves_locks_its_folder_and_stops_cleanly(small_catalog, tmp_
 
 
 def test_kills_and_full_disks_lose_nothing():
-    command = [sys.executable, "-m", "benchmarks.crashes", "--trials", "1"]
+    command = [sys.executable, "-m", "benchmarks.state.crashes", "--trials", "1"]
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
     counts = {line[:32].strip(): int(line[32:]) for line in result.stdout.splitlines()}

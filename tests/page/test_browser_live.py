@@ -5,7 +5,7 @@ import re
 import numpy as np
 from playwright.sync_api import expect
 
-from benchmarks.crashes import ending_now
+from benchmarks.state.crashes import ending_now
 from schemas.times import US_PER_DAY
 from tests.embedded.driving import service, write_sets
 from tests.page.scenes import DAYS, sky_sets
