@@ -39,9 +39,8 @@ def run_under_faults(deployment, broker, batches, plan, seed=1):
             broker.process.kill()
             broker.start()
         elif fault == "freeze":  # it wakes as a zombie: others own its shards, and it does not know yet
-            victim.popen.send_signal(signal.SIGSTOP)
-            deployment.drain(*workers)
-            victim.popen.send_signal(signal.SIGCONT)
+            with victim.frozen():
+                deployment.drain(*workers)
         if fault in ("kill", "leave"):
             exit_code = victim.stop(signal.SIGKILL if fault == "kill" else signal.SIGTERM)
             assert fault == "kill" or exit_code == 0, victim.log

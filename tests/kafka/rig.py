@@ -12,6 +12,7 @@ import sys
 import time
 import urllib.error
 import urllib.request
+from contextlib import contextmanager
 from pathlib import Path
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
@@ -86,6 +87,12 @@ class Process:
         self.popen.send_signal(number)
         return self.popen.wait(PATIENCE_S)
 
+    @contextmanager
+    def frozen(self):
+        self.popen.send_signal(signal.SIGSTOP)
+        yield
+        self.popen.send_signal(signal.SIGCONT)
+
     def kill(self):
         self.stop(signal.SIGKILL)
 
@@ -95,7 +102,7 @@ class Broker:
         self.folder, self.heap = folder, heap
         self.port, self.controller_port = free_port(), free_port()
         self.address = f"127.0.0.1:{self.port}"
-        self.properties = {"group.min.session.timeout.ms": 1000}
+        self.properties = {"group.min.session.timeout.ms": 2000}
         self.format_options = ""
 
     def start(self):

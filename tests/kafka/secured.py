@@ -1,7 +1,9 @@
 """A broker as a company runs it: a private CA, SCRAM over TLS, mutual TLS, and ACLs."""
 
 import asyncio
+import json
 import subprocess
+from base64 import urlsafe_b64encode
 
 from aiokafka import AIOKafkaClient
 from aiokafka.protocol.admin import CreateAclsRequest
@@ -16,6 +18,12 @@ LITERAL = ALLOW = 3
 
 def password_of(user):
     return f"{user}-s3cret"
+
+
+def token_of(user, expires_s=4_000_000_000):
+    """An unsigned JWT, which is what Kafka's built-in validator takes."""
+    parts = ({"alg": "none"}, {"sub": user, "iat": 1_000_000_000, "exp": expires_s})
+    return "".join(urlsafe_b64encode(json.dumps(part).encode()).decode().rstrip("=") + "." for part in parts)
 
 
 def make_certificate(folder, name, signer=None):
@@ -57,7 +65,11 @@ class SecuredBroker(Broker):
             "ssl.truststore.location": folder / "ca.pem",
             "ssl.principal.mapping.rules": "RULE:^CN=(.*)$/$1/",
             "listener.name.ssl.ssl.client.auth": "required",
-            "sasl.enabled.mechanisms": "SCRAM-SHA-512",
+            "sasl.enabled.mechanisms": "SCRAM-SHA-512,OAUTHBEARER",
+            "listener.name.sasl_ssl.oauthbearer.sasl.jaas.config": (
+                "org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required "
+                'unsecuredLoginStringClaim_sub="broker";'
+            ),
             "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": (
                 "org.apache.kafka.common.security.scram.ScramLoginModule required;"
             ),

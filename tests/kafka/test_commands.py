@@ -5,18 +5,22 @@ import json
 import time
 
 import pytest
+from aiokafka.errors import KafkaTimeoutError
 from click.testing import CliRunner
 
 from schemas.errors import UserError
+from schemas.settings.feeds import FeedSettings
 from schemas.settings.kafka import KafkaSettings
+from schemas.settings.root import Settings
 from stream.cli.main import orbwatch
 from stream.kafka.cluster.admin import prepare_topics
 from stream.kafka.cluster.topics import TOPICS
-from stream.kafka.intake import publisher
+from stream.kafka.intake import polling, publisher
 from stream.kafka.intake.ledger import open_ledger
 from tests.feeds.fakes import FakeCelesTrak
 from tests.kafka.history import batches
 from tests.kafka.rig import free_port, until
+from tests.readers.samples import BASE_TLE
 
 
 def test_one_prefix_covers_every_topic_and_group():
@@ -114,3 +118,24 @@ def test_a_new_poller_with_an_empty_disk_does_not_ask_the_provider_again(deploym
     contents = [dict(record.headers) for record in deployment.records("elsets")]
     assert sorted(headers["orbwatch-packed"] for headers in contents) == [b"elsets.v1", b"satcat.v1"]
     assert not any("orbwatch-replay-time" in headers for headers in contents)
+
+
+def test_a_poller_keeps_the_delivery_that_kafka_did_not_take(deployment, tmp_path, monkeypatch):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / "one.tle").write_bytes(BASE_TLE)
+    settings, send_live, attempts = Settings(kafka=deployment.settings, port=0), publisher.Publisher.send_live, []
+    settings = settings.model_copy(update={"feeds": FeedSettings(folder=tmp_path / "in")})
+
+    async def failing_once(self, sets, inputs):
+        attempts.append(inputs)
+        if len(attempts) == 1:
+            (tmp_path / "in" / "one.tle").unlink()  # like a provider, it cannot be asked again
+            raise KafkaTimeoutError
+        await send_live(self, sets, inputs)
+        raise SystemExit
+
+    monkeypatch.setattr(publisher.Publisher, "send_live", failing_once)
+    monkeypatch.setattr(polling.signal, "signal", lambda *_: None)
+    with pytest.raises(SystemExit):
+        polling.poll_for_ever(settings)
+    assert deployment.input_end() == 1 and attempts[0] == attempts[1]

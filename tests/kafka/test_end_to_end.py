@@ -7,6 +7,7 @@ import time
 from contextlib import closing, nullcontext
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from prometheus_client import CollectorRegistry
@@ -24,11 +25,13 @@ from stream.archive.writer import ArchiveWriter
 from stream.cli.main import orbwatch
 from stream.embedded import live
 from stream.feeds.feed import Delivery
+from stream.kafka.cluster.topics import RECORD
 from stream.kafka.following.events import follow_events
 from stream.kafka.following.mirror import mirrored_archive
 from stream.weights import load_weights, weights_hash
-from tests.kafka.history import batches
+from tests.kafka.history import batches, replayed
 from tests.kafka.rig import ROOT, Deployment
+from tests.kafka.test_faults import delete_before
 from tests.readers.samples import tle
 from tests.support import require
 
@@ -116,6 +119,45 @@ def test_the_mirror_holds_what_a_local_archive_would(done, demo, direct):
                         assert set(mirrored.query(query)) == set(local.execute(query)) != set(), query
                     assert sorted_rows(mirrored.record) == sorted_rows(Record(local))
         assert first.is_file() and not while_first_is_in_use.exists()
+
+
+def test_a_kept_copy_reads_on_and_a_record_whose_start_expired_says_so(deployment, demo):
+    def copied():
+        with mirrored_archive(Settings(kafka=deployment.settings)) as path, open_archive(path) as archive:
+            return path, sorted_rows(archive.record), archive.whole_since_us
+
+    early, late = batches(demo.sets[:600], 2)
+    worker = deployment.worker()
+    deployment.publish([early])
+    deployment.drain(worker)
+    first_path, early_rows, _ = copied()
+    early_end = len(deployment.records("record"))
+    deployment.publish([late])
+    deployment.drain(worker)
+    path, rows, whole_since_us = copied()
+    assert (path, whole_since_us) == (first_path, None) and len(rows) == len(set(rows)) > len(early_rows)
+
+    delete_before(deployment, RECORD, early_end)
+    assert copied()[1:] == (sorted(set(rows) - set(early_rows)), late["known_us"].min())
+
+
+def test_one_wild_creation_date_does_not_spoil_the_history_that_is_published_next(deployment, tmp_path, demo):
+    early, late = batches(demo.sets, 2)
+    wild = early[-1:].copy()
+    wild["epoch_us"] += US_PER_DAY // 24
+    wild["known_us"] = np.datetime64("2099-01-01", "us").astype(np.int64)
+    worker = deployment.worker()
+    for name, sets in (("early", np.concatenate([early, wild])), ("late", late)):
+        (tmp_path / f"{name}.jsonl").write_bytes(b"".join(omm_json_lines(sets)))
+        deployment.run("publish", tmp_path / f"{name}.jsonl")
+    deployment.drain(worker)
+
+    def warned(messages):
+        return {message["subject"] for message in messages if message["data"]["severity"] != "info"}
+
+    messages = deployment.json_of("events")
+    assert warned(messages) == warned(map(json.loads, replayed(demo.sets))) != set()
+    assert max(message["time"] for message in messages) < "2026-03"
 
 
 def sorted_rows(record):

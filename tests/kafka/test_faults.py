@@ -97,17 +97,6 @@ def test_the_score_of_a_pair_that_parted_while_its_worker_was_down_is_buried(dep
     assert scores[0] is not None and scores[-1] is None
 
 
-def test_a_worker_that_starts_before_its_broker_waits_for_it(broker, deployment):
-    broker.process.kill()
-    try:
-        worker = deployment.worker()
-        worker.says("Waiting up to 30 seconds for Kafka.*nothing listens there")
-        assert (worker.get("/healthz")[0], worker.get("/readyz")[0]) == (200, 503)
-    finally:
-        broker.start()
-    worker.says("Validating the input")
-
-
 def test_racing_sequencers_put_each_set_in_the_log_once(deployment, demo):
     history = batches(demo.sets, 40)
 

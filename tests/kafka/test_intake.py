@@ -1,6 +1,7 @@
 """From input messages to steps, with no broker."""
 
 import json
+import secrets
 import tracemalloc
 
 import numpy as np
@@ -9,10 +10,13 @@ from aiokafka import ConsumerRecord
 from hypothesis import given
 from hypothesis import strategies as st
 
+from schemas.elsets import ELSET
+from schemas.inputs import Inputs
 from schemas.readers.elsets import read_message
 from schemas.readers.writer import omm_json_lines
+from stream.embedded.entries import inputs_of
 from stream.kafka.intake.clocks import Clocks
-from stream.kafka.intake.formats import PACKED_ROWS, unpack
+from stream.kafka.intake.formats import PACKED_ROWS, pack, unpack
 from stream.kafka.intake.steps import MAX_HELD_MS, MAX_HELD_PARTS, Intake
 from stream.kafka.intake.texts import read_single_sets, unfinished_lines
 from tests.readers.samples import BASE_TLE, tle
@@ -130,3 +134,45 @@ def test_packed_rows_are_held_to_what_the_readers_allow(demo, content, field, va
     rows[field][1] = value
     with pytest.raises(ValueError, match=rf"invalid {field}|row 2"):
         unpack(record(0, rows.tobytes()), content)
+
+
+DAY_MS = 86_400_000
+
+
+@pytest.mark.parametrize("wrong_by_days", [-365, -12, 12, 365])
+@pytest.mark.parametrize("wrong_clock", ["broker", "worker"])
+def test_with_one_wrong_clock_live_sets_are_dated_by_the_other(demo, wrong_clock, wrong_by_days):
+    sets = demo.sets[:20].copy()
+    sets["epoch_us"] = (NOW_MS - DAY_MS // 3) * 1000
+    broker_ms, worker_ms = (wrong_by_days * DAY_MS * (wrong_clock == name) for name in ("broker", "worker"))
+    clocks = Clocks(now_us=(NOW_MS + worker_ms) * 1000, since_us=(NOW_MS + worker_ms - 250) * 1000)
+    message = part(0, sets, "a/1/1", broker_ms)
+    (step,) = steps_of([message], clocks=clocks)
+    assert step.received_us == NOW_MS * 1000
+    assert clocks.skew_us(message) == pytest.approx((broker_ms - worker_ms) * 1000, abs=10**6)
+
+
+def test_a_backlog_keeps_the_broker_s_times_also_for_a_predicted_set(demo):
+    sets = demo.sets[:1].copy()
+    sets["epoch_us"] = (NOW_MS + 4 * DAY_MS) * 1000
+    (step,) = steps_of([part(0, sets, "a/1/1")], clocks=Clocks((NOW_MS + 5 * DAY_MS) * 1000))
+    assert step.received_us == NOW_MS * 1000
+
+
+def test_after_both_clocks_ran_a_year_fast_the_time_of_receipt_comes_back(demo):
+    (step,) = steps_of([part(0, demo.sets[:1], "a/1/1")], Intake((NOW_MS + 365 * DAY_MS) * 1000, []))
+    assert step.received_us == NOW_MS * 1000
+
+
+def test_each_set_keeps_the_name_of_its_input(demo):
+    names = [f"/history/{secrets.token_hex(40)}.tle" for _ in demo.sets]
+    parts = pack(demo.sets, Inputs(names, np.arange(len(names))))
+    records = [part(n, np.frombuffer(value, ELSET), f"a/{n + 1}/{len(parts)}") for n, (value, _) in enumerate(parts)]
+    for message, (_, headers) in zip(records, parts, strict=True):
+        message.headers += [*headers, ("orbwatch-replay-time", b"2027-01-01")]
+    first, second = steps_of([*records, record(9, tle("90002"), input="ours"), record(10, tle("90003"))])
+    inputs = inputs_of(first.arrays())
+    assert len(parts) > 1 and [inputs.names[index] for index in inputs.of_sets] == names
+    assert inputs_of(second.arrays()).names == ["ours", "elsets"]
+    (step,) = steps_of([record(0, tle(), inputs="junk")])
+    assert (step.row_count, len(step.letters)) == (0, 1)

@@ -2,7 +2,10 @@
 
 import json
 import re
+import threading
+from base64 import b64decode
 from contextlib import ExitStack
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from click.testing import CliRunner
@@ -11,9 +14,11 @@ from schemas.readers.writer import omm_json_lines
 from stream.cli.main import orbwatch
 from tests.kafka.history import batches, replayed
 from tests.kafka.rig import Deployment
-from tests.kafka.secured import SecuredBroker, password_of
+from tests.kafka.secured import SecuredBroker, password_of, token_of
 from tests.readers.samples import BASE_TLE
 from tests.support import require
+
+OAUTH = {"sasl_mechanism": "OAUTHBEARER", "username": None, "password": None}
 
 
 @pytest.fixture(scope="module")
@@ -78,6 +83,37 @@ def test_every_command_works_both_ways_and_two_prefixes_stay_apart(secured, tmp_
         assert deployments["scram"].records("log")[0].offset > 0, "Delete was used"
 
 
+class TokenEndpoint(BaseHTTPRequestHandler):
+    def do_POST(self):
+        form = self.rfile.read(int(self.headers["Content-Length"]))
+        user, password = b64decode(self.headers["Authorization"].split()[1]).decode().split(":")
+        is_known = password == password_of(user) and form == b"grant_type=client_credentials"
+        self.send_response(200 if is_known else 401)
+        self.end_headers()
+        self.wfile.write(json.dumps({"access_token": token_of(user)} if is_known else {}).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+def test_tokens_from_a_server_or_a_command_log_in(secured, tmp_path):
+    with (
+        ThreadingHTTPServer(("127.0.0.1", 0), TokenEndpoint) as server,
+        Deployment(secured.address, tmp_path) as deployment,
+    ):
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        set_up(secured, deployment)
+        login = secured.login("scram", "worker") | {"sasl_mechanism": "OAUTHBEARER"}
+        login["token_url"] = f"http://127.0.0.1:{server.server_port}/token"
+        worker = deployment.worker(**login)
+        (tmp_path / "set.tle").write_bytes(BASE_TLE)
+        by_command = secured.login("scram", "publisher") | OAUTH | {"token_command": f"echo {token_of('publisher')}"}
+        deployment.run("publish", tmp_path / "set.tle", "--wait", **by_command)
+        assert token_of("worker") not in worker.log
+        assert "kafka.token_url answered 401" in invoke("topics", **login | {"password": "not-it"}).stderr
+        server.shutdown()
+
+
 @pytest.mark.parametrize(
     ("way", "changes", "words"),
     [
@@ -87,6 +123,8 @@ def test_every_command_works_both_ways_and_two_prefixes_stay_apart(secured, tmp_
         ("scram", {"ca_file": "missing.pem"}, "Cannot read kafka.ca_file"),
         ("scram", {"username": None, "password": None}, "kafka.username"),
         ("scram", {"ca_file": None, "tls": False}, "expects TLS"),
+        ("scram", OAUTH | {"token_command": f"echo {token_of('worker', 1_000_000_001)}"}, "the token"),
+        ("scram", OAUTH | {"token_command": "false"}, "kafka.token_command gave no token"),
         ("mutual", {"cert_file": "stranger.pem", "key_file": "stranger.key"}, "refused the client certificate"),
         ("mutual", {"key_file": "reader.key"}, "Cannot load the client certificate"),
         ("mutual", {"cert_file": None, "key_file": None}, "kafka.cert_file"),
@@ -114,6 +152,6 @@ def test_a_missing_acl_is_named(secured, tmp_path, demo, suffix, operation):
 
 def test_a_missing_acl_that_hides_its_topic_is_named_too(secured, tmp_path):
     with Deployment(secured.address, tmp_path) as deployment:
-        set_up(secured, deployment, without=("events", "Write"))
+        set_up(secured, deployment, without=("record", "Write"))
         said = deployment.run("worker", "--port", 0, exit_code=1, **secured.login("scram", "worker"))
-        assert re.search(f"{deployment.topic('events')} .* no ACL .* needs Write, DescribeConfigs for worker", said)
+        assert re.search(f"{deployment.topic('record')} .* no ACL .* needs Write, DescribeConfigs for worker", said)

@@ -1,6 +1,7 @@
 """A reader that goes by offset, and a sender that hides no failed delivery."""
 
 import asyncio
+import logging
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
@@ -16,6 +17,8 @@ from stream.kafka.cluster.compression import bound_decompression
 from stream.kafka.cluster.connection import MissingRight, client_arguments
 from stream.kafka.cluster.topics import MAX_MESSAGE_BYTES, Topic
 
+log = logging.getLogger(__name__)
+
 Headers = Sequence[tuple[str, bytes]]
 
 FETCH_BYTES = 8 * 2**20  # the most that a reader holds, so a backlog waits in Kafka and not in memory
@@ -23,6 +26,7 @@ FETCH_WAIT_MS = 250  # a seek or a question about offsets waits behind a fetch
 BATCH_BYTES = 256 * 2**10
 DELIVERY_TIMEOUT_S = 120
 CLOSE_TIMEOUT_S = 3
+SILENCE_S = 30
 # The broker stores what the client cannot decode, such as a header whose name is not UTF-8.
 UNDECODABLE = (UnicodeDecodeError, CorruptRecordException)
 
@@ -58,6 +62,7 @@ class Reader:
         self.name = topic.name(settings)
         self._first = TopicPartition(self.name, 0)
         self._opened_s = time.time()
+        self._was_silent = False
         self._consumer = AIOKafkaConsumer(
             self.name,
             **client_arguments(settings),
@@ -175,9 +180,16 @@ class Reader:
         return (self._consumer.last_poll_timestamp(self._first) or 0) / 1000
 
     @property
-    def silence_s(self) -> float:
-        """Since the broker last answered a fetch."""
-        return time.time() - max(self.answered_s, self._opened_s)
+    def is_silent(self) -> bool:
+        """Whether the broker has stopped answering fetches."""
+        return time.time() - max(self.answered_s, self._opened_s) > SILENCE_S
+
+    def say_if_silent(self) -> None:
+        """To one who follows a topic, no broker looks just like no news."""
+        if self.is_silent != self._was_silent:
+            self._was_silent = not self._was_silent
+            said = "does not answer for %s, so nothing new can come" if self._was_silent else "answers for %s again"
+            log.warning("Kafka %s.", said % self.name)
 
 
 async def read_any(readers: Sequence[Reader]) -> list[ConsumerRecord]:
@@ -186,6 +198,7 @@ async def read_any(readers: Sequence[Reader]) -> list[ConsumerRecord]:
         if records := [record for reader in readers for record in await reader.read()]:
             return records
         await asyncio.sleep(0.05)
+    readers[0].say_if_silent()
     return []
 
 

@@ -101,7 +101,9 @@ async def check_connection(settings: KafkaSettings) -> None:
                 host.strip("[]"), int(port), request_timeout_ms=CONNECT_TIMEOUT_MS, **security_arguments(settings)
             )
             try:
-                await connection.send(MetadataRequest([]))  # the first request that needs a login
+                cluster = await connection.send(MetadataRequest([]))  # the first request that needs a login
+                if not cluster.brokers and settings.uses_tokens:  # aiokafka takes a token's refusal for a success
+                    raise SaslAuthenticationFailed
             finally:
                 connection.close()
         except (OSError, KafkaError) as error:
@@ -118,7 +120,7 @@ def _cause(error: Exception, settings: KafkaSettings) -> str:
     if isinstance(error, NoToken):
         return f"{error.args[0]}."
     if isinstance(error, SaslAuthenticationFailed) and settings.uses_tokens:
-        return f"it refused the token ({error})."
+        return "it refused the token. It may have expired, or be for another audience or scope."
     if isinstance(error, SaslAuthenticationFailed):
         return f"it refused the user name or password of {settings.username!r} ({settings.sasl_mechanism})."
     if isinstance(error, UnsupportedSaslMechanismError):

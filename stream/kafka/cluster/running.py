@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AbstractAsyncContextManager, contextmanager
 from typing import Any, TypeVar
@@ -14,6 +15,7 @@ from stream.kafka.cluster.connection import Unreachable, can_pass
 log = logging.getLogger(__name__)
 
 RETRY_S = 1
+LOG_EVERY_S = 60.0
 
 Result = TypeVar("Result")
 Wait = Callable[[Awaitable[Any]], Any]
@@ -32,13 +34,16 @@ async def _explained(work: Awaitable[Result]) -> Result:
 
 async def keep_trying(work: Callable[[], Awaitable[Result]], what: str) -> Result:
     """Start the work anew after each fault that can pass."""
+    logged_s = -LOG_EVERY_S
     while True:
         try:
             return await work()
         except Exception as error:
             if not can_pass(error):
                 raise
-            log.warning("%s again, after %r", what, error)
+            if time.monotonic() - logged_s >= LOG_EVERY_S:
+                logged_s = time.monotonic()
+                log.warning("%s again, after %r", what, error)
             await asyncio.sleep(RETRY_S)
 
 

@@ -7,12 +7,13 @@ from typing import Literal
 from monitor.shards import SHARD_COUNT
 from schemas.settings.kafka import KafkaSettings
 
-Role = Literal["worker", "publisher", "reader"]
+Role = Literal["worker", "publisher", "reader", "drill"]
 Rights = dict[Role, tuple[str, ...]]
 ROLES: dict[Role, str] = {
     "worker": "worker",
-    "publisher": "publish, feeds, drill",
+    "publisher": "publish, feeds",
     "reader": "tail, view, report, export, belt, near, brief",
+    "drill": "drill",
 }
 
 MAX_MESSAGE_BYTES = 900_000
@@ -21,7 +22,7 @@ DAY_MS = 86_400_000
 
 READ, WRITE, DELETE = ("Read",), ("Write",), ("Delete",)
 _OUTPUT: Rights = {"worker": WRITE, "reader": READ}
-_EVENTS: Rights = {"worker": READ + WRITE, "publisher": WRITE, "reader": READ}
+_EVENTS: Rights = {"worker": READ + WRITE, "reader": READ, "drill": WRITE}
 _STATE: Rights = {"worker": READ + WRITE + DELETE}
 
 _NEVER_DROPPED = {"cleanup.policy": "delete", "unclean.leader.election.enable": "false"}
@@ -51,7 +52,7 @@ class Topic:
     def operations(self, role: Role) -> tuple[str, ...]:
         """Read and Write imply Describe. Workers and publishers check the settings of their topics."""
         rights = self.rights.get(role, ())
-        return (*rights, "DescribeConfigs") if rights and role != "reader" else rights
+        return (*rights, "DescribeConfigs") if rights and role in ("worker", "publisher") else rights
 
     def faults(self, partitions: int, configs: dict[str, str]) -> Iterator[str]:
         """What the topic has that would lose data. A setting that the broker does not have cannot be wrong."""
@@ -131,7 +132,7 @@ FEEDS = Topic("feeds", "when each provider was last asked", {"publisher": READ +
 RECEIVERS = Topic(
     "receivers",
     "how far each receiver has come",
-    {"worker": READ + WRITE, "publisher": READ},
+    {"worker": READ + WRITE, "drill": READ},
     _COMPACTED,
     _SMALL_SEGMENTS,
 )
@@ -156,13 +157,11 @@ TOPICS = (
 RECENT_SETS = Topic(
     "recent-sets", "admitted sets and their residuals", {"worker": READ, "reader": READ}, partitions=None
 )
-# Only receivers and the drill use these, and they ask for them themselves.
-_ON_DEMAND = {"worker": [RECEIVERS], "publisher": [RECEIVERS, EVENTS, *ALERTS.values()]}
 
 
 def needed_by(role: Role) -> list[Topic]:
-    """To start."""
-    return [topic for topic in topics_of(role) if topic not in _ON_DEMAND.get(role, ())]
+    """To start. A worker with no receivers can do without their topic."""
+    return [topic for topic in topics_of(role) if topic is not RECEIVERS]
 
 
 def topics_of(role: Role) -> list[Topic]:

@@ -19,6 +19,7 @@ from schemas.errors import UserError
 from schemas.settings.detection import DetectionSettings
 from schemas.settings.kafka import KafkaSettings
 from schemas.settings.root import Settings
+from stream.archive.record import Record
 from stream.archive.writer import ArchiveWriter
 from stream.kafka.cluster.admin import open_admin, require_topics
 from stream.kafka.cluster.clients import Reader, read_any
@@ -107,6 +108,8 @@ class _Copier:
                 await reader.seek_all(dict(copied.fetchall()))
                 async for records in reader.read_to_end():
                     self._take(records)
+                if topic is RECORD and await reader.start_offset() and (first_us := Record(self._db).first_known_us()):
+                    self._writer.note_whole_since(first_us)  # its start has expired
             self._db.commit()
             if caught_up:
                 caught_up()

@@ -34,15 +34,7 @@ def poll_for_ever(settings: Settings) -> NoReturn:
     metrics = Metrics("poller", settings.public_url)
     with serve_in_thread(metrics, settings.host, settings.port) as server:
         watching = server.spawn(Watchdog(settings.kafka, needed_by("publisher"), metrics).run())
-        polling = _Polling(settings, metrics, watching)
-        while True:
-            try:
-                polling.run()
-            except Unreachable as error:
-                if metrics.not_ready != NO_ANSWER:
-                    log.warning("Polling stops until Kafka is back. %s", error.__cause__ or error)
-                metrics.not_ready = NO_ANSWER
-                time.sleep(RETRY_S)
+        _Polling(settings, metrics, watching).run()
 
 
 class _Polling:
@@ -50,11 +42,21 @@ class _Polling:
         self._settings, self._metrics, self._stop = settings, metrics, threading.Event()
         self._watching = watching
         self._unsent: Delivery | None = None  # its provider would not serve it again for hours
+        self._is_connected = True
         self._feed_metrics: Collector | None = None
         watching.add_done_callback(lambda _: self._stop.set())
 
-    def run(self) -> None:
-        """With clients of its own, until they fail."""
+    def run(self) -> NoReturn:
+        while True:
+            try:
+                self._poll_until_clients_fail()
+            except Unreachable as error:
+                if self._is_connected:
+                    log.warning("Polling stops until Kafka is back. %s", error.__cause__ or error)
+                self._is_connected, self._metrics.not_ready = False, NO_ANSWER
+                time.sleep(RETRY_S)
+
+    def _poll_until_clients_fail(self) -> None:
         with ExitStack() as stack:
             wait = stack.enter_context(blocking())
             publisher = stack.enter_context(entered(wait, open_publisher(self._settings.kafka)))
@@ -66,6 +68,7 @@ class _Polling:
                 self._metrics.registry.unregister(self._feed_metrics)
             self._metrics.registry.register(poller.metrics)
             self._feed_metrics, self._metrics.not_ready = poller.metrics, None
+            self._is_connected = True
             poller.run(self._stop)
             self._watching.result()
 

@@ -28,7 +28,6 @@ from stream.weights.configuration import Configuration
 
 log = logging.getLogger(__name__)
 
-BROKER_SILENCE_S = 30
 BACKLOG_GAUGES_EVERY_S = 5  # more often than Prometheus asks
 
 
@@ -141,7 +140,7 @@ class Detector:
         self._metrics.not_ready = "a rebuild is unfinished" if self._log.position.head.is_rebuilding else None
         if is_idle:
             self._metrics.lag_seconds.set(0)
-            if self._log_topic.silence_s > BROKER_SILENCE_S:
+            if self._log_topic.is_silent:
                 self._metrics.not_ready = NO_ANSWER
             await self._notice_configuration()
 
