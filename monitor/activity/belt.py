@@ -111,6 +111,14 @@ def _new_leg(slot: Record, course: Record, orbit: Record, longitude: float, drif
 
 
 @kernel
+def _has_let_go(slot: Record, orbit: Record, out_deg: float, drift: float) -> bool:
+    """Burns held it for weeks, and it now has about the drift that a free fall from its box would give."""
+    was_kept = abs(slot.kept_deg_per_day) > HOLDING_DEG_PER_DAY / 4 and slot.inside_day > slot.since_day + HELD_DAYS
+    half_free_fall = DEG_PER_DAY_PER_KM * orbit.sma_km_per_day * out_deg  # of the square of the drift
+    return was_kept and drift * out_deg > 0 and 0 < half_free_fall < drift * drift
+
+
+@kernel
 def _hold(slot: Record, course: Record, orbit: Record, longitude: float, drift: float, free: float) -> bool:
     """Returns whether the set is accounted for."""
     day, out_deg = orbit.epoch_day, _wrapped_deg(longitude - slot.center_deg)
@@ -144,11 +152,7 @@ def _hold(slot: Record, course: Record, orbit: Record, longitude: float, drift: 
         _settle(slot, longitude, drift, day)
     elif abs(drift - free) > HOLDING_DEG_PER_DAY or moved_deg > OUT_DEG + abs(free) * days:
         _new_leg(slot, course, orbit, longitude, drift)
-    elif (
-        abs(slot.kept_deg_per_day) > HOLDING_DEG_PER_DAY / 4
-        and slot.inside_day > slot.since_day + HELD_DAYS
-        and out_deg * orbit.sma_km_per_day < 0
-    ):
+    elif _has_let_go(slot, orbit, out_deg, drift):
         _begin(slot, course, orbit, Activity.ADRIFT.value)
         course.start_day, course.from_longitude_deg = slot.inside_day, slot.inside_deg
         course.burn_day, course.shown_day, course.end_day = course.start_day, day, day

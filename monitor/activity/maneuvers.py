@@ -96,6 +96,7 @@ def _as_burn(course: Course, burns: Sequence[Burn]) -> Burn:
         moves=seen.moves if seen else 1 + int(course.end_day - course.shown_day),
         seconded=True,
         is_dated=False,
+        is_doubted=False,
         reshaped=abs(shape_km) > abs(height_km),
     )
 
@@ -103,13 +104,17 @@ def _as_burn(course: Course, burns: Sequence[Burn]) -> Burn:
 def _is_plane_change(burn: Burn, setting: Setting) -> bool:
     """A turn that is more than upkeep, and more than a side effect of a change in height."""
     plane = burn.plane_m_per_s
-    if plane < setting.plane_change_m_per_s or 2 * plane**2 < burn.delta_v_m_per_s**2:
+    if burn.is_doubted or plane < setting.plane_change_m_per_s or 2 * plane**2 < burn.delta_v_m_per_s**2:
         return False
     to_rad, turn_rad = setting.inclination_rad, burn.turn_km / setting.sma_km
     from_rad = to_rad - burn.inclination_change_rad
     return not is_upkeep_turn(
         setting.regime, setting.sma_km, from_rad, to_rad, turn_rad, plane, setting.in_constellation
     )
+
+
+def _tilts(burn: Burn, setting: Setting) -> bool:
+    return abs(burn.inclination_change_rad) * setting.sma_km > burn.turn_km / 2 and burn.seconded
 
 
 def _alone(burn: Burn, setting: Setting, is_pending: bool) -> Maneuver:
@@ -136,9 +141,12 @@ def _of_course(course: Course, burns: Sequence[Burn], setting: Setting) -> Itera
         activity and setting.regime
     )
     if total and not (course.in_belt or is_transfer):
-        turn = next((burn for burn in standing if _is_plane_change(burn, setting) and not burn.is_low_thrust), None)
-        if _is_plane_change(total, setting) or turn:
-            activity, total = Activity.PLANE_CHANGE, total if activity or not turn else _sum_of(standing)
+        # During a climb or a descent the node seems to turn as well, so only the inclination counts then.
+        turns = [burn for burn in standing if _is_plane_change(burn, setting)]
+        if turns and not activity and _sum_of(standing).plane_m_per_s > (1 - MINOR_SHARE) * total.plane_m_per_s:
+            activity, total = Activity.PLANE_CHANGE, _sum_of(standing)
+        elif _is_plane_change(total, setting) or any(_tilts(burn, setting) for burn in turns):
+            activity = Activity.PLANE_CHANGE
     if total and activity:
         explained = math.isclose(
             sum(burn.delta_v_m_per_s for burn in standing), total.delta_v_m_per_s, rel_tol=MINOR_SHARE

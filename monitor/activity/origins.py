@@ -75,6 +75,7 @@ class Tracer:
             traced = self._traced(row, parents[chosen], is_kin[chosen], settled_days, now_day)
             if not traced:
                 continue
+            traced = [one for one in traced if entries["launch"][one.parent_row] == entries["launch"][row]] or traced
             best, *others = sorted(traced, key=lambda origin: (_misfit(origin), origin.day))
             parent_row = stack_row(best.parent_row)
             rivals = {stack_row(other.parent_row) for other in others if _misfit(other) < 2 * _misfit(best)}

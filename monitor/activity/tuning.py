@@ -9,7 +9,7 @@ PROGRESS_KM = 1.0
 NATURAL_KM_PER_DAY = 0.03  # that height and inclination wander by
 PAUSE_DAYS = 10.0  # without progress, after which a run is over
 
-UPKEEP_TURN_DEG = 0.4  # from the sun-synchronous inclination or a constellation's; from the equator in GEO
+UPKEEP_TURN_DEG = 0.4  # from the sun-synchronous inclination or a constellation's; twice this in GEO
 NORTH_SOUTH_KEEPING_M_PER_S = 60.0  # a little more than a year's worth, which some spend at once
 
 # The belt

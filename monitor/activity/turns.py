@@ -14,7 +14,7 @@ def is_upkeep_turn(
     """From one inclination to another. `turn_rad` is the whole angle between the planes, which the node adds to."""
     near_rad = math.radians(UPKEEP_TURN_DEG)
     if regime == GEO:
-        return m_per_s < NORTH_SOUTH_KEEPING_M_PER_S and to_rad < max(from_rad, near_rad)
+        return m_per_s < NORTH_SOUTH_KEEPING_M_PER_S and to_rad < from_rad + 2 * near_rad
     if in_constellation and turn_rad < near_rad:
         return True
     if regime != LEO:

@@ -70,7 +70,7 @@ def is_a_mates_orbit(
     # A turn is so rare that every object in such an orbit can be tried.
     is_turn = burn.plane_m_per_s > SWAP_M_PER_S / MINOR_SHARE**2
     for mate in range(len(launches)):
-        is_near = is_turn and abs(latest[mate].sma_km - new.sma_km) < SAME_PLACE_KM
+        is_near = is_turn and abs(latest[mate].sma_km - new.sma_km) < LEAP_KM_PER_DAY
         if mate == row or not (is_near or launches[mate] == launches[row] != 0):
             continue
         for old in windows[mate, : min(objects[mate].sets, WINDOW_SETS)]:

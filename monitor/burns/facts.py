@@ -31,6 +31,7 @@ class Burn:
     moves: int
     seconded: bool
     is_dated: bool
+    is_doubted: bool
     reshaped: bool
 
     @property

@@ -23,11 +23,21 @@ from monitor.burns.tuning import (
     LARGEST_BURN_M_PER_S,
     MINOR_SHARE,
     REST_DAYS,
-    SHORTEST_GAP_DAYS,
     SWAP_M_PER_S,
     WINDOW_DAYS,
 )
-from monitor.catalog.records import KEPT_BURNS, LOW_THRUST_MOVES, SMA, WINDOW_SETS, BurnNews, BurnStatus, Doubt
+from monitor.catalog.records import (
+    CATALOGED_WITHIN_DAYS,
+    INCLINATION,
+    KEPT_BURNS,
+    LOW_THRUST_MOVES,
+    NODE,
+    SMA,
+    WINDOW_SETS,
+    BurnNews,
+    BurnStatus,
+    Doubt,
+)
 from monitor.catalog.weather import is_reentering
 from monitor.orbits.mean import LEO
 
@@ -62,10 +72,16 @@ def _end(track: Record, sums: Record, step: Record, burn: Record, doubt: Doubt) 
     if doubt != Doubt.NONE:
         burn.status = BurnStatus.RETRACTED.value
         return BurnNews.RETRACTED.value
-    burn.status, burn.seconded = BurnStatus.CONFIRMED.value, True
+    burn.status, burn.seconded, burn.is_doubted = BurnStatus.CONFIRMED.value, True, False
     sums.first = max(sums.first, step.plateau)
     track.last_burn_day, track.habit_m_per_s = burn.end_day, max(burn.habit_m_per_s, burn.delta_v_m_per_s)
     return BurnNews.CONFIRMED.value
+
+
+@kernel
+def _rest_days(burn: Record) -> float:
+    """The phase bears out a change in height at once. Nothing but time bears out any other."""
+    return REST_DAYS if burn.is_dated and not invents_eccentricity(burn) else WINDOW_DAYS
 
 
 @kernel
@@ -81,7 +97,10 @@ def _follow(
     days = day_of(sums, sums.last) - day_of(sums, sums.last - 1)
     clarity = max(part_sigmas(change, track, days, limits.smallest_scale))
     if clarity > limits.report_sigmas and pace_km > MINOR_SHARE * step.largest_move_km:
-        had_rested = later_sets > 1 and day_of(sums, sums.last - 1) - day_of(sums, plateau) > SHORTEST_GAP_DAYS
+        rested_days = day_of(sums, sums.last - 1) - day_of(sums, plateau)
+        had_rested = (
+            later_sets > 1 and rested_days > _rest_days(burn) / 2 and (burn.seconded or not invents_eccentricity(burn))
+        )
         jumped = jump_sigmas(sums, track, plateau, limits, change) > limits.report_sigmas
         if jumped and had_rested and not low_thrust:  # another burn
             return _end(
@@ -89,10 +108,10 @@ def _follow(
             )
         step.plateau, step.largest_move_km = sums.last, max(step.largest_move_km, pace_km)
         burn.moves += 1
-        burn.seconded |= onward and not invents_eccentricity(burn)
         if onward and abs(burn.change_km[SMA]) > abs(step.peak_km):
             step.peak_km = burn.change_km[SMA]
         measure(track, sums, step, burn, new, limits, change)
+        burn.seconded = (burn.seconded or onward) and not invents_eccentricity(burn)
         return BurnNews.GREW.value
 
     measure(track, sums, step, burn, new, limits, change)
@@ -101,8 +120,7 @@ def _follow(
     burn.seconded |= holds and not (invents_eccentricity(burn) and later_sets < AGREEING_SETS)
     if holds and abs(change[SMA]) > abs(step.peak_km):
         step.peak_km = change[SMA]
-    # The phase bears out a change in height at once. Nothing but time bears out any other.
-    rest_days = REST_DAYS if burn.is_dated or not holds else WINDOW_DAYS
+    rest_days = _rest_days(burn) if holds else REST_DAYS
     if later_sets + 1 < AGREEING_SETS or day_of(sums, sums.last) - day_of(sums, plateau) < rest_days:
         return BurnNews.HELD.value if first_to_agree else BurnNews.NOTHING.value
     if track.heard_day < burn.end_day:  # the sets are predictions
@@ -177,7 +195,7 @@ def observe(
         if jumped and before == sums.first:  # one set alone is too little to know the orbit that it left
             if leapt:
                 outcome.burn_news, track.leapt_day = BurnNews.LEAPT.value, new.epoch_day
-            sums.first, leapt = sums.last, False
+            sums.first, leapt, outcome.is_doubted = sums.last, False, True
         elif before >= 0:
             burn = burns[track.burns % KEPT_BURNS]
             _open(track, sums, step, burn, before)
@@ -188,8 +206,12 @@ def observe(
             outcome.burn_news = BurnNews.OPENED.value
             # An object whose sets have just leapt is still being told apart from others.
             is_unsettled = new.epoch_day < track.leapt_day + WINDOW_DAYS and jumped
+            # So is a new one whose node jumps: the pieces of a launch differ most in that.
+            is_new = track.is_newcomer and new.epoch_day < track.new_day + CATALOGED_WITHIN_DAYS and track.regime == LEO
+            is_unsettled |= is_new and burn.turned and abs(change[INCLINATION]) < MINOR_SHARE * abs(change[NODE])
             leapt |= burn.delta_v_m_per_s > (SWAP_M_PER_S if is_unsettled else LARGEST_BURN_M_PER_S[track.regime])
-    outcome.is_doubted = step.is_open and invents_eccentricity(burn) and not burn.seconded
+    if step.is_open:
+        burn.is_doubted = outcome.is_doubted = invents_eccentricity(burn) and not burn.seconded
     learn(track, sums, residual, new, days, step.is_open)
     if leapt:
         call_cross_tag(track, sums, step, burn, outcome)

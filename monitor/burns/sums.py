@@ -61,8 +61,9 @@ def unexplained_km(sums: Record, new: Record, earlier: Record, regime: int, out:
     for element in range(1, 6):
         out[element] -= sums.drift_km_per_day[element] * days
     if regime == LEO:
-        # A burn changes how fast the node drifts from then on, and sets can show it days late. That costs no fuel.
-        drifted_rad = (new.raan_rad_per_day - earlier.raan_rad_per_day) * (days + WINDOW_DAYS)
+        # A burn changes how fast the node drifts, which costs no fuel. Sets can show a new height days late.
+        by_height_rad_per_day = -3.5 * earlier.raan_rad_per_day * out[SMA] / earlier.sma_km
+        drifted_rad = (new.raan_rad_per_day - earlier.raan_rad_per_day) * days + by_height_rad_per_day * WINDOW_DAYS
         drifted_km = drifted_rad * new.sma_km * math.sin(new.inclination_rad)
         out[NODE] -= min(max(out[NODE], min(drifted_km, 0.0)), max(drifted_km, 0.0))
 

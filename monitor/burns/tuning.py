@@ -38,7 +38,7 @@ AGREEING_SETS = 3  # the fewest that establish an orbit
 REST_DAYS = 1.0  # after which a step is over
 MINOR_SHARE = 0.3  # of a step: a further move below it is the fit settling, and a return to below it undoes it
 LEAP_KM_PER_DAY = 100.0  # along the track, beyond where one burn could have put it
-SAME_PLACE_KM = 10.0  # along the track, between two sets of one object
+SAME_PLACE_KM = 3.0  # along the track, between two sets of one object
 SWAP_M_PER_S = 1.0  # the smallest jump that is compared with the rest of its launch
 LARGEST_BURN_M_PER_S = (400.0, 2000.0, 2000.0, 2000.0)  # between two sets
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from monitor.arrays import Bools, Floats, Ints, Records, State, grown
 from monitor.catalog.constellations import in_constellations
-from monitor.catalog.records import Admission
+from monitor.catalog.records import CATALOGED_WITHIN_DAYS, Admission
 from monitor.catalog.tracks import Tracks
 from monitor.orbits.mean import REGIMES
 from monitor.orbits.propagation import sets_from_orbits
@@ -38,7 +38,6 @@ ENTRY = np.dtype(
     align=True,
 )
 
-CATALOGED_WITHIN_DAYS = 14  # of its launch, as a rule
 _LABELS = ("name", "designator")
 _STEM = re.compile(rb"[A-Z]{2,}")
 _PLACEHOLDER_STEMS = {b"OBJECT", b"TBA", b"UNKNOWN"}

@@ -13,6 +13,7 @@ SMA, ECC_X, ECC_Y, INCLINATION, NODE, ALONG_TRACK = range(6)  # residuals are le
 WINDOW_SETS = 64
 KEPT_BURNS = 16
 LOW_THRUST_MOVES = 4
+CATALOGED_WITHIN_DAYS = 14  # of a launch, its pieces have been found and told apart
 
 
 class Admission(IntEnum):
@@ -101,6 +102,7 @@ BURN = np.dtype(
         ("seconded", "?"),  # more than one set shows it
         ("is_shown", "?"),  # to readers: at once, or once it is seconded if it looks like a poor fit
         ("wrapped_up", "?"),  # its end has been passed on
+        ("is_doubted", "?"),  # it looks like a poor fit
         ("is_dated", "?"),  # the height changed, so the phase gives its moment
         ("turned", "?"),  # the plane changed beyond its noise
         ("reshaped", "?"),  # likewise the eccentricity

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from monitor.activity.facts import Activity
 from monitor.activity.maneuvers import Maneuver
-from monitor.activity.tuning import HELD_DAYS, TRACE_BACK_DAYS
+from monitor.activity.tuning import HELD_DAYS
+from monitor.catalog.records import CATALOGED_WITHIN_DAYS
 from monitor.orbits.belt import BELT_RADIUS_KM, GRAVEYARD_ABOVE_KM
 from schemas.settings.objects import ObjectRule, ObjectSettings
 
@@ -91,7 +92,7 @@ def _own_activity(maneuver: Maneuver, subject: Subject, settings: ObjectSettings
 
 def _new_object(maneuver: Maneuver, subject: Subject, settings: ObjectSettings) -> str | None:
     age_days = maneuver.total.start_day - subject.flying_since_day
-    is_new = age_days < TRACE_BACK_DAYS and not subject.is_watched
+    is_new = age_days < CATALOGED_WITHIN_DAYS and not subject.is_watched
     return "new objects are still being told apart and reaching their orbits" if is_new else None
 
 

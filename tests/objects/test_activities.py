@@ -6,6 +6,8 @@ import pytest
 
 from benchmarks.objects.audit import disagreements
 from monitor.engine import Monitor
+from monitor.orbits.belt import DEG_PER_DAY_PER_KM, longitudes_and_drifts
+from monitor.orbits.propagation import orbits_from_sets
 from stream.simulation.craft import START_DAY, impulses, low_thrust
 from tests.objects.scenes import BURN_DAY, FIRST, activities, flown, of_kind, without
 from tests.scenes import WEIGHTS, messages, new_monitor, object_stories, scattered, standing_maneuvers, warned
@@ -19,6 +21,16 @@ def days_later(*days):
 
 def hohmann(day, m_per_s, regime="GEO"):
     return impulses(FIRST, day + np.array([0, 0.5 if regime == "GEO" else 0.034]), m_per_s / 2)
+
+
+def kept_on_station(craft, days, free_days):
+    """Every ten days a burn cancels the drift that SGP4's resonance would give it in the next five."""
+    orders = impulses(FIRST, 0.0)[:0]
+    for day in range(1, days, 10):
+        orbit = orbits_from_sets(flown(craft, orders, days=day + 1))[-1:]
+        wanted = -5 * DEG_PER_DAY_PER_KM * orbit["sma_km_per_day"] - longitudes_and_drifts(orbit)[0, 1]
+        orders = np.append(orders, impulses(FIRST, START_DAY + day + 1, -2.84 * wanted))
+    return flown(craft, orders, days=days + free_days)
 
 
 def weekly(sets):
@@ -110,6 +122,16 @@ def test_a_disposal_begins_as_a_relocation():
     assert re.search(r"in the graveyard, (29|30)\d km above the belt", story[-1]["summary"])
     assert story[-1]["state"] == "closed"
     assert any(data["severity"] == "warning" and data["activity"] == "disposal" for data in story)
+
+
+def test_a_satellite_that_stops_holding_its_longitude_is_adrift():
+    craft = scattered(regime="GEO", mean_anomaly_rad=np.radians(140.0))
+    held = kept_on_station(craft, days=60, free_days=75)
+
+    [story] = warned(object_stories(held))
+    assert (story[0]["kind"], story[0]["activity"], story[0]["delta_v_m_per_s"]) == ("adrift", "adrift", None)
+    assert "drifting freely" in story[0]["summary"]
+    assert not warned(object_stories(kept_on_station(craft, days=0, free_days=135)))
 
 
 def test_north_south_keeping_is_upkeep():
