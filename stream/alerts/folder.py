@@ -4,6 +4,8 @@ import asyncio
 import logging
 import os
 import threading
+import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +15,7 @@ from schemas.errors import UserError
 from schemas.settings.root import WEBHOOK
 from schemas.times import US_PER_SECOND
 from stream.alerts.drill import drill_messages
-from stream.alerts.outbox import PLACE_VERSION, Held, Json, Place, Position, Queued
+from stream.alerts.outbox import PLACE_VERSION, POLL_S, Held, Json, Place, Position, Queued
 from stream.archive.reader import open_archive
 from stream.process.clock import now_us
 from stream.storage.folder import state_file, webhook_file
@@ -55,6 +57,18 @@ def read_on(folder: Path, position: FolderPosition, lowest_peak: int) -> tuple[l
         position = position._replace(drill=_drill_id(drill))
         batch = [Queued(message, lowest_peak, position) for message in drill_messages(**drill)]
     return batch, position
+
+
+def follow_state(folder: Path, lowest_peak: int, only_new: bool, once: bool) -> Iterator[tuple[Json, int]]:
+    """Each message, with its event's peak."""
+    position = end_of(folder) if only_new else start_of(folder)
+    while True:
+        batch, position = read_on(folder, position, lowest_peak)
+        yield from ((message, peak) for message, peak, _ in batch)
+        if not batch:
+            if once:
+                return
+            time.sleep(POLL_S)
 
 
 def start_drill(folder: Path, drill_id: str, time_us: int, fleets: list[str]) -> None:

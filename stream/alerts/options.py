@@ -15,17 +15,24 @@ LISTS = {
 
 
 def filter_options(default_severity: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Passes the command an `AlertFilter`, as `wanted`."""
+    """Passes the command its `FilterSettings`, as `wanted`."""
 
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(function)
         def with_filter(*arguments: Any, severity: str, **named: Any) -> Any:
-            from stream.alerts.filters import AlertFilter, BadFilter  # pydantic would slow --help
+            from pydantic import ValidationError  # it would slow --help
 
+            from schemas.settings.alerts import FilterSettings
+
+            lists = {
+                f"{name}s": [*filter(None, map(str.strip, ",".join(named.pop(name)).split(",")))] for name in LISTS
+            }
             try:
-                wanted = AlertFilter.from_text(severity, {name: ",".join(named.pop(name)) for name in LISTS})
-            except BadFilter as error:
-                raise click.BadParameter(error.problem, param_hint=f"--{error.field}") from None
+                wanted = FilterSettings.model_validate({"severity": severity, **lists})
+            except ValidationError as error:
+                problem = error.errors()[0]
+                flag = f"--{problem['loc'][0]}".removesuffix("s")
+                raise click.BadParameter(problem["msg"], param_hint=flag) from None
             return function(*arguments, wanted=wanted, **named)
 
         for name, text in reversed(LISTS.items()):

@@ -10,7 +10,7 @@ from schemas.errors import UserError
 from schemas.messages.tags import WARNING
 from schemas.settings.root import Settings
 from stream.alerts.drill import is_for
-from stream.alerts.following import Follower, lowest_peak, selection_by_names
+from stream.alerts.filters import Follower, lowest_peak, selection_by_names
 from stream.alerts.outbox import DRILLS, POLL_S, DrillSeen, Held, Json, Outbox, Place, read_place
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ from stream.alerts.options import filter_options
 from stream.cli import options, reading
 
 if TYPE_CHECKING:
+    from schemas.settings.alerts import FilterSettings
     from schemas.settings.root import Settings
-    from stream.alerts.filters import AlertFilter
     from stream.archive.selection import Selection
 
 
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 @click.option("--once", is_flag=True, help="Exit after the stored messages.")
 @options.pass_settings
 def command(
-    settings: "Settings", wanted: "AlertFilter", since: str | None, as_json: bool, only_new: bool, once: bool
+    settings: "Settings", wanted: "FilterSettings", since: str | None, as_json: bool, only_new: bool, once: bool
 ) -> None:
     """Print the stored alerts, then each new one as it comes.
 
@@ -34,7 +34,7 @@ def command(
     """
     from schemas.messages.encoding import encode
     from schemas.times import us_from_datetime
-    from stream.alerts.following import Follower, lowest_peak
+    from stream.alerts.filters import Follower, lowest_peak
     from stream.alerts.lines import alert_line
     from stream.process.signals import StopSignals
 
@@ -50,7 +50,7 @@ def command(
 
 def _messages(settings: "Settings", lowest_peak: int, only_new: bool, once: bool) -> Iterator[tuple[Any, int]]:
     if not reading.reads_broker(settings):
-        from stream.alerts.following import follow_state
+        from stream.alerts.folder import follow_state
 
         return follow_state(settings.state_folder, lowest_peak, only_new, once)
     from stream.kafka.following.events import follow_events
@@ -60,20 +60,20 @@ def _messages(settings: "Settings", lowest_peak: int, only_new: bool, once: bool
     return ((message, peak_of(message, lowest_peak)) for message in messages)
 
 
-def _understand(settings: "Settings", wanted: "AlertFilter", once: bool) -> "Selection":
+def _understand(settings: "Settings", wanted: "FilterSettings", once: bool) -> "Selection":
     from schemas.text import printable
-    from stream.alerts.following import Catalog, understand
+    from stream.alerts.filters import KnownObjects, understand
 
     if not (wanted.objects or wanted.owners or wanted.fleets):
-        catalog = Catalog([], {})
+        catalog = KnownObjects([], {})
     elif reading.reads_broker(settings):
         from stream.kafka.cluster.running import run
         from stream.kafka.following.catalog import read_catalog
 
-        catalog = Catalog(*run(read_catalog(settings.kafka)))
+        catalog = KnownObjects(*run(read_catalog(settings.kafka)))
     else:
         with reading.archive_of(settings) as archive:
-            catalog = Catalog(archive.objects(), archive.fleets())
+            catalog = KnownObjects(archive.objects(), archive.fleets())
     selection = understand(catalog, wanted, settings.fleets, may_wait=not once)
     for line in selection.understood:
         click.echo(printable(line), err=True)

@@ -82,7 +82,7 @@ def test_a_worker_serves_the_receivers_across_a_kill_and_passes_a_drill_on(deplo
         worker = deployment.worker(*flags)
         until(lambda: "orbwatch_receiver_failing{" in worker.get("/metrics")[1], "the receivers")
         hook.judge = lambda body: 400 if body["id"].endswith("2.1") else 200
-        first, refused = message(1, objects=[named(7, "LUCH-5X", "PRC")]), message(2, objects=[7])
+        first, refused = message(1, objects=[named(6, "LUCH-5X", "PRC")]), message(2, objects=[7])
         send(deployment, "alerts.objects", [first, first, refused, message(3, objects=[7], mode="replay")])
         until(lambda: worker.metric("orbwatch_webhook_failing") and chat.taken, "a refusal")
         assert deployment.run("drill", "--wait", 120).count("took it") == 3

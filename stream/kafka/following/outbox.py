@@ -13,43 +13,41 @@ from schemas.messages.encoding import encode
 from schemas.messages.tags import SEVERITY_RANK, WARNING
 from schemas.settings.kafka import KafkaSettings
 from schemas.settings.root import Settings
-from stream.alerts.following import lowest_peak
+from stream.alerts.filters import lowest_peak
 from stream.alerts.outbox import DRILLS, Json, Position, Queued
 from stream.alerts.receivers import Receivers
 from stream.kafka.cluster.admin import require_topics
 from stream.kafka.cluster.clients import Outgoing, Reader, Sender, read_any
-from stream.kafka.cluster.connection import MissingRight, Unreachable
+from stream.kafka.cluster.running import keep_trying
 from stream.kafka.cluster.topics import ALERTS, EVENTS, RECEIVERS, Topic
 from stream.metrics.registry import Metrics
 
 log = logging.getLogger(__name__)
 
-RETRY_S = 5
 CLOUD_EVENT = (("content-type", b"application/cloudevents+json"),)
 
 
 async def notify(settings: Settings, metrics: Metrics, started_us: int) -> None:
     """Serve the receivers until canceled. One worker at a time should: two only send some alerts twice."""
+
+    async def serve() -> None:
+        if settings.all_receivers:
+            metrics.faults["receivers"] = "the receivers wait for Kafka"
+        async with AsyncExitStack() as clients:
+            outbox = KafkaOutbox(settings, clients, started_us)
+            await outbox.open()
+            receivers = Receivers(settings, outbox, metrics)
+            await receivers.prepare()
+            metrics.faults.pop("receivers", None)
+            await receivers.run()
+
     try:
-        while True:
-            try:
-                async with AsyncExitStack() as clients:
-                    outbox = KafkaOutbox(settings, clients, started_us)
-                    await outbox.open()
-                    receivers = Receivers(settings, outbox, metrics)
-                    await receivers.prepare()
-                    metrics.faults.pop("receivers", None)
-                    await receivers.run()
-            except (KafkaError, TimeoutError, ConnectionError, Unreachable) as error:
-                if settings.all_receivers:
-                    metrics.faults["receivers"] = "the receivers have no answer from Kafka"
-                log.warning("Serving the receivers again from their stored places, after %r", error)
-                await asyncio.sleep(RETRY_S)
-            except (MissingRight, UserError) as error:
-                if settings.all_receivers:
-                    raise
-                log.warning("`orbwatch drill` will not reach the metrics. %s", error)
-                await asyncio.Future()
+        await keep_trying(serve, "Serving the receivers")
+    except (UserError, KafkaError) as error:
+        if settings.all_receivers:
+            raise
+        log.warning("`orbwatch drill` will not reach the metrics. %s", error)
+        await asyncio.Future()
     finally:
         metrics.faults.pop("receivers", None)
 
