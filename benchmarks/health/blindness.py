@@ -25,13 +25,12 @@ STOP_AFTER_S, WATCH_S = 120, 840
 
 
 def real_sets(data):
-    """Those of the objects with the highest orbits, where warnings are most common."""
+    """Those of the newest objects outside Starlink, among which warnings are most common."""
     with History([data / "catalog" / f"2026-0{month}.parquet" for month in (4, 5)]) as history:
-        sets = np.concatenate([chunk[chunk["mean_motion_rev_per_day"] < 14] for chunk in history.chunks()])
+        sets = np.concatenate([chunk[~np.char.startswith(chunk["name"], b"STARLINK")] for chunk in history.chunks()])
     sets = sets[sets["known_us"] < parse_time_us(LAST_DAY)]
     newest = sets[sets["known_us"] > sets["known_us"][-1] - 3 * US_PER_DAY]
-    by_height = newest["norad_id"][np.argsort(newest["mean_motion_rev_per_day"])]
-    return ending_now(sets[np.isin(sets["norad_id"], list(dict.fromkeys(by_height.tolist()))[:OBJECTS])])
+    return ending_now(sets[np.isin(sets["norad_id"], np.unique(newest["norad_id"])[-OBJECTS:])])
 
 
 def cases(sets):
