@@ -1,5 +1,6 @@
 """How long each page and reading command takes: `python -m benchmarks.speed.pages [STATE]`, or on the demo."""
 
+import gc
 import http.client
 import random
 import statistics
@@ -18,7 +19,7 @@ from schemas.settings.root import Settings
 from stream.archive.listing import Listing
 from stream.archive.reader import open_archive
 from stream.archive.selection import Selection
-from stream.cli.main import orbwatch
+from stream.cli.main import GC_EVERY_OBJECTS, orbwatch
 from stream.metrics.registry import Metrics
 from stream.metrics.server import serve_in_thread
 from stream.page.app import add_page, warm_up
@@ -97,15 +98,16 @@ def measure(path: Path) -> None:
                 print(f"| {name} | {len(some)} | {' | '.join(cells)} |")
 
     number, event_id = (pages[name][0].rpartition("/")[2] for name in ("Near", "Pair event"))
-    print("\n| Command | Seconds | Processor seconds | GB |\n| --- | ---: | ---: | ---: |")
+    print("\n| Command | Seconds | Processor seconds |\n| --- | ---: | ---: |")
     with tempfile.TemporaryDirectory() as out:
         reports = [["report", *subject, "--out", out] for subject in ([number], [event_id], [])]
         for command in (["belt"], ["near", number], ["brief"], *reports):
             cost = min(orbwatch_cost(*command, "--state", path.parent) for _ in range(3))
-            print(f"| {' '.join(command).partition(' --')[0]} | {' | '.join(f'{each:.2f}' for each in cost)} |")
+            print(f"| {' '.join(command).partition(' --')[0]} | {cost.wall_s:.2f} | {cost.cpu_s:.2f} |")
 
 
 def main() -> None:
+    gc.set_threshold(GC_EVERY_OBJECTS)  # as the command does
     if len(sys.argv) > 1:
         return measure(state_file(Path(sys.argv[1])))
     with tempfile.TemporaryDirectory() as folder:

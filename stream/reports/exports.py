@@ -1,13 +1,14 @@
 """A dossier's tables, as CSV."""
 
-import io
+from codecs import BOM_UTF8
 from typing import Any
 
 import numpy as np
 
 from monitor.catalog.records import ELEMENTS
 from monitor.output import Json
-from schemas.elsets import PROVIDER_NAMES, Provider
+from schemas.elsets import ELSET, PROVIDER_NAMES, Provider
+from schemas.readers.writer import omm_records
 from schemas.times import datetime_from_day
 from stream.reports.dossier import Dossier, Member
 from stream.reports.geometry import relative_motion
@@ -36,22 +37,23 @@ def timeline_csv(dossier: Dossier) -> bytes:
 
 
 def sets_csv(dossier: Dossier) -> bytes:
-    """As `orbwatch export sets` writes them, with the Anchor AE's verdicts."""
-    import pyarrow as pa  # slow to import
-
-    from stream.archive.export_tables import sets_table
-    from stream.archive.exporting import write_tables
-
-    tables = []
-    for member in dossier.members:
-        sets = member.sets.copy()
-        for field, text in (("name", member.about.name), ("designator", member.about.designator)):
-            sets[field][sets[field] == b""] = text.encode()
-        verdicts = pa.array([" ".join(row["anomalous"]) for row in set_rows(member)], pa.string())
-        tables.append(sets_table(sets).append_column("ANOMALOUS", verdicts))
-    out = io.BytesIO()
-    write_tables(tables, tables[0].schema, "csv", out)
-    return out.getvalue()
+    """In OMM's columns, which `orbwatch replay` and python-sgp4 read, with the Anchor AE's verdicts."""
+    rows = [
+        record
+        | {
+            "OBJECT_NAME": record["OBJECT_NAME"] or member.about.name,
+            "OBJECT_ID": record["OBJECT_ID"] or member.about.designator,
+            "CLASSIFICATION_TYPE": record["CLASSIFICATION_TYPE"] or "U",
+            "CREATION_DATE": record.get("CREATION_DATE", record["EPOCH"]),
+            "PROVIDER": row["provider"],
+            "ANOMALOUS": " ".join(row["anomalous"]),
+        }
+        for member in dossier.members
+        for record, row in zip(omm_records(member.sets), set_rows(member), strict=True)
+    ]
+    header = [*omm_records(np.zeros(1, ELSET))[0], "CREATION_DATE", "PROVIDER", "ANOMALOUS"]
+    # python-sgp4 would take the mark that Excel needs for part of the first column's name.
+    return csv_bytes(header, ([row[key] for key in header] for row in rows)).removeprefix(BOM_UTF8)
 
 
 def range_csv(dossier: Dossier) -> bytes:

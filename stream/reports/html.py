@@ -6,10 +6,12 @@ from hashlib import sha256
 from importlib.resources import files
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from schemas.text import printable
 from stream.reports import wording
+
+_DATE = re.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 _environment = jinja2.Environment(
     loader=jinja2.ChoiceLoader([jinja2.PackageLoader("stream.reports"), jinja2.PackageLoader("stream.page")]),
@@ -40,7 +42,11 @@ _environment.filters.update(
         )
     }
 )
-_environment.tests["iso_date"] = re.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}").fullmatch
+_environment.tests["iso_date"] = _DATE.fullmatch
+# A line may break at any hyphen.
+_environment.filters["whole_dates"] = lambda text: Markup(
+    _DATE.sub(r'<span class="nowrap">\g<0></span>', escape(printable(text)))
+)
 
 # The one script that a page may run, which its policy names by hash.
 _script = files("stream.page").joinpath("templates/page.js").read_text()

@@ -67,6 +67,4 @@ def test_near_lists_the_satellites_that_share_a_plane(real):
 def test_a_report_has_a_move_along_the_belt_and_the_stay_at_its_end(real):
     summary = real.ask("report", "tjs3", "--out", real.folder)
     for text in (summary, (real.folder / f"orbwatch-{TJS_3}-report.html").read_text()):
-        assert all(
-            part in text for part in ("59.0°E from", "then 148.2°E from 2026-05-0", "GAOFEN-13 02", "tayed beside it")
-        )
+        assert all(part in text for part in ("59.0°E from", "then 148.2°E from", "GAOFEN-13 02", "tayed beside it"))

@@ -20,7 +20,7 @@ from stream.reports.wording import date, date_of_day, day_of, duration, longitud
 SAME_BURN_DAYS = 0.5  # a pair of burns half a revolution apart is one correction
 STAYING = ("hold", "repeated_passes", "docking", "docked", "steady")
 OTHER_MEETINGS = {"orbit_match": "was in its orbit", "separation": "separated from it"}
-STAYING_KM_PER_DAY = 10  # a slow drift past another also brings weeks of daily passes
+STAYING_KM_PER_DAY, LONGEST_PASS_DAYS = 10, 45
 LARGE_M_PER_S = 5  # a burn that no activity explains is part of the story if it is this large
 
 
@@ -153,10 +153,16 @@ def _meetings(archive: Archive, norad_id: int, stories: list[Story]) -> list[Mee
                 None if any(s.state == "open" for s in some) else max(day_of(s.latest["time"]) for s in some),
                 closest["range_km"]["value"],
                 day_of(closest["time"]),
-                any(
-                    data["kind"] in STAYING and abs(data.get("closing_km_per_day", 0)) < STAYING_KM_PER_DAY
-                    for data in said
-                ),
+                any(map(_is_a_stay, some)),
             )
         )
     return sorted(meetings, key=lambda each: (-SEVERITY_RANK[each.severity], not each.stayed, each.closest_km))
+
+
+def _is_a_stay(story: Story) -> bool:
+    """A slow drift past another object also brings weeks of daily passes."""
+    is_long = day_of(story.latest["time"]) - story.began_day > LONGEST_PASS_DAYS
+    return any(
+        data["kind"] in STAYING and (is_long or abs(data.get("closing_km_per_day", 0)) < STAYING_KM_PER_DAY)
+        for data in (message["data"] for message in story.messages)
+    )
