@@ -13,8 +13,6 @@ from stream.alerts.outbox import Json
 from stream.archive.reader import CatalogObject
 from stream.archive.selection import Catalog, Criterion, Selection
 
-AlertFilter = FilterSettings
-
 
 class KnownObjects:
     """A `Catalog` that needs no archive."""

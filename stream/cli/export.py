@@ -9,8 +9,8 @@ from stream.alerts.options import filter_options
 from stream.cli import options, reading
 
 if TYPE_CHECKING:
+    from schemas.settings.alerts import FilterSettings
     from schemas.settings.root import Settings
-    from stream.alerts.filters import AlertFilter
     from stream.archive.exporting import Format, Table
 
 FORMATS: dict[str, "Format"] = {".csv": "csv", ".parquet": "parquet", ".jsonl": "jsonl", ".ndjson": "jsonl"}
@@ -25,7 +25,7 @@ FORMATS: dict[str, "Format"] = {".csv": "csv", ".parquet": "parquet", ".jsonl": 
 @reading.period
 @options.pass_settings
 def command(
-    settings: "Settings", table: "Table", out: Path, wanted: "AlertFilter", since: str | None, until: str | None
+    settings: "Settings", table: "Table", out: Path, wanted: "FilterSettings", since: str | None, until: str | None
 ) -> None:
     """Write a table of what the monitor has received or found.
 
