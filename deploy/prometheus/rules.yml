@@ -174,7 +174,8 @@ groups:
       summary: 'An orbwatch process cannot do its work: {{ .Labels.reason }}'
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchnotready
       runbook: The alert names the reason, and the log has details. `reading the log` ends by itself. For a Kafka fault, check
-        the brokers and run `orbwatch topics`. For `stalled`, check the disk and whatever reads `--events`, then restart.
+        the brokers and run `orbwatch topics`. If input waits, look for a producer's open transaction. For `stalled`, check
+        the disk and whatever reads `--events`, then restart.
   - alert: OrbwatchShardsUnowned
     expr: (12 - (count(max by (shard) (orbwatch_shard_owned{job="orbwatch"} == 1 unless on (instance) orbwatch_ready{job="orbwatch"}
       == 0)) or vector(0)) > 0 and on () count(up{job="orbwatch"} == 1)) or (max without (alertname, alertstate, severity,

@@ -32,11 +32,16 @@ class FolderPosition(NamedTuple):
     drill: str  # the id of the last one
 
 
-def start_of(folder: Path) -> FolderPosition:
-    """Before the first message, and before a recent drill."""
+def start_of(folder: Path, first_us: int) -> FolderPosition:
+    """Before the first message from this time on, and before a recent drill."""
     drill, end = _last_drill(folder), end_of(folder)
     is_recent = drill is not None and now_us() - drill["time_us"] < DRILL_KEPT_US
-    return FolderPosition(end.archive, 0, "" if is_recent else end.drill)
+    with open_archive(state_file(folder)) as archive:
+        found = archive.query(
+            "SELECT position FROM archive_messages WHERE time_us >= ? ORDER BY position LIMIT 1", [first_us]
+        )
+        before = next((position - 1 for (position,) in found), end.message)
+    return FolderPosition(end.archive, before, "" if is_recent else end.drill)
 
 
 def end_of(folder: Path) -> FolderPosition:
@@ -59,9 +64,11 @@ def read_on(folder: Path, position: FolderPosition, lowest_peak: int) -> tuple[l
     return batch, position
 
 
-def follow_state(folder: Path, lowest_peak: int, only_new: bool, once: bool) -> Iterator[tuple[Json, int]]:
+def follow_state(
+    folder: Path, lowest_peak: int, first_us: int, only_new: bool, once: bool
+) -> Iterator[tuple[Json, int]]:
     """Each message, with its event's peak."""
-    position = end_of(folder) if only_new else start_of(folder)
+    position = end_of(folder) if only_new else start_of(folder, first_us)
     while True:
         batch, position = read_on(folder, position, lowest_peak)
         yield from ((message, peak) for message, peak, _ in batch)

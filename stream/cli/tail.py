@@ -43,16 +43,18 @@ def command(
     first_us = reading.period_from(since, None).first_us
     with StopSignals(), suppress(*() if once else (KeyboardInterrupt,)):
         follower = Follower(_understand(settings, wanted, once), set())
-        for message, peak in _messages(settings, lowest_peak(wanted), only_new, once):
+        for message, peak in _messages(settings, lowest_peak(wanted), first_us, only_new, once):
             if follower.passes(message, peak) and us_from_datetime(datetime.fromisoformat(message["time"])) >= first_us:
                 click.echo(encode(message) if as_json else alert_line(message))
 
 
-def _messages(settings: "Settings", lowest_peak: int, only_new: bool, once: bool) -> Iterator[tuple[Any, int]]:
+def _messages(
+    settings: "Settings", lowest_peak: int, first_us: int, only_new: bool, once: bool
+) -> Iterator[tuple[Any, int]]:
     if not reading.reads_broker(settings):
         from stream.alerts.folder import follow_state
 
-        return follow_state(settings.state_folder, lowest_peak, only_new, once)
+        return follow_state(settings.state_folder, lowest_peak, first_us, only_new, once)
     from stream.kafka.following.events import follow_events
     from stream.kafka.following.outbox import peak_of
 

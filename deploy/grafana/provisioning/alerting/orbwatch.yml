@@ -456,7 +456,8 @@ groups:
       summary: 'An orbwatch process cannot do its work: {{ .Labels.reason }}'
       runbook_url: http://127.0.0.1:8642/runbook#orbwatchnotready
       runbook: The alert names the reason, and the log has details. `reading the log` ends by itself. For a Kafka fault, check
-        the brokers and run `orbwatch topics`. For `stalled`, check the disk and whatever reads `--events`, then restart.
+        the brokers and run `orbwatch topics`. If input waits, look for a producer's open transaction. For `stalled`, check
+        the disk and whatever reads `--events`, then restart.
   - uid: OrbwatchShardsUnowned
     title: OrbwatchShardsUnowned
     condition: B
