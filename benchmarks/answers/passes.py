@@ -10,6 +10,7 @@ from monitor.arrays import Floats, Records
 from schemas.elsets import ELSET
 from schemas.messages.answers import Pass
 from schemas.times import SECONDS_PER_DAY, US_PER_DAY
+from stream.archive.period import Period
 from stream.archive.reader import open_archive
 from stream.archive.rows import converted
 from stream.reports.answers.belt import belt
@@ -42,7 +43,7 @@ def show(name: str, sets: Records, found: dict[tuple[int, int], Pass], truth_km:
 
 def main() -> None:
     with open_archive(state_file(Path(sys.argv[1]))) as archive:
-        sets, answer = converted(archive.latest_sets(), ELSET), belt(archive)
+        sets, answer = converted(archive.latest_sets(), ELSET), belt(archive, Period())
         now_day, step_s = answer.time_us / US_PER_DAY, 300
         days = now_day + np.arange(0, 30, step_s / SECONDS_PER_DAY)
         objects = [e for e in answer.objects if e.status != "graveyard" and (e.time - e.epoch).days < OLDEST_SET_DAYS]

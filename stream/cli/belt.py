@@ -31,5 +31,5 @@ def command(settings: "Settings", until: str | None, as_json: bool) -> None:
 
     period = reading.period_from(None, until)
     with reading.archive_of(settings) as archive:
-        found = belt(archive, period.last_us)
+        found = belt(archive, period)
         reading.print_answer(archive, found.objects, belt_lines(found), as_json)

@@ -26,7 +26,7 @@ CONTENT_TYPES = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet",
 def belt_page(visit: Visit) -> Reply:
     west_deg, east_deg = _degrees(visit, "west", -180), _degrees(visit, "east", 180)
     east_deg += 360 * (east_deg <= west_deg)  # across the date line
-    found = belt(visit.archive, visit.period.last_us)
+    found = belt(visit.archive, visit.period)
     plot = belt_plot(visit.archive, found, visit.period, (west_deg, east_deg), visit.root)
     shown = [each for each in found.objects if (each.longitude_deg - west_deg) % 360 <= east_deg - west_deg]
     return visit.page(
@@ -74,7 +74,7 @@ def export_page(visit: Visit) -> Reply:
 
 
 def belt_data(visit: Visit) -> Reply:
-    return _listed(belt(visit.archive, visit.period.last_us).objects)
+    return _listed(belt(visit.archive, visit.period).objects)
 
 
 def near_data(visit: Visit) -> Reply:

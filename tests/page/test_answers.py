@@ -200,6 +200,7 @@ def test_a_reports_sets_load_in_python_sgp4(sky_site):
         ("near/7", 404, "no element set of object 7"),
         ("brief?since=2027-01-01", 400, "the record ends on 2026-04-01"),
         ("brief?since=2026-02-01&until=2026-01-01", 400, "comes before the first day"),
+        ("belt?until=2025-06-01", 400, "the record begins on 2026-01-01"),
         ("belt?until=9999-12-31", 400, "is not between"),
         ("export/sets.csv?owner=Atlantis", 400, "No owner is known as “Atlantis”"),
         ("export/sets.xlsx", 404, ".csv, .parquet or .jsonl"),

@@ -16,9 +16,9 @@ from monitor.pairs.motion.forecast import Forecast
 from schemas.earth import MU_KM3_PER_S2
 from schemas.messages.answers import BeltObject, BeltStatus, Pass
 from schemas.times import SECONDS_PER_DAY, US_PER_DAY, datetime_from_day
-from stream.archive.period import END_OF_TIME_US
+from stream.archive.period import END_OF_TIME_US, Period
 from stream.archive.reader import Archive, CatalogObject
-from stream.reports.answers.coverage import present_us
+from stream.reports.answers.coverage import present_us, require_overlap
 from stream.reports.answers.passes import HIGH_PASS_KM, OLDEST_SET_DAYS, described_pass
 from stream.reports.answers.slots import Course, is_geosynchronous, longitudes_deg, wrapped_deg
 from stream.reports.stories import Story
@@ -43,7 +43,10 @@ class _Standing:
     from_longitude_deg: float | None = None
 
 
-def belt(archive: Archive, until_us: int = END_OF_TIME_US) -> Belt:
+def belt(archive: Archive, period: Period) -> Belt:
+    """As it stood at the period's end."""
+    require_overlap(archive, period)
+    until_us = period.last_us
     now_us = min(present_us(archive), until_us)
     last_us = until_us if until_us == now_us else END_OF_TIME_US
     sets = archive.belt_sets(now_us - LOOK_BACK_DAYS * US_PER_DAY, last_us)

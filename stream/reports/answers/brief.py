@@ -11,11 +11,12 @@ from monitor.output import Json
 from schemas.messages.answers import BriefEvent, BriefRoutine, BriefStory, FamilyCount, Known
 from schemas.messages.tags import SEVERITY_RANK
 from schemas.times import US_PER_DAY
-from stream.archive.period import BadPeriod, Period
+from stream.archive.period import Period
 from stream.archive.reader import Archive
+from stream.reports.answers.coverage import require_overlap
 from stream.reports.answers.ranking import importance
 from stream.reports.stories import Story
-from stream.reports.wording import date, day_of, words
+from stream.reports.wording import day_of, words
 
 DEFAULT_DAYS = 7
 JOINED_WITHIN_DAYS = 14
@@ -67,8 +68,7 @@ class _Told:
 
 def brief(archive: Archive, asked: Period) -> Brief:
     now_us = archive.stream_time_us or 0
-    if asked.first_us > now_us and archive.stream_time_us:
-        raise BadPeriod("since", f"the record ends on {date(now_us)}")
+    require_overlap(archive, asked)
     period = asked.up_to(now_us + 1_000_000, DEFAULT_DAYS)  # a message's time is rounded to the second
     rows = archive.query(
         f"""SELECT event_id FROM archive_events WHERE rowid IN (

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from schemas.times import US_PER_DAY
+from stream.archive.period import BadPeriod, Period
 from stream.archive.reader import Archive
 from stream.process.clock import now_us
 from stream.reports.wording import date, duration
@@ -30,6 +31,14 @@ def outage(archive: Archive) -> str | None:
     if (days := (clock_us - (archive.newest_epoch_us or 0)) / US_PER_DAY) > OLD_AFTER_DAYS:
         return f"The newest element set is {duration(days)} old."
     return None
+
+
+def require_overlap(archive: Archive, period: Period) -> None:
+    """An empty answer about days that the record lacks would read as a quiet time."""
+    if archive.stream_time_us is not None and period.first_us > archive.stream_time_us:
+        raise BadPeriod("since", f"the record ends on {date(archive.stream_time_us)}")
+    if archive.whole_since_us is None and period.last_us < (archive.first_known_us or period.last_us):
+        raise BadPeriod("until", f"the record begins on {date(archive.first_known_us or 0)}")
 
 
 def missing_past(archive: Archive, first_us: int) -> str | None:

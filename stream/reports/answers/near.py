@@ -32,6 +32,8 @@ class Neighborhood:
 def near(archive: Archive, norad_id: int) -> Neighborhood:
     about, now_us, latest = archive.catalog_object(norad_id), present_us(archive), archive.latest_sets()
     own = latest[latest["norad_id"] == norad_id]
+    if not len(own):  # it is no longer tracked
+        own = archive.sets(norad_id)[-1:]
     if about is None or not len(own):
         raise NotInArchive(f"The record has no element set of object {norad_id}.")
     is_present = own["epoch_us"][0] > now_us - OLDEST_SET_DAYS * US_PER_DAY
