@@ -5,7 +5,7 @@ INSTALLED := .venv/.installed
 DEVELOPING := .venv/.developing
 COMPILED := .venv/.compiled
 
-.PHONY: demo run test lint bench kafka docs lock setup clean
+.PHONY: demo run test lint bench kafka docs kernels lock setup clean
 
 demo: $(INSTALLED)
 	$(BIN)/orbwatch demo $(ARGS)
@@ -33,6 +33,10 @@ kafka:
 docs: setup
 	$(BIN)/python -m tools.export_schemas
 	$(BIN)/python -m tools.settings_page
+
+# After a change to a large kernel's arguments.
+kernels: $(INSTALLED)
+	$(BIN)/python -m tools.list_kernels >/dev/null
 
 # The image's versions. Add ARGS=--upgrade for the newest.
 lock: $(BIN)/uv

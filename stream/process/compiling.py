@@ -1,0 +1,101 @@
+"""The first start compiles the large kernels on several cores. Numba compiles one at a time, so each is a process.
+
+`kernels.json` lists them with their arguments' types. A wrong entry costs only time: Numba compiles what is missing.
+"""
+
+import gc
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import numba
+import numpy as np
+from filelock import FileLock
+from numba import types
+from numba.core.errors import NumbaError
+
+from stream.process.caches import INSTALL
+
+KERNELS = Path(__file__).with_name("kernels.json")
+MOST_PROCESSES = 3  # no more would help, as two kernels take most of the time
+
+Kernel = dict[str, Any]  # its name, the seconds that it took, and its arguments
+
+
+def compile_in_parallel() -> None:
+    """Call it when Numba first misses a kernel. It returns at once if the large ones are there."""
+    process_count: int = min(numba.config.NUMBA_NUM_THREADS, MOST_PROCESSES)  # type: ignore[attr-defined]
+    if process_count < 2 or not os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("NUMBA_CACHE_LOCATOR_CLASSES"):
+        return
+    cache = Path(os.environ["NUMBA_CACHE_DIR"])
+    with suppress(OSError), FileLock(cache / "compiling.lock"), ExitStack() as stack:
+        missing = [kernel for kernel in json.loads(KERNELS.read_text()) if not _is_cached(kernel, cache)]
+        own, *others = _shares(missing, process_count)
+        # Each has its own folder, as two processes that store one kernel at once can mix up its versions.
+        folders = [Path(stack.enter_context(tempfile.TemporaryDirectory(dir=cache))) for share in others if share]
+        helpers = [_start_helper(share, folder, stack) for share, folder in zip(others, folders, strict=False)]
+        compile_kernels(own)
+        for helper, folder in zip(helpers, folders, strict=True):
+            if helper.wait() == 0:
+                _move_kernels(folder, cache)
+
+
+def compile_kernels(kernels: Sequence[Kernel]) -> None:
+    for kernel in kernels:
+        with suppress(ImportError, AttributeError, TypeError, NumbaError):  # the list is out of date
+            resolve_name(kernel["name"]).compile(signature_of(kernel))
+
+
+def signature_of(kernel: Kernel) -> tuple[Any, ...]:
+    return tuple(map(_numba_type, kernel["arguments"]))
+
+
+def _numba_type(described: str | list[Any]) -> Any:
+    """`float64`; `monitor.x:ROW 2 C` for an array; or a named tuple's class and its fields."""
+    if isinstance(described, list):
+        return types.BaseTuple.from_types(list(map(_numba_type, described[1:])), resolve_name(described[0]))
+    name, *shape = described.split()
+    item = numba.from_dtype(np.dtype(resolve_name(name) if ":" in name else name))
+    return types.Array(item, int(shape[0]), shape[1], readonly="readonly" in shape) if shape else item
+
+
+def _is_cached(kernel: Kernel, cache: Path) -> bool:
+    module_and_function = kernel["name"].rpartition(".")[2].replace(":", ".")
+    return any(cache.glob(f"*/{module_and_function}-*.nbi"))
+
+
+def _shares(kernels: list[Kernel], count: int) -> list[list[Kernel]]:
+    shares: list[list[Kernel]] = [[] for _ in range(count)]
+    for kernel in sorted(kernels, key=lambda kernel: -kernel["seconds"]):
+        min(shares, key=lambda share: sum(one["seconds"] for one in share)).append(kernel)
+    return shares
+
+
+def _start_helper(kernels: list[Kernel], folder: Path, stack: ExitStack) -> subprocess.Popen[bytes]:
+    command = [sys.executable, "-m", __name__, json.dumps(kernels)]
+    environment, quiet = os.environ | {"NUMBA_CACHE_DIR": str(folder)}, subprocess.DEVNULL
+    helper = subprocess.Popen(command, cwd=INSTALL, env=environment, stdin=quiet, stdout=quiet, stderr=quiet)
+    stack.enter_context(helper)
+    stack.callback(helper.kill)
+    return helper
+
+
+def _move_kernels(folder: Path, cache: Path) -> None:
+    for index in list(folder.glob("*/*.nbi")):
+        target = cache / index.parent.name
+        if not (target / index.name).exists():
+            target.mkdir(exist_ok=True)
+            for file in [*index.parent.glob(f"{index.stem}.*.nbc"), index]:
+                file.replace(target / file.name)
+
+
+if __name__ == "__main__":
+    gc.disable()
+    compile_kernels(json.loads(sys.argv[1]))
