@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from schemas.elsets import DESIGNATOR_BYTES, NAME_BYTES
+from schemas.names import FIRST_LAUNCH_YEAR
 from schemas.readers.cells import clean_text, texts
 from schemas.readers.table import Table
 
-FIRST_LAUNCH_YEAR = 1957
 REMEMBERED_OBJECTS = 2**17
 
 _DESIGNATOR = re.compile(r"(\d{4})-(\d{3})([A-Z]{0,3})|(\d\d)([ \d]{2}\d) *([A-Z]{0,3})", re.ASCII)

@@ -14,6 +14,7 @@ from schemas.times import US_PER_SECOND
 
 # What a row with TLE lines may say beside them.
 BESIDE_LINES = ("OBJECT_NAME", "CREATION_DATE", PROVIDER_KEY, *UDL_KEYS, *SGP4_METADATA)
+SPOILED_FIELDS = (Cause.MISSING_FIELD, Cause.BAD_VALUE)
 LAST_ALPHA5_NUMBER, PLACEHOLDER_NUMBERS = 339_999, (0, 99_999)
 
 
@@ -44,11 +45,10 @@ def _with_lines(table: Table, from_fields: ElementSets, provider: Provider, chec
     assert isinstance(texts, list)
     field_rows = [row for row in every_row if row not in table.rejected_rows] if len(from_fields) else []
     _restore_fractions(from_fields, [texts[row] for row in field_rows])
-    spoiled = {one.position for one in table.rejections if one.cause in (Cause.MISSING_FIELD, Cause.BAD_VALUE)}
-    rows = [row for row in table.rejected_rows if texts[row] and table.positions[row] in spoiled]
-    replaced = {table.positions[row] for row in rows}
-    table.rejections = [one for one in table.rejections if one.position not in replaced]
-    rows = sorted(rows if _has_fields(table) else {*every_row} - table.rejected_rows | {*rows})
+    spoiled = {row: fault for row, fault in table.faults.items() if texts[row] and fault.cause in SPOILED_FIELDS}
+    replaced = set(map(id, spoiled.values()))
+    table.rejections = [rejection for rejection in table.rejections if id(rejection) not in replaced]
+    rows = sorted(spoiled if _has_fields(table) else {*every_row} - table.rejected_rows | {*spoiled})
     lines, origins = table_of_cells([texts[row] for row in rows], [table.positions[row] for row in rows], table.unit)
     line_rows = [rows[origin] for origin in origins]
     from_lines = _usable(lines, _decode_lines(table, lines, line_rows, provider, checksums), checksums)

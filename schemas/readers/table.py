@@ -35,6 +35,7 @@ class Table:
     unit: str = "line"
     rejections: list[Rejection] = field(default_factory=list)
     rejected_rows: set[int] = field(default_factory=set)
+    faults: dict[int, Rejection] = field(default_factory=dict)  # of those rows
     has_header: bool = False  # every table of the input has these columns
     missing_checksums: set[int] = field(default_factory=set)  # rows
     wrong_checksums: dict[int, Rejection] = field(default_factory=dict)  # by row; the caller may let them pass
@@ -54,6 +55,7 @@ class Table:
         if row not in self.rejected_rows:
             self.rejected_rows.add(row)
             self.rejections.append(rejection)
+            self.faults[row] = rejection
 
     def fill(self, records: Sequence[Mapping[str, Any]], keys: Collection[str]) -> None:
         """Sets the columns from a record for each row. A key with two different values rejects its row."""

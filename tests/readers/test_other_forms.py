@@ -129,6 +129,13 @@ def test_damaged_lines_cost_their_row_alone(write):
     assert [rejection.cause for rejection in rejections] == ["checksum", "missing_field", "missing_field"]
 
 
+def test_one_rows_lines_do_not_hide_another_rows_fault_on_the_same_line():
+    sets, rejections = read_bytes(
+        as_xml([BASE_OMM | {"BSTAR": "x"} | more for more in (LINES, {})]).replace(b"\n", b"")
+    )
+    assert (sets.tolist(), len(rejections)) == ([BASE], 1)
+
+
 def test_fields_hold_more_than_lines_can():
     records = [BASE_OMM | {"ECCENTRICITY": 0.00100004} | LINES, NAMED | {"NORAD_CAT_ID": 799_500_001}, BASE_OMM]
     expected = [(90001, 0.00100004), (799_500_001, 0.001), (90001, 0.001)]

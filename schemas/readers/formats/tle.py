@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from schemas.names import FIRST_LAUNCH_YEAR
 from schemas.readers.blocks import whole_lines
 from schemas.readers.formats.tle_layout import FIRST_LINE, SECOND_LINE, Lines, checksum
-from schemas.readers.identity import FIRST_LAUNCH_YEAR
 from schemas.readers.rejections import Cause, Rejection
 from schemas.readers.table import TLE_LINE, Cells, Table
 from schemas.times import US_PER_DAY
