@@ -70,10 +70,10 @@ def _records(value: Any, keys: tuple[str, ...]) -> list[Record]:
 
 def _merged(record: Record, parts: list[Record], keys: tuple[str, ...]) -> Record:
     """The record names the object before its parts do. Any other key that two of them give is given twice."""
-    pairs = list(record.items())
+    pairs, named = list(record.items()), _keys_in(tuple(record), _IDENTITY)
     for part in sorted(parts, key=lambda part: -_weight(part, keys)):
-        named = _keys_in(tuple(name for name, _ in pairs), _IDENTITY)
         pairs += [pair for pair in part.items() if not _keys_in((pair[0],), _IDENTITY) & named]
+        named |= _keys_in(tuple(part), _IDENTITY)
     return record_of(pairs)
 
 
