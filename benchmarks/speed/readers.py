@@ -144,7 +144,7 @@ def print_start_up() -> None:
 def print_catalog() -> None:
     """In a process of its own, so that the peak memory is that of this job."""
     if (folder := SHARED_DATA / "catalog").is_dir():
-        subprocess.run([sys.executable, "-m", "benchmarks.readers", str(folder)], check=True)
+        subprocess.run([sys.executable, "-m", "benchmarks.speed.readers", str(folder)], check=True)
 
 
 def print_ordering(paths: list[str]) -> None:
