@@ -31,6 +31,7 @@ TALLY = np.dtype(
         ("counted_m_per_s", "f4"),  # of the last one counted
     ]
 )
+_BLANK_DAY = np.zeros(1, OBJECT_DAY)
 
 
 @kernel
@@ -91,8 +92,13 @@ def count_sets(
 
 
 @kernel
-def _finish_days(day: int, stormy: bool, rows: Ints, objects: Records, latest: Records, tallies: Records) -> None:
-    for row in rows:
+def _finish_days(
+    day: int, stormy: bool, objects: Records, latest: Records, entries: Records, tallies: Records, blank: Records
+) -> tuple[Records, Ints]:
+    days, rows, count = np.empty(len(tallies), blank.dtype), np.empty(len(tallies), np.int64), 0
+    for row in range(len(tallies)):
+        if not tallies[row].today.sets:
+            continue
         tally, orbit = tallies[row], latest[row]
         today = tally.today
         today.day, today.norad_id, today.regime = day, objects[row].norad_id, objects[row].regime
@@ -108,16 +114,14 @@ def _finish_days(day: int, stormy: bool, rows: Ints, objects: Records, latest: R
             today.activities |= 1 << Activity.UPKEEP.value
         tally.first_day = tally.first_day or day
         today.activities *= day - tally.first_day >= SETTLING_DAYS
-        tally.covered_day, tally.largest_sigmas = tally.seconded_day, 0
+        today.in_constellation = entries[row].in_constellation
+        days[count], rows[count], count = today, row, count + 1
+        tally.today, tally.covered_day, tally.largest_sigmas = blank[0], tally.seconded_day, 0
+    return days[:count], rows[:count]
 
 
-def end_day(day: int, stormy: bool, tracks: Tracks, tallies: Records) -> tuple[Records, Ints]:
+def end_day(day: int, stormy: bool, tracks: Tracks, entries: Records, tallies: Records) -> tuple[Records, Ints]:
     """The day's OBJECT_DAY rows by catalog number, and their rows in the tracks. The tallies start again."""
-    today = tallies["today"]
-    rows = np.flatnonzero(today["sets"])
-    rows = rows[np.argsort(tracks.objects["norad_id"][rows])]
-    _finish_days(day, stormy, rows, tracks.objects, tracks.latest, tallies)
-    as_bytes = today.view(f"V{OBJECT_DAY.itemsize}")  # which NumPy copies far faster than field by field
-    days = as_bytes[rows].view(OBJECT_DAY)
-    as_bytes[rows] = bytes(OBJECT_DAY.itemsize)
-    return days, rows
+    days, rows = _finish_days(day, stormy, tracks.objects, tracks.latest, entries, tallies, _BLANK_DAY)
+    order = days["norad_id"].argsort()
+    return days.take(order), rows.take(order)

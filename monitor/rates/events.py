@@ -193,17 +193,19 @@ class Trends:
         ]
 
     def _already_told(self, change: Change, screening: Screening) -> Iterator[Change]:
-        """The same test of each group whose warning, open or ended, has told of the days that it covers."""
+        """What warnings, open or ended, have told of, as far as it still shows in the same period."""
         told = {trend: course.told_measures for trend, course in self.open.items() if course.severity != "info"}
         for trend, ending in self.endings.items():
             age = self._history.day_count - ending.warning_day_count
             period = PERIODS[change.period]
             if age < (period.baseline_to if ending.normals else period.days):
                 told[trend] = (*told.get(trend, ()), *ending.told_measures)
-        for trend, measures in sorted(told.items()):
-            is_covered = trend.sign == change.sign and (change.measure in measures or not IS_LASTING[change.measure])
-            if is_covered and screening.can_test(trend.group, change.period, change.measure):
-                yield screening.examine(trend, change.period, change.measure)
+        for trend, measure in sorted({(trend, measure) for trend, measures in told.items() for measure in measures}):
+            if trend.sign == change.sign and screening.can_test(trend.group, change.period, measure):
+                other = screening.examine(trend, change.period, measure)
+                ratio = other.members.found.sum() / max(other.members.expected.sum(), 1)  # whatever the new normal
+                if rules.still_holds(ratio, trend.sign, self.settings):
+                    yield other
 
     def _is_warning(self, trend: Trend) -> bool:
         return trend in self.open and self.open[trend].severity != "info"

@@ -79,7 +79,8 @@ class Members:
     rows: Ints
     found: Floats
     expected: Floats
-    has_burned: Bools  # in the period
+    burn_days: Floats  # in the period
+    in_activity: Bools  # one that lasts, on any day of the period
     in_constellation: Bools
     is_new: Bools  # lately launched
     is_own: Bools  # in a protected fleet that did not ask to hear of its own activity

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.arrays import Floats, Ints, Records, State, grown, kernel
+from monitor.arrays import Bools, Floats, Ints, Records, State, grown, kernel
 from monitor.rates.counts import (
     ACTIVITY_COVERED_DAYS,
     ACTIVITY_SEEN_DAYS,
@@ -68,17 +68,20 @@ class Stretches(NamedTuple):
 
 
 @kernel
-def _push(days: Records, rows: Ints, number: int, kept: Records, sums: Sums) -> None:
+def _push(days: Records, rows: Ints, row_count: int, number: int, kept: Records, sums: Sums) -> None:
     """`number` counts the days pushed before."""
-    for row in range(len(kept)):
+    for row in range(row_count):
         for place, age in enumerate(AGES):
             if age <= number and kept[row, (number - age) % KEPT_DAYS].sets:
                 add_day(sums[row, place], kept[row, (number - age) % KEPT_DAYS], -1)
         kept[row, number % KEPT_DAYS].sets = 0
     for index, row in enumerate(rows):
-        kept[row, number % KEPT_DAYS] = days[index]
-        for place in range(len(AGES)):
-            add_day(sums[row, place], days[index], 1)
+        day, slot = days[index], kept[row, number % KEPT_DAYS]
+        if day.counted:
+            slot.anomalous, slot.activities, slot.covered_days = day.anomalous, day.activities, day.covered_days
+            slot.sets, slot.anomalous_sets = day.sets, day.anomalous_sets
+            for place in range(len(AGES)):
+                add_day(sums[row, place], slot, 1)
 
 
 @kernel
@@ -150,17 +153,16 @@ class History:
     def __init__(self) -> None:
         self._kept = np.zeros((0, KEPT_DAYS), DAY_VERDICT)  # a ring; a day with no sets does not count
         self._dates = np.zeros(KEPT_DAYS, np.int64)
-        self._row_count = 0
+        self.row_count = 0
         self.sums = np.zeros((0, len(AGES), COLUMNS), np.int32)
         self.day_count = 0
 
     def grow(self, row_count: int) -> None:
-        self._row_count = row_count
+        self.row_count = row_count
         self._kept, self.sums = grown(self._kept, row_count), grown(self.sums, row_count)
 
     def push(self, day: int, days: Records, rows: Ints) -> None:  # of OBJECT_DAY, and their rows
-        verdicts = by_field_name(days, DAY_VERDICT)[days["counted"]]
-        _push(verdicts, rows[days["counted"]], self.day_count, self._kept[: self._row_count], self.sums)
+        _push(days, rows, self.row_count, self.day_count, self._kept, self.sums)
         self._dates[self.day_count % KEPT_DAYS] = day
         self.day_count += 1
 
@@ -172,6 +174,9 @@ class History:
     def by_object(self, rows: Ints, period: int, measure: int) -> tuple[Floats, Floats]:
         """Days found and expected. Both are zero for an object that cannot be tested."""
         return _by_object(self.sums, rows, period, measure)
+
+    def in_activity(self, rows: Ints, period: int) -> Bools:
+        return self.sums[rows, _PLACES[period, 0], UPKEEP + 1 : MEASURE_COUNT].sum(axis=1) > 0
 
     def stretches(self, rows: Ints, period: Period, measure: int) -> Stretches:
         slots = self._slots(period.baseline_from, period.baseline_to)
@@ -189,11 +194,11 @@ class History:
         self._dates = np.minimum(self._dates, today - 1)
 
     def snapshot(self) -> State:
-        return {"kept": self._kept[: self._row_count], "day_ring": self._dates}
+        return {"kept": self._kept[: self.row_count], "day_ring": self._dates}
 
     def restore(self, state: State, day_count: int) -> None:
         self._kept, self._dates = by_field_name(state["kept"], DAY_VERDICT), np.array(state["day_ring"])
-        self._row_count, self.day_count = len(self._kept), day_count
+        self.row_count, self.day_count = len(self._kept), day_count
         self.sums = np.zeros((len(self._kept), len(AGES), COLUMNS), np.int32)
         _recount(self._kept, day_count, self.sums)
 

@@ -78,9 +78,8 @@ class Rates:
 
     def close_day(self, day: int) -> Records:  # of OBJECT_DAY, by catalog number
         self._grow()
-        tracks, tallies = self._tracks, self._tallies[: self._tracks.row_count]
-        days, rows = end_day(day, day < self._calm_from_day, tracks, tallies)
-        days["in_constellation"] = self._directory.entries["in_constellation"][rows]
+        tracks = self._tracks
+        days, rows = end_day(day, day < self._calm_from_day, tracks, self._directory.entries, self._tallies)
         self._history.push(day, days, rows)
         self._verdicts = None
         least = self._trends.settings.min_objects
@@ -129,8 +128,9 @@ class Rates:
             self._membership.number_of(trend.group)  # it may have lost all its members, and must still be closed
 
     def _grow(self) -> None:
-        self._tallies = grown(self._tallies, self._tracks.row_count)
-        self._history.grow(self._tracks.row_count)
+        if (count := self._tracks.row_count) > self._history.row_count:
+            self._tallies = grown(self._tallies, count)
+            self._history.grow(count)
 
     def _judge(self) -> None:
         self._membership.refresh()

@@ -96,6 +96,7 @@ class Screening:
         span, baseline_span = history.span(0, ages.days), history.span(ages.baseline_from, ages.baseline_to)
         if normal := comparison.normals.get((*place, measure)):
             baseline_span = normal.first_day, normal.end_day
+        found, expected = history.by_object(rows, period, measure)
         entries, objects = self._directory.entries, self._tracks.objects
         appeared_day = np.where(objects["is_newcomer"][rows], objects["first_day"][rows], np.nan)
         launch_day = np.where(np.isnan(entries["launch_day"][rows]), appeared_day, entries["launch_day"][rows])
@@ -110,8 +111,10 @@ class Screening:
             tested_objects=int(comparison.tested_objects[place]),
             members=Members(
                 rows,
-                *history.by_object(rows, period, measure),
-                has_burned=history.by_object(rows, period, MANEUVER)[0] > 0,
+                found,
+                expected,
+                burn_days=found if measure == MANEUVER else history.by_object(rows, period, MANEUVER)[0],
+                in_activity=history.in_activity(rows, period),
                 in_constellation=entries["in_constellation"][rows],
                 is_new=span[1] - launch_day < rules.NEW_FOR_DAYS,
                 is_own=entries["quiet_own_activity"][rows],

@@ -10,7 +10,7 @@ from monitor.arrays import Bools, Floats
 from monitor.rates.counts import IS_LASTING, MANEUVER, MEASURE_COUNT, MEASURES, UPKEEP
 from monitor.rates.facts import FALL, RISE, Change, Counts
 from monitor.rates.groups import Group
-from monitor.rates.history import PERIODS, SLOW, WEEK
+from monitor.rates.history import FIRST_FOR_FLEETS, FORTNIGHT, FOUR_WEEKS, PERIODS, SLOW, WEEK
 from monitor.rates.statistics import critical_chi_square
 from schemas.settings.rates import RateRule, RateSettings
 
@@ -26,6 +26,8 @@ ANOMALY_DISPERSION, SLOW_DISPERSION = 3.0, 1.5
 
 LEAST_EVENNESS = 0.72  # 1 if the least number of objects all changed alike
 BEYOND_PAST_RANGE = 1.15
+BEYOND_PAST_NOISE = 1.4  # for the burns and anomalies of a mixed group, which the tracking moves too
+BORNE_OUT_SHARE = 0.75  # of the anomalous days, that need a burn to go with them
 FEED_EXPONENT = 0.5
 NEW_FOR_DAYS = 180
 MOST_OF_A_CHANGE, PART_OF_A_CHANGE = 0.6, 0.25
@@ -44,8 +46,10 @@ DISPERSION[SLOW] *= SLOW_DISPERSION
 # What to tell a person first: what the objects are doing, then that they burn, then that their sets are odd.
 PLAINNESS = 2 * IS_LASTING + (np.arange(MEASURE_COUNT) == MANEUVER)
 # By period and measure. A rise in upkeep is one in maneuvers, and four quiet days are a long weekend.
+# A longer period would find no more objects in an activity than a short one had.
 IS_TESTED = {RISE: np.ones(DISPERSION.shape, bool), FALL: np.zeros(DISPERSION.shape, bool)}
 IS_TESTED[RISE][:, UPKEEP], IS_TESTED[FALL][WEEK:, UPKEEP] = False, True
+IS_TESTED[RISE][np.ix_([FORTNIGHT, FOUR_WEEKS, *range(FIRST_FOR_FLEETS, len(PERIODS))], IS_LASTING)] = False
 _NEVER_INTENDED = ("adrift", "release", "breakup")
 
 
@@ -92,17 +96,25 @@ def _no_peers(change: Change, _: RateSettings) -> bool:
 
 def _no_burns(change: Change, _: RateSettings) -> bool:
     """Poor fits come in spells that hit a whole constellation, and the next sets undo them."""
-    return change.measure < MANEUVER and change.share_due_to(change.members.has_burned) < MOST_OF_A_CHANGE
+    excess = np.maximum(change.excess, 0)
+    is_borne_out = np.minimum(excess, change.members.burn_days).sum() >= BORNE_OUT_SHARE * excess.sum()
+    return change.measure < MANEUVER and not is_borne_out
+
+
+def _in_activity(change: Change, _: RateSettings) -> bool:
+    """Thrust goes with a climb or a descent, and their own tests say more."""
+    return change.measure <= MANEUVER and change.share_due_to(change.members.in_activity) >= MOST_OF_A_CHANGE
 
 
 def _feed(change: Change, settings: RateSettings) -> bool:
-    """Fewer sets hide small burns, and more show them. A constellation's burns are the smallest and most frequent."""
+    """Fewer sets hide small burns, and more show them. In a fleet that matters only for a constellation's trims."""
     if change.sign == FALL:
         factor = change.feed_ratio
     elif change.measure < MANEUVER:
         factor = max(change.feed_ratio, 1 / change.feed_ratio) ** FEED_EXPONENT
     elif change.measure == MANEUVER:
-        factor = change.feed_ratio ** (FEED_EXPONENT * change.share_due_to(change.members.in_constellation))
+        weight = change.share_due_to(change.members.in_constellation) if change.group.is_fleet else 1
+        factor = change.feed_ratio ** (FEED_EXPONENT * weight) * max(change.peer_ratio or 1, 1)
     else:
         return False
     return _is_explained_by(factor, change, settings)
@@ -116,7 +128,8 @@ def _few_objects(change: Change, settings: RateSettings) -> bool:
 def _seen_before(change: Change, _: RateSettings) -> bool:
     """As with a fleet that burns all at once every month."""
     if change.sign == RISE:
-        return bool(change.counts.rate < BEYOND_PAST_RANGE * change.stretches.highest_rate)
+        margin = BEYOND_PAST_RANGE if change.group.is_fleet or IS_LASTING[change.measure] else BEYOND_PAST_NOISE
+        return bool(change.counts.rate < margin * change.stretches.highest_rate)
     return bool(BEYOND_PAST_RANGE * change.counts.rate >= change.stretches.lowest_rate)
 
 
@@ -145,6 +158,7 @@ RULES: dict[RateRule, Rule] = {
         _no_peers, "too few other objects are at similar heights to rule out the atmosphere or the tracking"
     ),
     "no_burns": Rule(_no_burns, "the orbits did not stay changed, so the fits are the likely cause"),
+    "in_activity": Rule(_in_activity, "most of these objects are climbing, descending or otherwise on the move"),
     "feed": Rule(_feed, "a change in how often sets come could account for it"),
     "few_objects": Rule(
         _few_objects, "a few objects account for most of the rise", "a few objects account for most of the fall"

@@ -7,7 +7,16 @@ from pydantic import Field
 from schemas.settings.base import Section
 
 RateRule = Literal[
-    "peers", "no_peers", "no_burns", "feed", "few_objects", "seen_before", "new_objects", "own_fleet", "same_objects"
+    "peers",
+    "no_peers",
+    "no_burns",
+    "in_activity",
+    "feed",
+    "few_objects",
+    "seen_before",
+    "new_objects",
+    "own_fleet",
+    "same_objects",
 ]
 
 
