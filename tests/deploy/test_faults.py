@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from benchmarks.rate_scenarios import Scenario, started
+from benchmarks.rates.scenarios import Scenario, started
 from schemas.times import US_PER_DAY, US_PER_SECOND
 from stream.metrics import freshness, warnings
 from stream.metrics.registry import Metrics

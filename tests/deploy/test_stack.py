@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import numpy as np
 import pytest
 
-from benchmarks.rate_scenarios import WATCHED_OWNER, Scenario, burns_tripled
+from benchmarks.rates.scenarios import WATCHED_OWNER, Scenario, burns_tripled
 from benchmarks.state.crashes import ending_now
 from deploy.generate import HERE
 from schemas.elsets import in_arrival_order

@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.rate_scenarios import Scenario, burns_tripled
+from benchmarks.rates.scenarios import Scenario, burns_tripled
 from monitor.engine import Monitor
 from schemas.settings.root import Settings
 from stream.simulation.demo import demo_catalog

@@ -4,7 +4,8 @@ from functools import cache
 import numpy as np
 import pytest
 
-from benchmarks.rate_scenarios import (
+from benchmarks.rates.real import faulty
+from benchmarks.rates.scenarios import (
     GROUP_SIZE,
     RAMP_DAYS,
     WATCHED_OWNER,
@@ -20,7 +21,6 @@ from benchmarks.rate_scenarios import (
     started,
     upkeep_stopped,
 )
-from benchmarks.rates_real import faulty
 from monitor.engine import Monitor
 from monitor.rates.counts import ANY
 from monitor.shards import SHARD_COUNT, Shards

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy.stats import chi2_contingency, spearmanr
 
-from benchmarks.rate_scenarios import GROUP_SIZE, Scenario, burns_tripled, settings_with, started
+from benchmarks.rates.scenarios import GROUP_SIZE, Scenario, burns_tripled, settings_with, started
 from monitor.orbits.mean import LEO
 from monitor.rates.counts import ANY, MANEUVER
 from schemas.errors import UserError

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from benchmarks.rate_scenarios import Scenario, burns_tripled
+from benchmarks.rates.scenarios import Scenario, burns_tripled
 from schemas.settings.root import Settings
 from tests.page.conftest import replayed
 from tests.page.support import fetch, serving

@@ -1,4 +1,4 @@
-"""Whether rate warnings come when a simulated group changes, and only then. `rates_real` uses the real catalog."""
+"""Whether rate warnings come when a simulated group changes, and only then. `real` uses the real catalog."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import click
 import numpy as np
 
-from benchmarks.rate_scenarios import (
+from benchmarks.rates.scenarios import (
     RAMP_DAYS,
     Scenario,
     all_updates_tripled,

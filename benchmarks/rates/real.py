@@ -7,8 +7,9 @@ from typing import NamedTuple, get_args
 import click
 import numpy as np
 
-from benchmarks.rate_scenarios import GROUP_SIZE, first_warnings, rate_messages, settings_with
+from benchmarks.rates.scenarios import GROUP_SIZE, first_warnings, rate_messages, settings_with
 from benchmarks.support import data_option
+from monitor.arrays import Records
 from monitor.engine import Monitor
 from monitor.orbits.mean import TWO_PI
 from monitor.orbits.propagation import orbits_from_sets
@@ -38,6 +39,7 @@ TRIPLING_DAYS, STOPPING_DAYS = (40, 125), (75, 130)
 class Catalog(NamedTuple):
     sets: ElementSets
     data: Path
+    threshold: float | None = None  # on the Anchor AE's input, to stand in for it
 
     @property
     def first_day(self) -> int:
@@ -46,7 +48,13 @@ class Catalog(NamedTuple):
     def monitor(self, settings: DetectionSettings) -> Monitor:
         monitor, folder = Monitor(settings, load_weights()), self.data / "satcat"
         monitor.describe(load_satcat(folder / "satcat.csv"), load_missions(folder / "ucs-2023-05-01.csv"))
+        if self.threshold:
+            monitor._models.score_and_learn = self._flag  # type: ignore[method-assign]
         return monitor
+
+    def _flag(self, outcomes: Records) -> None:
+        outcomes["error_sigmas"] = np.abs(outcomes["scaled"])
+        outcomes["anomalous"] = (outcomes["error_sigmas"] > self.threshold) @ (1 << np.arange(6))
 
     def between(self, first_day: float, end_day: float) -> ElementSets:
         return self.sets[slice(*np.searchsorted(self.sets["known_us"], np.multiply([first_day, end_day], US_PER_DAY)))]
@@ -206,9 +214,10 @@ PARTS = {"as-is": as_it_is, "rules": each_rule_off, "feed": with_feed_faults, "a
 @data_option
 @click.option("--cap", type=int, help="Keep only about this many satellites of each constellation.")
 @click.option("--seed", default=3, show_default=True, help="Chooses the dates, the fleets and their burns.")
-def main(part: str, data: Path, cap: int | None, seed: int) -> None:
+@click.option("--threshold", type=float, help="For `as-is` and `added`: flag residuals this large, with no Anchor AE.")
+def main(part: str, data: Path, cap: int | None, seed: int, threshold: float | None) -> None:
     sets = load_sets(sorted(data.glob("catalog/*.parquet")))
-    PARTS[part](Catalog(capped(sets, cap) if cap else sets, data), seed)
+    PARTS[part](Catalog(capped(sets, cap) if cap else sets, data, threshold), seed)
 
 
 if __name__ == "__main__":
