@@ -53,7 +53,7 @@ class Detector:
         self._log_topic = await self._clients.enter_async_context(Reader(self._settings, LOG))
         position, parts = await recover(self._settings, self._progress, self._log_topic, shards)
         if parts:
-            configuration = Configuration.from_arrays(parts["configuration"])
+            configuration = Configuration.from_arrays(parts.pop("configuration"))
             replica = await asyncio.to_thread(Replica.restore, configuration, parts, shards)
         else:  # the log's first entry replaces this configuration
             replica = Replica(self._own, Monitor(self._own.settings, self._own.weights, shards))

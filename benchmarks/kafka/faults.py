@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks.kafka_speed import Month, month_options, replay
+from benchmarks.kafka.speed import Month, month_options, replay
 from stream.files.history import load_sets
 from stream.files.reading import load_satcat
 from tests.kafka.chaos import FULL_PLAN, run_under_faults
