@@ -1,7 +1,6 @@
 """The objects and fleets that the topics know of, so that `tail` can check a filter without copying the record."""
 
 from collections.abc import AsyncIterator
-from dataclasses import replace
 from typing import Any
 
 import orjson
@@ -41,7 +40,7 @@ async def read_catalog(settings: KafkaSettings) -> tuple[list[CatalogObject], di
 def _note(objects: dict[int, CatalogObject], named: dict[str, Any]) -> None:
     known = objects.get(named["norad_id"], CatalogObject(named["norad_id"]))
     texts = {field: named[field] for field in ("name", "designator", "owner") if named.get(field)}
-    objects[known.norad_id] = replace(known, **texts)
+    objects[known.norad_id] = known._replace(**texts)
 
 
 async def _values(settings: KafkaSettings, topic: Topic) -> AsyncIterator[bytes]:
