@@ -61,7 +61,7 @@ class BriefEvent(Message):
     state: Literal["open", "closed"] = Field(description="At the end of the period.")
     time: AwareDatetime = Field(description="Of the message that gives the summary.")
     summary: str
-    ending: str | None = Field(description="What its last message says, if it has since closed or been downgraded.")
+    ending: str | None = Field(description="What its last message of the period says, if that is something else.")
 
 
 class BriefStory(Message):

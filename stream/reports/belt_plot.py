@@ -82,7 +82,7 @@ def _sort_of(each: BeltObject, course: Course, first_day: float) -> str | None:
 
 def _lines(courses: Iterable[Course], edges_deg: tuple[float, float]) -> tuple[Floats, Floats]:
     """Many objects as one line with breaks, which draws far faster than a line each."""
-    west_deg, pixel_deg = edges_deg[0], (edges_deg[1] - edges_deg[0]) / WIDTH_PIXELS
+    west_deg, pixel_deg = sum(edges_deg) / 2 - 180, (edges_deg[1] - edges_deg[0]) / WIDTH_PIXELS
     parts, pen_up = [np.empty((2, 0))], np.full((2, 1), np.nan)
     for course in courses:
         east_deg = (course.east_deg - west_deg) % 360 + west_deg

@@ -164,6 +164,7 @@ def event_dossier(archive: Archive, event_id: str, fleets: Fleets) -> Dossier:
         _before_silence(pasts, asked_day, story.began_day) if data["kind"] != "stale" else (asked_day, [])
     )
     first_day = max(story.began_day - DAYS_BEFORE_EVENT[story.type], last_day - MAX_DAYS)
+    first_day = max(first_day, min(_first_seen_day(pasts, first_day), story.began_day))
     return Dossier(
         [_member(archive, past, first_day, last_day, fleets) for past in pasts],
         first_day,
@@ -206,10 +207,9 @@ def subject_dossier(
     told_from_us = -END_OF_TIME_US if tells_life else round(first_day * US_PER_DAY)
     if (asked.has_first or days or tells_life) and (notice := missing_past(archive, told_from_us)):
         notices.append(notice)
-    seen_day = max((past.sets["epoch_us"][0] / US_PER_DAY for past in pasts if len(past.sets)), default=first_day)
     if len(pasts) == 1 and not (asked.has_first or days):
         first_day = last_day - MAX_DAYS
-    first_day = min(max(first_day, seen_day), last_day)
+    first_day = min(max(first_day, _first_seen_day(pasts, first_day)), last_day)
 
     is_current = last_day == now_us / US_PER_DAY
     score = archive.score(_subject(norad_ids)) if is_current else None
@@ -250,6 +250,10 @@ def _past(archive: Archive, about: CatalogObject, known_by_us: int) -> _Past:
 
 def _as_told_by(stories: list[Story], time_us: int) -> list[Story]:
     return [told for story in stories if (told := story.up_to(time_us / US_PER_DAY)).messages]
+
+
+def _first_seen_day(pasts: list[_Past], default: float) -> float:
+    return max((past.sets["epoch_us"][0] / US_PER_DAY for past in pasts if len(past.sets)), default=default)
 
 
 def _before_silence(pasts: list[_Past], last_day: float, first_day: float) -> tuple[float, list[str]]:

@@ -73,6 +73,14 @@ def test_the_belt_of_an_earlier_day_knows_nothing_later(sky):
     assert statuses == {STOPPER: "drifting", MOVER: "holding", DEAD: "holding", SILENT: "holding"}
 
 
+@pytest.mark.parametrize(("sets_that_drift", "status"), [(1, "holding"), (2, "drifting")])
+def test_it_takes_two_sets_to_leave_a_slot_from_within_its_box(tmp_path, sets_that_drift, status):
+    store, left_day = Store(tmp_path), DAYS + 1 - sets_that_drift
+    store.writer.add_sets(belt_sets(MOVER, "MOVER", [(0, 20), (left_day, 20), (left_day + 10, 24)]), "replay")
+    store.add()
+    assert by_number(store, "belt")[MOVER]["status"] == status
+
+
 def test_an_object_is_adrift_until_it_burns_again(tmp_path):
     store, adrift = Store(tmp_path), {"kind": "adrift", "activity": "adrift"}
     store.writer.add_sets(belt_sets(DEAD, "DEAD", [(0, 20), (100, 40)]), "replay")
@@ -158,7 +166,7 @@ def test_an_objects_report_tells_its_whole_life_in_a_few_lines(sky, tmp_path):
     assert "7 upkeep burns, usually 0.1 m/s every 14 days, 0.7 m/s in all; the last on 2026-03-27" in told("zarya")
     mover = told("object c")
     assert "Names: OBJECT C from 2026-01-01, then MOVER 2589 from 2026-01-21" in mover
-    assert f"HOLDER ({HOLDER}): came near it, from 2026-03-28 on; closest 30 km" in mover
+    assert f"HOLDER ({HOLDER}): passed it; closest 30 km" in mover
 
 
 @pytest.mark.parametrize(

@@ -106,7 +106,9 @@ def _standing(
         return _Standing("drifting", course.days[0])
     if adrift_day is not None:
         return _Standing("adrift", adrift_day, from_deg)
-    if slot and slot.is_current and abs(drift_deg_per_day) <= MOVING_DEG_PER_DAY * course.looseness:
+    # While it is in its box, one set alone does not say that it is leaving.
+    drifts_deg_per_day = drift_deg_per_day + 360 * (course.rev_per_day[-2:] - course.rev_per_day[-1])
+    if slot and slot.is_current and np.abs(drifts_deg_per_day).min() <= MOVING_DEG_PER_DAY * course.looseness:
         return _Standing("holding", slot.first_day)
     if abs(drift_deg_per_day) <= HOLDING_DEG_PER_DAY * course.looseness:
         return _Standing("holding", course.still_since_day())

@@ -14,7 +14,7 @@ from schemas.times import US_PER_DAY
 from stream.archive.period import Period
 from stream.archive.reader import Archive
 from stream.reports.answers.coverage import require_overlap
-from stream.reports.answers.ranking import importance
+from stream.reports.answers.ranking import gravity, importance
 from stream.reports.stories import Story
 from stream.reports.wording import day_of, words
 
@@ -94,14 +94,21 @@ def _as_it_stood(messages: list[Json], period: Period) -> _Told | None:
         return None
     news = [message for message in story.messages if day_of(message["time"]) >= first_day]
     if warnings := [message for message in news if message["data"]["severity"] != "info"]:
-        lead = Story(warnings).peak
-        return _Told(story, lead, True, importance(lead, last_day))
+        # The first of the weightiest kind says what began, and the latest in the same words has its best figures.
+        lead = max(warnings, key=gravity)
+        lead = [each for each in warnings if _wording(each) == _wording(lead) and gravity(each) == gravity(lead)][-1]
+        return _Told(story, lead, True, max(importance(each, first_day) for each in warnings))
     if story.state == "open" and story.latest["data"]["severity"] != "info":
         return _Told(story, story.latest, False, importance(story.latest, last_day) - OLD_NEWS_POINTS)
     # Below a warning, only a beginning or an end is news. The rest is counted as under way.
     if news and (story.state != "open" or len(news) == len(story.messages)):
-        return _Told(story, story.latest, True, importance(story.latest, last_day))
+        return _Told(story, story.latest, True, importance(story.latest, first_day))
     return _Told(story, story.latest, False, 0, is_story=False) if story.state == "open" else None
+
+
+def _wording(message: Json) -> str:
+    """Its summary without the figures and what stands in brackets."""
+    return re.sub(r"[0-9][0-9.,]*| \([^()]*\)", "", message["data"]["summary"])
 
 
 def _happenings(told: list[_Told]) -> list[list[_Told]]:
@@ -166,7 +173,7 @@ def _title(names: list[str]) -> str:
 
 
 def _event(told: _Told) -> BriefEvent:
-    data, latest = told.lead["data"], told.story.latest["data"]
+    data, latest = told.lead["data"], told.story.latest
     return BriefEvent(
         event_id=data["event_id"],
         type=told.story.type,
@@ -176,7 +183,7 @@ def _event(told: _Told) -> BriefEvent:
         state="open" if told.story.state == "open" else "closed",
         time=told.lead["time"],
         summary=data["summary"],
-        ending=None if latest["summary"] in data["summary"] else latest["summary"],
+        ending=None if _wording(latest) in _wording(told.lead) else latest["data"]["summary"],
     )
 
 

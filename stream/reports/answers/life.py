@@ -13,13 +13,14 @@ from schemas.messages.common import Severity
 from schemas.messages.tags import SEVERITY_RANK, type_of
 from schemas.times import US_PER_DAY
 from stream.archive.reader import Archive, CatalogObject
+from stream.reports.answers.passes import HIGH_PASS_KM
 from stream.reports.answers.slots import Course, Slot, is_geosynchronous, longitudes_deg
 from stream.reports.stories import Story, burns_in
 from stream.reports.wording import date, date_of_day, day_of, duration, longitude, number
 
 SAME_BURN_DAYS = 0.5  # a pair of burns half a revolution apart is one correction
-STAYING = ("hold", "repeated_passes", "docking", "docked", "steady")
-OTHER_MEETINGS = {"orbit_match": "was in its orbit", "separation": "separated from it"}
+STAYING = ("hold", "repeated_passes", "steady")
+PASSED = "passed"
 STAYING_KM_PER_DAY, LONGEST_PASS_DAYS = 10, 45
 LARGE_M_PER_S = 5  # a burn that no activity explains is part of the story if it is this large
 
@@ -35,7 +36,7 @@ class Meeting:
     last_day: float | None  # None while an event is open
     closest_km: float
     closest_day: float
-    stayed: bool
+    what: str
 
     @property
     def severity(self) -> Severity:
@@ -43,9 +44,10 @@ class Meeting:
 
     @property
     def in_words(self) -> str:
-        what = "stayed beside it" if self.stayed else OTHER_MEETINGS.get(self.lead["data"]["kind"], "came near it")
+        if self.what == PASSED:
+            return f"{self.what} it"
         until = " on" if self.last_day is None else f" to {date_of_day(self.last_day)}"
-        return f"{what}, from {date_of_day(self.first_day)}{until}"
+        return f"{self.what} it, from {date_of_day(self.first_day)}{until}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,10 +155,23 @@ def _meetings(archive: Archive, norad_id: int, stories: list[Story]) -> list[Mee
                 None if any(s.state == "open" for s in some) else max(day_of(s.latest["time"]) for s in some),
                 closest["range_km"]["value"],
                 day_of(closest["time"]),
-                any(map(_is_a_stay, some)),
+                _what_happened(some),
             )
         )
-    return sorted(meetings, key=lambda each: (-SEVERITY_RANK[each.severity], not each.stayed, each.closest_km))
+    # A pass may be forecast, and never come.
+    met = [
+        each for each in meetings if each.what != PASSED or each.severity != "info" or each.closest_km <= HIGH_PASS_KM
+    ]
+    return sorted(met, key=lambda each: (-SEVERITY_RANK[each.severity], each.what == PASSED, each.closest_km))
+
+
+def _what_happened(stories: list[Story]) -> str:
+    kinds = {message["data"]["kind"] for story in stories for message in story.messages}
+    if kinds & {"docking", "docked", "separation"}:
+        return "was attached to"
+    if any(map(_is_a_stay, stories)):
+        return "stayed beside"
+    return "shared an orbit with" if "orbit_match" in kinds else PASSED
 
 
 def _is_a_stay(story: Story) -> bool:

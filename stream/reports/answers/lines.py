@@ -106,7 +106,7 @@ def brief_lines(brief: Brief) -> Iterator[str]:
             if event.ending:
                 yield printable(f"    Later: {event.ending}")
         if len(story.events) > LISTED_EVENTS:
-            yield f"   and {len(story.events) - LISTED_EVENTS} more events"
+            yield f"   and {len(story.events) - LISTED_EVENTS} more"
     if routine:
         yield from ("", "Routine", *(printable(f"   {line}") for line in routine))
 

@@ -1,4 +1,4 @@
-"""What `belt` and `near` share."""
+"""What counts as a pass."""
 
 from monitor.pairs.motion.closest import Approach
 from schemas.messages.answers import Pass

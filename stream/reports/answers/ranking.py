@@ -12,15 +12,21 @@ POINTS = {
     **{"breakup": 55, "release": 30, "plane_change": 28, "relocation": 22, "adrift": 20, "disposal": 15},
     **{"rate_rise": 15, "rate_fall": 15, "maneuver": 8, "departure": 8},
 }
-FLEET_POINTS, STRANGER_POINTS, FRESH_POINTS = 35, 8, 20
+FLEET_POINTS, STRANGER_POINTS, FRESH_POINTS = 35, 15, 20
 HALF_LIFE_DAYS = 7
 FAR_KM = 500
 
 
-def importance(message: Json, now_day: float) -> float:
+def gravity(message: Json) -> int:
+    """By its severity and its kind alone."""
     data = message["data"]
-    points: float = SEVERITY_POINTS[data["severity"]] + POINTS.get(data.get("activity"), POINTS.get(data["kind"], 0))
-    points += FLEET_POINTS * bool(data["fleets"])
+    return SEVERITY_POINTS[data["severity"]] + POINTS.get(data.get("activity"), POINTS.get(data["kind"], 0))
+
+
+def importance(message: Json, now_day: float) -> float:
+    """A message from `now_day` or later is fresh."""
+    data = message["data"]
+    points: float = gravity(message) + FLEET_POINTS * bool(data["fleets"])
     points += FRESH_POINTS * 0.5 ** (max(now_day - day_of(message["time"]), 0) / HALF_LIFE_DAYS)
     if delta_v := (data.get("burn") or data).get("delta_v_m_per_s"):
         points += min(5 * math.log10(1 + abs(delta_v["value"])), 10)
