@@ -45,7 +45,7 @@ _environment.filters.update(
 _environment.tests["iso_date"] = _DATE.fullmatch
 # A line may break at any hyphen.
 _environment.filters["whole_dates"] = lambda text: Markup(
-    _DATE.sub(r'<span class="nowrap">\g<0></span>', escape(printable(text)))
+    _DATE.sub(r'<span class="nowrap">\g<0></span>', str(escape(printable(text))))
 )
 
 # The one script that a page may run, which its policy names by hash.
