@@ -39,9 +39,10 @@ class Screening:
         self._is_tested &= 2 * comparison.tested_objects >= comparison.tested_objects[WEEK]
         self._is_tested[FIRST_FOR_FLEETS:] &= is_fleet
         self._tests = max(int(self._is_tested[:, ~is_fleet].sum()) * MEASURE_COUNT, 1)
-        critical = np.where(is_fleet, *(rules.critical_value(n, settings) for n in (rules.FLEET_TESTS, self._tests)))
+        for_fleets = [rules.critical_value(tests, settings) for tests in rules.FLEET_TESTS]
+        critical = np.where(is_fleet[:, None], for_fleets, rules.critical_value(self._tests, settings))
         self._evidence = counts.chi_square / rules.DISPERSION[:period_count, None]
-        is_significant = self._is_tested[..., None] & (self._evidence > critical[:, None])
+        is_significant = self._is_tested[..., None] & (self._evidence > critical)
         self._has_changed = {
             sign: is_significant
             & rules.IS_TESTED[sign][:period_count, None]
@@ -124,6 +125,6 @@ class Screening:
             feed_ratio=float(comparison.feed_ratio[place]) or 1.0,
             set_rate=float(comparison.set_rate[place]),
             baseline_set_rate=float(comparison.baseline_set_rate[place]),
-            tests=rules.FLEET_TESTS if trend.group.is_fleet else self._tests,
+            tests=int(rules.FLEET_TESTS[measure]) if trend.group.is_fleet else self._tests,
             changed_measures=tuple(np.flatnonzero(self._has_changed[trend.sign][:, number].any(axis=0)).tolist()),
         )

@@ -18,15 +18,18 @@ STORM_DRAG_FACTOR = 1.9
 STORM_AFTERMATH_DAYS = 7  # fitted drag lags the storm, and operators make up the height that they lost
 
 FALL_RATIO = 1 / 3  # drag alone makes upkeep come and go by a factor of two
-FLEET_TESTS = 5  # a fleet is the user's own question, and shares its level only among its own periods
+# By measure. A fleet is the user's own question: it shares its level only among its own periods and kinds of anomaly.
+FLEET_TESTS = 5 * np.where(np.arange(MEASURE_COUNT) < MANEUVER, MANEUVER, 1)
 SMALLEST_FLEET, FLEET_SHARE = 3, 0.25  # of its members, that must take part
 # Chi-square takes object-days to be independent, and the statistic is divided by how far they are not. Tracking errors
 # hit many objects for days at a time, and over months the detector's sensitivity drifts.
 ANOMALY_DISPERSION, SLOW_DISPERSION = 3.0, 1.5
 
 LEAST_EVENNESS = 0.72  # 1 if the least number of objects all changed alike
+LEAST_MOVING_SHARE = 0.01  # a group of thousands always has a few dozen on their way up or down
 BEYOND_PAST_RANGE = 1.15
 BEYOND_PAST_NOISE = 1.4  # for the burns and anomalies of a mixed group, which the tracking moves too
+BURST_RATIO = 2.5  # a fleet's busiest stretch needs no margin unless it was this many times its usual
 BORNE_OUT_SHARE = 0.75  # of the anomalous days, that need a burn to go with them
 FEED_EXPONENT = 0.5
 NEW_FOR_DAYS = 180
@@ -113,14 +116,20 @@ def _feed(change: Change, settings: RateSettings) -> bool:
     elif change.measure < MANEUVER:
         factor = max(change.feed_ratio, 1 / change.feed_ratio) ** FEED_EXPONENT
     elif change.measure == MANEUVER:
-        weight = change.share_due_to(change.members.in_constellation) if change.group.is_fleet else 1
-        factor = change.feed_ratio ** (FEED_EXPONENT * weight) * max(change.peer_ratio or 1, 1)
+        factor = change.feed_ratio**FEED_EXPONENT
+        if change.group.is_fleet:
+            factor **= change.share_due_to(change.members.in_constellation)
+        else:
+            factor *= max(change.peer_ratio or 1, 1)
     else:
         return False
     return _is_explained_by(factor, change, settings)
 
 
 def _few_objects(change: Change, settings: RateSettings) -> bool:
+    is_turnover = MEASURES[change.measure] in ("climb", "descent") and not change.group.is_fleet
+    if is_turnover and change.changed_objects < LEAST_MOVING_SHARE * change.tested_objects:
+        return True
     least = least_objects(change.group, change.tested_objects, settings)
     return bool(change.excess.sum() < LEAST_EVENNESS * math.sqrt(least * np.sum(change.excess**2)))
 
@@ -129,6 +138,8 @@ def _seen_before(change: Change, _: RateSettings) -> bool:
     """As with a fleet that burns all at once every month."""
     if change.sign == RISE:
         margin = BEYOND_PAST_RANGE if change.group.is_fleet or IS_LASTING[change.measure] else BEYOND_PAST_NOISE
+        if change.group.is_fleet and change.stretches.highest_rate < BURST_RATIO * change.counts.baseline_rate:
+            margin = 1
         return bool(change.counts.rate < margin * change.stretches.highest_rate)
     return bool(BEYOND_PAST_RANGE * change.counts.rate >= change.stretches.lowest_rate)
 

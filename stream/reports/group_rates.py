@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from monitor.arrays import Floats, Ints, Records
+from monitor.arrays import Bools, Floats, Ints, Records
 from monitor.orbits.mean import REGIMES
 from monitor.output import Json
 from monitor.rates.counts import COLUMNS, IS_LASTING, MEASURES, OBJECT_DAY, TRIALS, rates_of, summed
@@ -42,15 +42,19 @@ class GroupRates:
             return classes[roster.places(verdicts)] * len(REGIMES) + verdicts["regime"]
 
         self._sums = np.zeros((len(self.days), len(self.groups) + 1, COLUMNS))
+        # Not a product of matrices: that wakes BLAS's threads, which spin while the monitor has the other cores.
+        groups, member_cells = np.nonzero(membership.T)
+        has_cells, starts = np.unique(groups, return_index=True)
         newest_cells = np.full(len(roster.objects), -1)
         for day, verdicts in archive.day_verdicts(first_day, last_day):
             day_cells = cells(verdicts)
-            self._sums[day - first_day] = membership.T @ summed(verdicts, day_cells, len(membership))
+            by_cell = summed(verdicts, day_cells, len(membership))
+            self._sums[day - first_day, has_cells] = np.add.reduceat(by_cell[member_cells], starts)
             if day > last_day - WEEK:
                 newest_cells[roster.places(verdicts)] = day_cells
         self._objects = np.bincount(newest_cells[newest_cells >= 0], minlength=len(membership)) @ membership
 
-    def _classes(self) -> tuple[Ints, Floats]:  # (objects,), (classes * regimes, groups + 1)
+    def _classes(self) -> tuple[Ints, Bools]:  # (objects,), (classes * regimes, groups + 1)
         """Objects with one owner, mission and set of fleets are a class, and counting by class serves every group.
 
         The last group is the whole catalog.
@@ -66,7 +70,7 @@ class GroupRates:
         cells = np.zeros(len(examples) * len(REGIMES), OBJECT_DAY)
         cells["regime"] = np.arange(len(cells)) % len(REGIMES)
         examples = examples.repeat(len(REGIMES))
-        return classes, np.column_stack([roster.within(g, cells, examples) for g in (*self.groups, None)]).astype(float)
+        return classes, np.column_stack([roster.within(g, cells, examples) for g in (*self.groups, None)])
 
     def rows(self) -> list[GroupRow]:
         """The groups that have any counts, largest first."""
