@@ -34,6 +34,7 @@ class Course(NamedTuple):
     opened_day: int
     start_day: int | None  # None: it was opened by release 0.1, whose messages alone say when it began
     told_measures: tuple[int, ...]
+    baseline_rate: float | None = None  # as told: today's baseline has begun to take in the change
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +105,8 @@ class Trends:
         """Count a calm day, and return how the event ends, if it does."""
         course = self.open[trend]
         is_tested = all(screening.can_test(trend.group, period, course.measure) for period in (WEEK, course.period))
-        ratio = screening.week_over_baseline(trend.group, course.period)[course.measure] if is_tested else np.nan
+        ratios = screening.week_over_baseline(trend.group, course.period, course.baseline_rate) if is_tested else None
+        ratio = np.nan if ratios is None else ratios[course.measure]
         holds = trend.sign != RISE if np.isnan(ratio) else rules.still_holds(np.array(ratio), trend.sign, self.settings)
         self.open[trend] = course = course._replace(calm_days=0 if is_tested and holds else course.calm_days + 1)
         is_old = today - course.opened_day >= rules.NEW_NORMAL_AFTER_DAYS
@@ -150,7 +152,15 @@ class Trends:
             doubt = rules.doubt(change, self.settings)
             ratio = float(max(screening.week_ratio(trend.group, measure), self.settings.min_ratio))
             course = Course(
-                "info" if doubt else "warning", period, measure, ratio, 0, today, change.span[0], (measure,)
+                "info" if doubt else "warning",
+                period,
+                measure,
+                ratio,
+                0,
+                today,
+                change.span[0],
+                (measure,),
+                float(change.counts.baseline_rate),
             )
             if not doubt:
                 return News(trend, course, change)

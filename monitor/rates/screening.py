@@ -76,11 +76,11 @@ class Screening:
     def week_ratio(self, group: Group, measure: int) -> float:
         return float(self.comparison.counts.at((WEEK, self._membership.number_of(group), measure)).ratio)
 
-    def week_over_baseline(self, group: Group, period: int) -> Floats:  # (measures,)
-        """The last week against a period's baseline. NaN where a week is too short to expect a hit, and had none."""
+    def week_over_baseline(self, group: Group, period: int, rate: float | None = None) -> Floats:  # (measures,)
+        """The last week against this rate, or else a period's baseline. NaN where it had no hit, nor was one due."""
         counts, number = self.comparison.counts, self._membership.number_of(group)
         found = counts.found[WEEK, number]
-        expected = counts.at((period, number)).baseline_rate * counts.trials[WEEK, number]
+        expected = (counts.at((period, number)).baseline_rate if rate is None else rate) * counts.trials[WEEK, number]
         return np.where((found > 0) | (expected >= 1), found / np.maximum(expected, np.finfo(np.float32).eps), np.nan)
 
     def present_rates(self, trend: Trend) -> Floats:  # (measures,)
