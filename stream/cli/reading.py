@@ -59,9 +59,10 @@ def print_answer(
     archive: "Archive", items: Iterable["BaseModel"], lines: Iterable[str], as_json: bool, first_us: int | None = None
 ) -> None:
     """What limits the answer goes to standard error, so that the lines of JSON stay alone."""
-    from stream.reports.answers.coverage import missing_past, outage
+    from stream.reports.answers.coverage import Coverage, missing_past, outage
 
-    notes = [outage(archive), first_us is not None and missing_past(archive, first_us)]
+    coverage = Coverage.of(archive)
+    notes = [outage(archive), coverage and coverage.shortfall, first_us is not None and missing_past(archive, first_us)]
     notes.append(archive.mode == "simulated" and "Simulated data: none of these objects is real.")
     for note in filter(None, notes):
         click.echo(note, err=True)

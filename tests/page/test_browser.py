@@ -92,8 +92,8 @@ def test_a_report_opens_from_a_file_and_prints(browser, site, pair_event_id, tmp
 def test_from_a_rate_alert_to_the_objects_behind_it(browser, surge_store):
     with serving(surge_store) as url, tab(browser, url) as page:
         page.goto(f"{url}/rates")
-        page.locator("tr", has_text="warning").get_by_role("link").first.click()
-        page.locator("article").get_by_role("link").click()
+        page.locator("article", has_text="warning").get_by_role("link").click()
         assert "Maneuvers" in plot_titles(page)
         page.locator("table", has_text="Usual").get_by_role("link").first.click()
+        expect(page).to_have_url(re.compile(r"/objects/\d+\?since=2026-01-.*&until=2026-02-"))
         assert "Mean altitude" in plot_titles(page)

@@ -1,9 +1,12 @@
 import re
 import threading
 import time
+from types import SimpleNamespace
 from urllib.parse import urljoin, urlsplit
 
+import numpy as np
 import pytest
+from markupsafe import escape
 
 from schemas.settings.root import Settings
 from stream.metrics.registry import Metrics
@@ -11,8 +14,11 @@ from stream.metrics.server import serve_in_thread
 from stream.page import app
 from stream.page.list_views import EVENTS_A_PAGE
 from stream.reports import plots
-from tests.archive.support import Store, message
+from stream.storage.folder import state_file
+from tests.archive.support import Store, message, named
+from tests.page.scenes import belt_sets
 from tests.page.support import CHASER, TARGET, fetch, serving
+from tests.released.state import unpack_state
 
 
 def event_numbers(text):
@@ -128,3 +134,37 @@ def test_the_page_warms_up_as_soon_as_the_monitor_is_ready_and_no_sooner(tmp_pat
         assert not warmed.wait(3 * app.READY_POLL_S)
         metrics.not_ready = None
         assert warmed.wait(5)
+
+
+def test_an_old_file_that_has_just_come_is_not_taken_for_todays_data(tmp_path):
+    store, sets = Store(tmp_path), belt_sets(1, "ONE", [(0, 0), (1, 0)])
+    sets["known_us"] = time.time() * 1e6
+    store.writer.add_sets(sets, "live")
+    store.add()
+    with serving(store) as url:
+        text = fetch(url, "/").text
+    assert "with data through 2026-04-01 00:00 UTC" in text
+    assert "The newest element set is" in text
+
+
+def test_a_feed_of_which_little_is_left_and_a_new_message_about_old_sets_say_so(tmp_path):
+    store = Store(tmp_path)
+    for number in range(1, 6):
+        store.writer.add_sets(
+            belt_sets(number, "SAT", [(0, number), (1, number)], np.arange(10.0 + 30 * (number == 5))), "replay"
+        )
+    store.add(message(1, objects=[named(1) | {"set_age_h": 30 * 24}], day=39))
+    with serving(store) as url:
+        text = fetch(url, "/").text
+    assert "Only 1 of 5 objects have an element set" in text
+    assert "From element sets of 2026-01-10" in text
+    assert "unknown, as no element set has come since 2026-01-10" in text
+
+
+def test_what_the_first_release_stored_is_shown(tmp_path):
+    sorts = {(each["data"]["kind"], each["data"]["severity"]): each for each in unpack_state(tmp_path)}
+    with serving(SimpleNamespace(path=state_file(tmp_path))) as url:
+        for each in sorts.values():
+            assert escape(each["data"]["summary"]) in fetch(url, f"/events/{each['data']['event_id']}").text
+        assert "Before 2026-" in fetch(url, "/objects/90001").text
+        assert all('class="card warning"' in fetch(url, path).text for path in ("/", "/brief"))

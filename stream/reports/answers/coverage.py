@@ -65,5 +65,8 @@ class Coverage:
         return cls(through_us, archive.object_count(), int(fresh))
 
     @property
-    def is_thin(self) -> bool:
-        return self.fresh < FEWEST_FRESH * self.tracked
+    def shortfall(self) -> str | None:
+        if self.fresh >= FEWEST_FRESH * self.tracked:
+            return None
+        have = f"Only {self.fresh:,} of {self.tracked:,} objects have an element set from the data's last three days."
+        return f"{have} Of the rest, silence says nothing."

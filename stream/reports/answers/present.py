@@ -12,9 +12,7 @@ from stream.archive.reader import Archive
 from stream.reports.answers.slots import is_geosynchronous
 from stream.reports.geometry import MAX_SET_AGE_DAYS, usable
 from stream.reports.stories import Story
-from stream.reports.wording import date, day_of, longitude, number, short_minute
-
-NEWS_DAYS = 1 / 24  # a message this new tells the present itself
+from stream.reports.wording import date, longitude, number, short_minute
 
 
 def present_states(archive: Archive, stories: Iterable[Story]) -> dict[str, str]:
@@ -23,8 +21,7 @@ def present_states(archive: Archive, stories: Iterable[Story]) -> dict[str, str]
     found = {}
     for story in stories:
         data = story.latest["data"]
-        is_old = day_of(story.latest["time"]) < now_us / US_PER_DAY - NEWS_DAYS
-        if story.state == "open" and data["objects"] and data["kind"] != "stale" and is_old:
+        if story.state == "open" and data["objects"] and data["kind"] != "stale":
             norad_ids = [named["norad_id"] for named in data["objects"]]
             sets = latest[np.isin(latest["norad_id"], norad_ids)]
             if len(sets) == len(norad_ids) and (words := _in_words(sets, now_us)):
