@@ -15,6 +15,7 @@ from monitor.catalog.records import REJECTIONS, Admission
 from schemas.messages.common import SEVERITIES
 from schemas.times import datetime_from_us
 from stream.embedded.runner import Runner
+from stream.process.compiling import compile_in_parallel
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +49,7 @@ class _CompileNotice(event.Listener):
         if not self.was_given:
             self.was_given = True
             log.info("Compiling the numerical code. This happens once after installing, and can take a minute.")
+            compile_in_parallel()
 
     def on_end(self, _: Any) -> None:
         """Nothing to say."""
