@@ -14,7 +14,7 @@ from monitor.burns.sizing import least_m_per_s
 from monitor.burns.tuning import MINOR_SHARE, MODEL_ERROR_SHARE
 from monitor.catalog.records import BurnStatus, Doubt
 from monitor.orbits.belt import DEG_PER_DAY_PER_KM
-from monitor.orbits.mean import GEO
+from monitor.orbits.mean import GEO, LEO
 
 
 class Setting(NamedTuple):
@@ -130,24 +130,30 @@ def _alone(burn: Burn, setting: Setting, is_pending: bool) -> Maneuver:
     return Maneuver(activity, burn, (burn,) * burn.stands, None, not (burn.is_open or is_pending))
 
 
+def _named(course: Course, burns: Sequence[Burn], setting: Setting) -> tuple[Activity, Burn] | None:
+    """What the course and its standing burns amount to, if that is more than upkeep."""
+    activity = Activity(course.activity)
+    if course.in_belt:
+        return (activity, _as_burn(course, burns)) if activity else None
+    if course.stage == Stage.UNDONE and burns:  # they show that it really went and returned
+        return None
+    total = _as_burn(course, burns)
+    # A transfer to a high orbit also turns the plane, and can spend most of its delta-v on that.
+    if activity and setting.regime != LEO:
+        return activity, total
+    turns = [burn for burn in burns if _is_plane_change(burn, setting)]
+    if turns and not activity and _sum_of(burns).plane_m_per_s > (1 - MINOR_SHARE) * total.plane_m_per_s:
+        return Activity.PLANE_CHANGE, _sum_of(burns)
+    # During a climb or a descent the node seems to turn as well, so only the inclination counts then.
+    if _is_plane_change(total, setting) or any(_tilts(burn, setting) for burn in turns):
+        return Activity.PLANE_CHANGE, total
+    return (activity, total) if activity else None
+
+
 def _of_course(course: Course, burns: Sequence[Burn], setting: Setting) -> Iterator[Maneuver]:
     standing, is_over = [burn for burn in burns if burn.stands], course.stage >= Stage.ENDED
-    activity = Activity(course.activity)
-    # Burns that stand show that it really went and returned.
-    has_course = not (course.stage == Stage.UNDONE and standing and not course.in_belt)
-    total = _as_burn(course, standing) if has_course and (activity or not course.in_belt) else None
-    # A transfer to a working orbit also turns the plane, and spends most of its delta-v on that.
-    is_transfer = abs(course.eccentricity - course.from_eccentricity) > MODEL_ERROR_SHARE or (
-        activity and setting.regime
-    )
-    if total and not (course.in_belt or is_transfer):
-        # During a climb or a descent the node seems to turn as well, so only the inclination counts then.
-        turns = [burn for burn in standing if _is_plane_change(burn, setting)]
-        if turns and not activity and _sum_of(standing).plane_m_per_s > (1 - MINOR_SHARE) * total.plane_m_per_s:
-            activity, total = Activity.PLANE_CHANGE, _sum_of(standing)
-        elif _is_plane_change(total, setting) or any(_tilts(burn, setting) for burn in turns):
-            activity = Activity.PLANE_CHANGE
-    if total and activity:
+    if named := _named(course, standing, setting):
+        activity, total = named
         explained = math.isclose(
             sum(burn.delta_v_m_per_s for burn in standing), total.delta_v_m_per_s, rel_tol=MINOR_SHARE
         )

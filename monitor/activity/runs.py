@@ -118,7 +118,8 @@ def follow_run(run: Record, course: Record, orbit: Record, regime: int, drag_fac
         is_back = abs(run.level[SMA_KM] - course.from_sma_km) < RUN_KM and turned_back
         is_undone = is_back and run.level[DAY] < course.shown_day + WINDOW_DAYS
         course.stage = Stage.UNDONE.value if is_undone else Stage.ENDED.value
-        course.seen_day = run.origin[run.side ^ 1, DAY] if turned_back and not is_undone else course.seen_day
+        # Burns after its last progress are no part of it.
+        course.seen_day = course.seen_day if is_undone else course.end_day
         for side in range(4):
             if is_undone or side != run.side ^ 1:
                 clear_sum(run, side)

@@ -121,9 +121,8 @@ def _follow(
     if holds and abs(change[SMA]) > abs(step.peak_km):
         step.peak_km = change[SMA]
     rest_days = _rest_days(burn) if holds else REST_DAYS
-    if later_sets + 1 < AGREEING_SETS or day_of(sums, sums.last) - day_of(sums, plateau) < rest_days:
-        return BurnNews.HELD.value if first_to_agree else BurnNews.NOTHING.value
-    if track.heard_day < burn.end_day:  # the sets are predictions
+    has_rested = later_sets + 1 >= AGREEING_SETS and day_of(sums, sums.last) - day_of(sums, plateau) >= rest_days
+    if not has_rested or track.heard_day < burn.end_day:  # or the sets are predictions
         return BurnNews.HELD.value if first_to_agree else BurnNews.NOTHING.value
     dragged = limits.confirm_sigmas * track.noise_km[SMA] < -change[SMA] < change[FALL_ROOM]
     holds = holds or (not dragged and went_and_returned(sums, step, burn, new))
@@ -151,6 +150,47 @@ def call_cross_tag(track: Record, sums: Record, step: Record, burn: Record, outc
     _end(track, sums, step, burn, Doubt.CROSS_TAG)
     outcome.burn_news, burn.is_shown = BurnNews.LEAPT.value, True
     sums.first, track.leapt_day = sums.last, day_of(sums, sums.last)
+
+
+@kernel
+def _is_unsettled(track: Record, burn: Record, new: Record) -> bool:
+    """It is still being told apart from others: its sets have just leapt, or it is new and its node jumps."""
+    is_new = track.is_newcomer and new.epoch_day < track.new_day + CATALOGED_WITHIN_DAYS and track.regime == LEO
+    in_node = burn.turned and abs(burn.change_km[INCLINATION]) < MINOR_SHARE * abs(burn.change_km[NODE])
+    return new.epoch_day < track.leapt_day + WINDOW_DAYS or (is_new and in_node)
+
+
+@kernel
+def _look_for_step(
+    track: Record,
+    sums: Record,
+    step: Record,
+    burns: Records,
+    new: Record,
+    earlier: Record,
+    limits: Record,
+    outcome: Record,
+    residual: Floats,
+    change: Floats,
+) -> None:
+    leapt = leaps_along_track(residual, track, new, new.epoch_day - earlier.epoch_day, limits.report_sigmas)
+    jumped = leapt or jump_sigmas(sums, track, sums.first, limits, change) > limits.report_sigmas
+    before = sums.last - 1 if jumped else slow_step(sums, track, limits)
+    if jumped and before == sums.first:  # one set alone is too little to know the orbit that it left
+        sums.first, outcome.is_doubted = sums.last, True
+        if leapt:
+            outcome.burn_news, track.leapt_day = BurnNews.LEAPT.value, new.epoch_day
+    elif before >= 0:
+        burn = burns[track.burns % KEPT_BURNS]
+        _open(track, sums, step, burn, before)
+        step.inclination_rad, burn.found_day = earlier.inclination_rad, track.heard_day
+        measure(track, sums, step, burn, new, limits, change)
+        step.largest_move_km = _pace_km(sums, change)
+        burn.is_shown = jumped and not (invents_eccentricity(burn) or has_erred_alike(burn, burns))
+        outcome.burn_news = BurnNews.OPENED.value
+        is_unsettled = jumped and _is_unsettled(track, burn, new)
+        if leapt or burn.delta_v_m_per_s > (SWAP_M_PER_S if is_unsettled else LARGEST_BURN_M_PER_S[track.regime]):
+            call_cross_tag(track, sums, step, burn, outcome)
 
 
 @kernel
@@ -187,31 +227,9 @@ def observe(
         outcome.burn_news = _follow(track, sums, step, burn, new, limits, change)
     elif track.regime == LEO and is_reentering(new.sma_km, earlier.sma_km, earlier.eccentricity):
         sums.first = sums.last
-    leapt = False
     if not step.is_open and sums.last > sums.first:
-        leapt = leaps_along_track(residual, track, new, days, limits.report_sigmas)
-        jumped = leapt or jump_sigmas(sums, track, sums.first, limits, change) > limits.report_sigmas
-        before = sums.last - 1 if jumped else slow_step(sums, track, limits)
-        if jumped and before == sums.first:  # one set alone is too little to know the orbit that it left
-            if leapt:
-                outcome.burn_news, track.leapt_day = BurnNews.LEAPT.value, new.epoch_day
-            sums.first, leapt, outcome.is_doubted = sums.last, False, True
-        elif before >= 0:
-            burn = burns[track.burns % KEPT_BURNS]
-            _open(track, sums, step, burn, before)
-            step.inclination_rad, burn.found_day = earlier.inclination_rad, track.heard_day
-            measure(track, sums, step, burn, new, limits, change)
-            step.largest_move_km = _pace_km(sums, change)
-            burn.is_shown = jumped and not (invents_eccentricity(burn) or has_erred_alike(burn, burns))
-            outcome.burn_news = BurnNews.OPENED.value
-            # An object whose sets have just leapt is still being told apart from others.
-            is_unsettled = new.epoch_day < track.leapt_day + WINDOW_DAYS and jumped
-            # So is a new one whose node jumps: the pieces of a launch differ most in that.
-            is_new = track.is_newcomer and new.epoch_day < track.new_day + CATALOGED_WITHIN_DAYS and track.regime == LEO
-            is_unsettled |= is_new and burn.turned and abs(change[INCLINATION]) < MINOR_SHARE * abs(change[NODE])
-            leapt |= burn.delta_v_m_per_s > (SWAP_M_PER_S if is_unsettled else LARGEST_BURN_M_PER_S[track.regime])
+        _look_for_step(track, sums, step, burns, new, earlier, limits, outcome, residual, change)
     if step.is_open:
+        burn = burns[(track.burns - 1) % KEPT_BURNS]
         burn.is_doubted = outcome.is_doubted = invents_eccentricity(burn) and not burn.seconded
-    learn(track, sums, residual, new, days, step.is_open)
-    if leapt:
-        call_cross_tag(track, sums, step, burn, outcome)
+    learn(track, sums, residual, new, days, step.is_open or outcome.burn_news == BurnNews.LEAPT.value)
