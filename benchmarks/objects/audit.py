@@ -77,6 +77,8 @@ def disagreements(message: dict, sets: ElementSets) -> list[str]:
             [near(longitude_and_drift(row)[0], stated) for row in around],
             3 * LONGITUDE_DEG,
         )
+    if data["change"] is None:
+        return faults
     seen = [change for before in befores for after in afters for change in changes(before, after)]
     for index, (name, least) in enumerate((("semi_major_axis_km", 0.003), ("inclination_deg", 0.005))):
         stated = data["change"][name]

@@ -25,6 +25,7 @@ SLOT = np.dtype(
         ("day", "f8"),
         ("longitude_deg", "f8"),
         ("sma_km", "f8"),
+        ("inclination_rad", "f8"),
         ("free_deg_per_day", "f8"),  # the drift that nature alone would have given it by then
         # The set before this one, whatever it showed:
         ("last_day", "f8"),
@@ -82,7 +83,7 @@ def _begin(slot: Record, course: Record, orbit: Record, activity: int) -> None:
     course.start_day, course.from_longitude_deg = slot.day, slot.longitude_deg
     course.from_sma_km, course.from_eccentricity = slot.sma_km, orbit.eccentricity
     course.lowest_sma_km = slot.sma_km
-    course.from_inclination_rad, course.spent_deg_per_day, course.reversals = orbit.inclination_rad, 0.0, 0
+    course.from_inclination_rad, course.spent_deg_per_day, course.reversals = slot.inclination_rad, 0.0, 0
 
 
 @kernel
@@ -147,10 +148,14 @@ def _hold(slot: Record, course: Record, orbit: Record, longitude: float, drift: 
     if not (is_seconded or (is_fast and is_round and OUT_DEG < moved_deg < abs(drift) * days)):
         return False
     unseen_deg_per_day = FASTEST_DEG_PER_DAY if slot.was_fast or slot.odd_since_day > slot.day + STOPPED_DAYS else 0.0
+    is_powered = abs(drift - free) > HOLDING_DEG_PER_DAY or moved_deg > OUT_DEG + abs(free) * days
+    # One that keeps a wide box stands still for a week or two at each turn.
+    is_slow = max(abs(drift), moved_deg / days) < MOVING_DEG_PER_DAY
+    is_wide_box = is_slow and slot.day < slot.since_day + HELD_DAYS
     if moved_deg > OUT_DEG + (abs(drift) + unseen_deg_per_day) * days:  # these are another object's sets
         course.stage = Stage.IDLE.value
         _settle(slot, longitude, drift, day)
-    elif abs(drift - free) > HOLDING_DEG_PER_DAY or moved_deg > OUT_DEG + abs(free) * days:
+    elif is_powered and not is_wide_box:
         _new_leg(slot, course, orbit, longitude, drift)
     elif _has_let_go(slot, orbit, out_deg, drift):
         _begin(slot, course, orbit, Activity.ADRIFT.value)
@@ -214,6 +219,7 @@ def follow_slot(slot: Record, course: Record, orbit: Record) -> None:
     if not agrees:
         return
     slot.day, slot.longitude_deg, slot.sma_km, slot.odd_since_day = day, longitude, orbit.sma_km, 0.0
+    slot.inclination_rad = orbit.inclination_rad
     course.seen_day, course.longitude_deg, course.drift_deg_per_day = day, longitude, drift
     course.sma_km, course.eccentricity, course.inclination_rad = orbit.sma_km, orbit.eccentricity, orbit.inclination_rad
     if course.stage == Stage.UNDER_WAY.value and course.activity != Activity.ADRIFT.value:

@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from monitor.activity.facts import Activity, Course, Stage
-from monitor.activity.tuning import LOW_ORBIT_KM, UPKEEP_KM
+from monitor.activity.tuning import LOW_ORBIT_KM, STOPPED_DAYS, UPKEEP_KM
 from monitor.activity.turns import is_upkeep_turn
 from monitor.burns.facts import Burn
 from monitor.burns.sizing import least_m_per_s
@@ -69,24 +69,25 @@ def _as_burn(course: Course, burns: Sequence[Burn]) -> Burn:
     height_km, shape_km = course.sma_km - course.from_sma_km, (course.eccentricity - course.from_eccentricity) * sma_km
     tilt_rad = course.inclination_rad - course.from_inclination_rad
     seen = _sum_of(burns) if burns else None
-    in_plane_km = max(abs(height_km), abs(shape_km))
+    in_plane_km, turn_km = max(abs(height_km), abs(shape_km)), tilt_rad * sma_km
     if course.in_belt:
         in_plane_km, shape_km = -course.spent_deg_per_day / DEG_PER_DAY_PER_KM, 0.0
-        tilt_rad = seen.inclination_change_rad if seen and seen.plane_m_per_s else 0.0
-    delta_v = least_m_per_s(sma_km, eccentricity, in_plane_km, tilt_rad * sma_km)
-    is_dated = seen is not None and seen.burn_day <= course.shown_day
-    burn_day = seen.burn_day if seen and is_dated else course.burn_day
+        turn_km = seen.turn_km if seen and seen.plane_m_per_s else 0.0  # the rest is the Sun's and the Moon's doing
+    delta_v = least_m_per_s(sma_km, eccentricity, in_plane_km, turn_km)
+    first = next(
+        (burn for burn in burns if course.start_day - STOPPED_DAYS < burn.burn_day <= course.shown_day), course
+    )
     return Burn(
         number=-1,
         status=BurnStatus.RETRACTED if course.stage == Stage.UNDONE else BurnStatus.CONFIRMED,
         doubt=Doubt.NONE if course.stage != Stage.UNDONE else Doubt.BAD_SET if course.in_belt else Doubt.NOISE,
-        start_day=seen.start_day if seen and is_dated else course.start_day,
-        burn_day=burn_day,
-        end_day=max(course.end_day, burn_day),
+        start_day=first.start_day,
+        burn_day=first.burn_day,
+        end_day=max(course.end_day, first.burn_day),
         delta_v_m_per_s=delta_v,
-        plane_m_per_s=least_m_per_s(sma_km, eccentricity, 0.0, tilt_rad * sma_km),
+        plane_m_per_s=least_m_per_s(sma_km, eccentricity, 0.0, turn_km),
         error_m_per_s=MODEL_ERROR_SHARE * delta_v,
-        change_km=[height_km, shape_km, 0.0, tilt_rad * sma_km, 0.0, 0.0],
+        change_km=[height_km, shape_km, 0.0, turn_km, 0.0, 0.0],
         excursion_km=0.0,
         inclination_change_rad=tilt_rad,
         habit_m_per_s=seen.habit_m_per_s if seen else 0.0,

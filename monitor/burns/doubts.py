@@ -8,10 +8,12 @@ from monitor.burns.residuals import residual_km
 from monitor.burns.sums import POINTS, day_of, unexplained_km
 from monitor.burns.tuning import (
     AGREEING_SETS,
+    CLIP_SIGMAS,
     LEAP_KM_PER_DAY,
     MINOR_SHARE,
     REST_DAYS,
     SAME_PLACE_KM,
+    SHORTEST_GAP_DAYS,
     SWAP_M_PER_S,
     WINDOW_DAYS,
 )
@@ -92,7 +94,13 @@ def drop_bad_sets(track: Record, sums: Record, step: Record, window: Records, re
         if track.sets - number > WINDOW_SETS:
             continue
         unexplained_km(sums, new, window[number % WINDOW_SETS], track.regime, other)
-        if _distance_sigmas(other, track, new.epoch_day - day_of(sums, point)) < MINOR_SHARE * distance:
+        days = new.epoch_day - day_of(sums, point)
+        # One that really went and returned has gained or lost ground along the track.
+        gained_km = -math.copysign(1.0, step.peak_km) * other[ALONG_TRACK]
+        least_km = 1.5 * new.mean_anomaly_rad_per_day * abs(step.peak_km) * SHORTEST_GAP_DAYS
+        noise_km = CLIP_SIGMAS * track.noise_km[ALONG_TRACK] * gap_factor(days, ALONG_TRACK)
+        has_moved = step.peak_km != 0 and gained_km > least_km + noise_km
+        if not has_moved and _distance_sigmas(other, track, days) < MINOR_SHARE * distance:
             for bad in range(number + 1, track.sets - 1):
                 window[bad % WINDOW_SETS].disproved = True
             sums.last = step.plateau = point

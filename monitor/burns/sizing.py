@@ -17,7 +17,14 @@ from monitor.burns.sums import (
     point_before,
     settled_level,
 )
-from monitor.burns.tuning import BEYOND_DOUBT, MINOR_SHARE, MODEL_ERROR_SHARE, SHORTEST_GAP_DAYS, WINDOW_DAYS
+from monitor.burns.tuning import (
+    AGREEING_SETS,
+    BEYOND_DOUBT,
+    MINOR_SHARE,
+    MODEL_ERROR_SHARE,
+    SHORTEST_GAP_DAYS,
+    WINDOW_DAYS,
+)
 from monitor.catalog.records import ALONG_TRACK, ECC_X, ECC_Y, INCLINATION, LOW_THRUST_MOVES, NODE, SMA
 from monitor.orbits.mean import speed_m_per_s
 
@@ -29,7 +36,7 @@ STEP = np.dtype(
         ("before_day", "f8"),
         ("first_move_day", "f8"),
         ("largest_move_km", "f8"),
-        ("peak_km", "f8"),  # its largest change in height that two sets showed
+        ("peak_km", "f8"),  # its largest clear change in height
         # As they were before it:
         ("base", "f8", COLUMNS),
         ("inclination_rad", "f8"),
@@ -105,12 +112,18 @@ def measure(
     plateau = max(step.plateau, sums.first)
     for column in range(COLUMNS):
         change[column] = settled_level(sums, plateau, sums.last, column) - step.base[column]
+    # While time bears out a turn, the height goes its own way.
+    is_settled = sums.last >= plateau + AGREEING_SETS and burn.turned and not burn.is_dated
+    if is_settled:
+        change[SMA] = burn.change_km[SMA]
+    else:
+        burn.inclination_change_rad = new.inclination_rad - step.inclination_rad
     for column in (FALL_ROOM, RISE_ROOM):  # drag had only until the plateau to do it
         change[column] = level_of(sums, plateau, column) - step.base[column]
 
     gap_days, scale = step.first_move_day - step.before_day, limits.smallest_scale
     height, shape, plane = part_sigmas(change, track, gap_days, scale)
-    is_datable = height > 1
+    is_datable = height > 1 and not is_settled
     clarity = _date(burn, sums, step, new, change[SMA] if is_datable else 0.0)
     # A fit that only caught up, or slipped, leaves no kink in the phase.
     if clarity < limits.report_sigmas and height < BEYOND_DOUBT * limits.report_sigmas:
@@ -127,5 +140,4 @@ def measure(
     )
     for element in range(ALONG_TRACK):
         burn.change_km[element] = change[element]
-    burn.inclination_change_rad = new.inclination_rad - step.inclination_rad
     _size(burn, track, new, limits.confirm_sigmas)

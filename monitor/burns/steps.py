@@ -58,7 +58,7 @@ def _open(track: Record, sums: Record, step: Record, burn: Record, before: int) 
 
     burn.status, burn.doubt, burn.wrapped_up = BurnStatus.TENTATIVE.value, Doubt.NONE.value, False
     step.peak_km = burn.excursion_km = 0.0
-    burn.number, burn.is_shown = track.burns, False
+    burn.number, burn.is_shown, burn.turned, burn.is_doubted = track.burns, False, False, False
     burn.moves, burn.seconded, burn.anomalous, burn.anomaly_sigmas = 1, False, 0, 0.0
     fading = 0.5 ** (max(step.before_day - track.last_burn_day, 0) / HABIT_HALF_LIFE_DAYS)
     burn.habit_m_per_s = track.habit_m_per_s * fading
@@ -95,17 +95,16 @@ def _follow(
         change[column] = level_of(sums, sums.last, column) - level_of(sums, plateau, column)
     onward, pace_km = change[SMA] * burn.change_km[SMA] > 0, _pace_km(sums, change)
     days = day_of(sums, sums.last) - day_of(sums, sums.last - 1)
-    clarity = max(part_sigmas(change, track, days, limits.smallest_scale))
-    if clarity > limits.report_sigmas and pace_km > MINOR_SHARE * step.largest_move_km:
-        rested_days = day_of(sums, sums.last - 1) - day_of(sums, plateau)
-        had_rested = (
-            later_sets > 1 and rested_days > _rest_days(burn) / 2 and (burn.seconded or not invents_eccentricity(burn))
-        )
-        jumped = jump_sigmas(sums, track, plateau, limits, change) > limits.report_sigmas
-        if jumped and had_rested and not low_thrust:  # another burn
-            return _end(
-                track, sums, step, burn, Doubt.NONE if burn.clarity_sigmas > limits.confirm_sigmas else Doubt.NOISE
-            )
+    height, shape, plane = part_sigmas(change, track, days, limits.smallest_scale)
+    has_moved = max(height, shape, plane) > limits.report_sigmas and pace_km > MINOR_SHARE * step.largest_move_km
+    # However small beside a turn, a clean change in height is no part of it.
+    has_risen = burn.turned and not burn.is_dated and height > limits.report_sigmas > max(shape, plane)
+    rested_days = day_of(sums, sums.last - 1) - day_of(sums, plateau)
+    had_rested = later_sets > 1 and rested_days > (REST_DAYS if has_risen else _rest_days(burn)) / 2
+    may_end = (has_moved or has_risen) and had_rested and not (low_thrust or burn.is_doubted)
+    if may_end and jump_sigmas(sums, track, plateau, limits, change) > limits.report_sigmas:  # another burn
+        return _end(track, sums, step, burn, Doubt.NONE if burn.clarity_sigmas > limits.confirm_sigmas else Doubt.NOISE)
+    if has_moved:
         step.plateau, step.largest_move_km = sums.last, max(step.largest_move_km, pace_km)
         burn.moves += 1
         if onward and abs(burn.change_km[SMA]) > abs(step.peak_km):
@@ -187,6 +186,7 @@ def _look_for_step(
         measure(track, sums, step, burn, new, limits, change)
         step.largest_move_km = _pace_km(sums, change)
         burn.is_shown = jumped and not (invents_eccentricity(burn) or has_erred_alike(burn, burns))
+        step.peak_km = change[SMA] if jumped and burn.is_dated and not invents_eccentricity(burn) else 0.0
         outcome.burn_news = BurnNews.OPENED.value
         is_unsettled = jumped and _is_unsettled(track, burn, new)
         if leapt or burn.delta_v_m_per_s > (SWAP_M_PER_S if is_unsettled else LARGEST_BURN_M_PER_S[track.regime]):

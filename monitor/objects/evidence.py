@@ -59,7 +59,7 @@ class ManeuverFigures(Place):
     from_longitude_deg: float | None
     delta_v_m_per_s: Estimate | None
     direction: str | None
-    change: Change
+    change: Change | None
     low_thrust: bool
     confirmed: bool
     anomalous_elements: list[Element]
@@ -113,7 +113,7 @@ def maneuver_figures(maneuver: Maneuver, tracks: Tracks, row: int) -> ManeuverFi
         from_longitude_deg=round(course.from_longitude_deg, 2) if course and course.in_belt else None,
         delta_v_m_per_s=whole.delta_v_m_per_s if has_burned else None,
         direction=direction_of(total) if has_burned else None,
-        change=whole.change,
+        change=whole.change if has_burned else None,
         low_thrust=whole.low_thrust,
         confirmed=total.seconded and total.stands,
         anomalous_elements=ELEMENTS_OF_MASK[total.anomalous],

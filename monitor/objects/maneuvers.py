@@ -77,10 +77,10 @@ class ManeuverEvents:
         elif not found and self._book.told(key):
             self._book.end(key, "later sets show no more of it")
 
-    def close_day(self) -> None:
+    def calm_down(self) -> None:
         """A warning calms down even if its object has had no set since."""
-        for row, followed in sorted(self._followed.items()):
-            if followed.told_day < followed.warned_day + TELL_AGAIN_DAYS < self._book.now_day and followed.grounds:
+        for row, followed in sorted(item for item in self._followed.items() if item[1].grounds):
+            if followed.told_day < followed.warned_day + TELL_AGAIN_DAYS < self._book.now_day:
                 self.report(row, News())
 
     def end(self, row: int, remark: str, status: Status = Status.OVER) -> None:

@@ -10,7 +10,7 @@ from monitor.burns.facts import Burn
 from monitor.catalog.records import Doubt
 from monitor.catalog.tracks import LONGEST_GAP_DAYS
 from monitor.objects.evidence import direction_of
-from monitor.orbits.belt import BELT_RADIUS_KM
+from monitor.orbits.belt import BELT_RADIUS_KM, GRAVEYARD_ABOVE_KM
 from schemas.earth import EARTH_RADIUS_KM
 
 # What a retracted burn turned out to be: the event's last kind, and the reason.
@@ -84,6 +84,8 @@ def _move(maneuver: Maneuver, course: Course) -> str:
         )
     else:
         began = f"left {was} {when}" if course.left_slot else f"changed its drift near {was} {when}"
+    if maneuver.activity == Activity.DISPOSAL and course.lowest_sma_km > BELT_RADIUS_KM + GRAVEYARD_ABOVE_KM:
+        return f"changed its orbit in the graveyard {when}, to {course.sma_km - BELT_RADIUS_KM:.0f} km above the belt"
     if maneuver.activity == Activity.DISPOSAL:
         return f"{began} and is in the graveyard, {course.sma_km - BELT_RADIUS_KM:.0f} km above the belt"
     return f"{began} and is drifting {_drift(course.drift_deg_per_day)}: at {at}"

@@ -28,7 +28,7 @@ class Objects:
         shards: Shards,
         stack_row: Callable[[int], int],
     ) -> None:
-        self._shards = shards
+        self._shards, self._is_new_day = shards, False
         self._maneuvers = ManeuverEvents(settings, tracks, directory, activities, book, stack_row)
         self._silence = SilenceEvents(tracks, directory, book, shards, self._maneuvers, stack_row)
         self._pieces = PieceEvents(tracks, directory, activities, book, shards, self._maneuvers, stack_row)
@@ -39,11 +39,14 @@ class Objects:
     def advance(self, outcomes: Records, news: dict[int, News]) -> None:
         for row in sorted(news):
             self._maneuvers.report(row, news[row])
+        if self._is_new_day:  # after the sets, so that its figures are theirs
+            self._is_new_day = False
+            self._maneuvers.calm_down()
         self._pieces.advance(outcomes)
 
     def close_day(self, feed_day: int) -> None:
         self._silence.close_day(feed_day)
-        self._maneuvers.close_day()
+        self._is_new_day = True
         self._pieces.close_day()
 
     def forget(self, rows: Ints, remark: str = "it is no longer watched, after two months with no set") -> None:
