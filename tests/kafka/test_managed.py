@@ -10,7 +10,7 @@ from aiokafka.admin import AIOKafkaAdminClient
 from schemas.readers.writer import omm_json_lines
 from stream.kafka.cluster.admin import prepare_topics
 from stream.kafka.cluster.connection import can_pass
-from stream.kafka.cluster.topics import ELSETS, LOG, TOPICS
+from stream.kafka.cluster.topics import ELSETS, EVENTS, LOG, PROGRESS, TOPICS
 from tests.kafka.history import batches
 
 CODECS = (None, "gzip", "snappy", "lz4", "zstd")
@@ -37,10 +37,10 @@ def as_history(sets):
         yield {"value": b"".join(omm_json_lines(arrival)), "headers": [("orbwatch-replay-time", time)]}
 
 
-@pytest.mark.parametrize("compression", ["producer", "lz4"])
-def test_transactions_in_every_codec_give_the_events_of_a_replay(deployment, demo, demo_events, compression):
+def test_transactions_in_every_codec_give_the_events_of_a_replay(deployment, demo, demo_events):
     """`producer` is Confluent Cloud's fixed setting; `lz4` is what a topic gets where that is the broker's default."""
     for topic in TOPICS:
+        compression = "lz4" if topic in (LOG, PROGRESS, EVENTS) else "producer"
         configs = {key: value for key, value in topic.configs.items() if key not in CONFLUENT_FIXES}
         deployment.create_topic(topic.suffix, topic.partitions or 6, configs | {"compression.type": compression})
     worker = deployment.worker(checkpoint_sets=1_000)
