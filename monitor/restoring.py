@@ -28,5 +28,14 @@ def by_field_name(stored: Records, dtype: np.dtype[np.void], defaults: Mapping[s
 
 def fact_reader(fact: Callable[..., Fact], dtype: np.dtype[np.void]) -> Callable[[bytes | tuple[object, ...]], Fact]:
     """Makes a dataclass from a row's values, as `item` gives them, by the names of its fields."""
-    pick = itemgetter(*map((dtype.names or ()).index, fact.__annotations__))
-    return lambda values: fact(*(value.tolist() if isinstance(value, np.ndarray) else value for value in pick(values)))
+    names = list(fact.__annotations__)
+    pick = itemgetter(*map((dtype.names or ()).index, names))
+    vectors = [place for place, name in enumerate(names) if dtype[name].shape]
+
+    def read(row: bytes | tuple[object, ...]) -> Fact:
+        values = list(pick(row))
+        for place in vectors:
+            values[place] = values[place].tolist()
+        return fact(*values)
+
+    return read

@@ -56,6 +56,8 @@ def disagreements(message: dict, sets: ElementSets) -> list[str]:
     known = sets[(sets["norad_id"] == int(message["subject"])) & (sets["known_us"] <= now_us + 1e6)]
     known = known[np.argsort(known["epoch_us"], kind="stable")]
     befores, afters = known[known["epoch_us"] <= start_us + 1e6][-3:], known[known["epoch_us"] >= end_us - 1e6][:8]
+    if data["from_longitude_deg"] is not None:  # a move is measured up to the newest set
+        afters = np.append(afters, known[-2:])
     faults = []
 
     def check(name: str, stated: float, values: list[float], tolerance: float) -> None:

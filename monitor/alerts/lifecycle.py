@@ -88,7 +88,7 @@ class EventBook:
                 "fleets": sorted({*finding.fleets, *self._directory.fleets_of(finding.rows)}),
                 "start_time": datetime_from_day(finding.start_day),
                 "end_time": datetime_from_day(finding.end_day),
-                **orjson.loads(encode(finding.evidence)),
+                **{name: getattr(finding.evidence, name) for name in finding.evidence.__dataclass_fields__},
             }
             self._write(finding.key, state, data, finding.rows)
 

@@ -7,7 +7,7 @@ from zlib import crc32
 
 import numpy as np
 
-from monitor.arrays import Bools, Floats, Ints, Records, State, grown
+from monitor.arrays import Bools, Floats, Ints, Records, State, brief_kernel, grown
 from monitor.catalog.constellations import in_constellations
 from monitor.catalog.records import CATALOGED_WITHIN_DAYS, Admission
 from monitor.catalog.tracks import Tracks
@@ -75,6 +75,17 @@ def fleet_matches(
             yield f"{field} {pattern!r}", np.array(_matching(texts, pattern), bool)
 
 
+@brief_kernel
+def _flying_since_days(objects: Records, entries: Records) -> Floats:
+    """Its launch, or its first set if it is new to the catalog and may be newly launched; else minus infinity."""
+    days = np.empty(len(objects))
+    for row, track in enumerate(objects):
+        launch_day = entries[row].launch_day
+        is_fresh = track.is_newcomer and not launch_day < track.new_day - CATALOGED_WITHIN_DAYS
+        days[row] = track.new_day if is_fresh else -np.inf if np.isnan(launch_day) else launch_day
+    return days
+
+
 class Directory:
     def __init__(self, tracks: Tracks, fleets: dict[str, Fleet]) -> None:
         self._tracks = tracks
@@ -124,11 +135,8 @@ class Directory:
     def mark_constellations(self) -> None:
         self.entries["in_constellation"][: self._tracks.row_count] = in_constellations(self._tracks, self.entries)
 
-    def flying_since_days(self, rows: int | slice) -> Floats:
-        """Its launch, or its first set if it is new to the catalog and may be newly launched; else minus infinity."""
-        objects, launch_days = self._tracks.objects[rows], self.entries["launch_day"][rows]
-        is_fresh = objects["is_newcomer"] & ~(launch_days < objects["new_day"] - CATALOGED_WITHIN_DAYS)
-        return np.where(is_fresh, objects["new_day"], np.nan_to_num(launch_days, nan=-np.inf))
+    def flying_since_days(self, rows: slice) -> Floats:
+        return _flying_since_days(self._tracks.objects[rows], self.entries[rows])
 
     def fleet_names(self, mask: int) -> list[str]:
         return [name for bit, name in enumerate(self.fleets) if mask >> bit & 1]

@@ -126,7 +126,7 @@ class ManeuverEvents:
             is_geo=bool(self._tracks.objects["regime"][row] == GEO),
             is_watched=bool(entries["watched"][row]),
             is_own=bool(entries["quiet_own_activity"][row]),
-            flying_since_day=float(self._directory.flying_since_days(row)),
+            flying_since_day=float(self._directory.flying_since_days(slice(row, row + 1))[0]),
             now_day=self._book.now_day,
         )
 

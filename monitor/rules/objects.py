@@ -145,8 +145,10 @@ ROUTINE = {
 
 def verdict(maneuver: Maneuver, subject: Subject, settings: ObjectSettings) -> Verdict:
     def applying(rules: dict[ObjectRule, Rule]) -> dict[str, str]:
-        reasons = {name: rule(maneuver, subject, settings) for name, rule in rules.items()}
-        return {name: reason for name, reason in reasons.items() if reason and name not in settings.disabled_rules}
+        off = settings.disabled_rules
+        return {
+            name: why for name, rule in rules.items() if (why := rule(maneuver, subject, settings)) and name not in off
+        }
 
     if not (grounds := applying(GROUNDS)):
         return Verdict({}, ROUTINE.get(maneuver.activity, "it neither left a longitude nor reversed its drift"))
