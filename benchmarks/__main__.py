@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-SPEED = ("model_speed", "replay", "kafka_speed", "kafka_latency", "scale", "pair_scan", "readers", "restart", "pages")
+SPEED = ("models.speed", "replay", "kafka_speed", "kafka_latency", "scale", "pairs.scan", "readers", "restart", "pages")
 
 if __name__ == "__main__":
     failed = []

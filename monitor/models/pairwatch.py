@@ -21,6 +21,18 @@ class Shape(NamedTuple):
     context: int = 0  # numbers about the pair as a whole. With any, the network has a verdict head.
 
 
+def _sharpness(bandwidths: Tensor) -> Tensor:  # (windows, tokens, heads) -> (windows, heads, tokens, 1)
+    return 1 / functional.softplus(bandwidths).clamp(min=NARROWEST_BANDWIDTH).square().mT[..., None]
+
+
+def _distance_factors(points: Tensor) -> tuple[Tensor, Tensor]:  # (windows, tokens, n) -> (windows, tokens, n + 2)
+    """Two matrices whose product holds the squared distances between the points."""
+    points = points - points.mean(1, keepdim=True)  # which keeps rounding small
+    squares = points.square().sum(-1, keepdim=True)
+    ones = torch.ones_like(squares)
+    return torch.cat([squares, ones, -2 * points], -1), torch.cat([ones, squares, points], -1)
+
+
 class _Layer(nn.Module):
     def __init__(self, shape: Shape, geometric: bool) -> None:
         super().__init__()
@@ -35,15 +47,17 @@ class _Layer(nn.Module):
         # A narrow prior would start so far from the attention that nothing else is learned.
         nn.init.constant_(self.sigma.bias, 0.3 * shape.tokens)
 
-    def forward(self, hidden: Tensor, geometry: Tensor, apart: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, hidden: Tensor, geometry: Tensor, left: Tensor, right: Tensor) -> tuple[Tensor, Tensor]:
         queries, keys, values = self.project(hidden).unflatten(-1, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
-        series_logits = queries / queries.shape[-1] ** 0.5 @ keys.mT  # (windows, heads, tokens, tokens)
-        bandwidths = functional.softplus(torch.stack([self.sigma(hidden), self.beta(geometry)], -1))
-        gates = torch.stack([torch.ones(HEADS), self.alpha.sigmoid()], -1)
-        prior_logits = (-gates / bandwidths.clamp(min=NARROWEST_BANDWIDTH) ** 2 @ apart).transpose(1, 2)  # equation 1
-        series, prior = series_logits.softmax(-1), prior_logits.clamp(min=LOWEST_LOGIT).softmax(-1)
-        # In the symmetric KL divergence the two normalizing constants cancel, so it takes no logarithm.
-        discrepancy = ((prior - series) * (prior_logits - series_logits)).sum(-1).mean(1)
+        queries = queries / queries.shape[-1] ** 0.5  # (windows, heads, tokens, width of a head)
+        in_time = _sharpness(self.sigma(hidden))
+        in_geometry = self.alpha.sigmoid()[:, None, None] * _sharpness(self.beta(geometry))
+        prior_queries = -torch.cat([in_time * left[..., :3], in_geometry * left[..., 3:]], -1)  # equation 1
+        series = (queries @ keys.mT).softmax(-1)
+        prior = (prior_queries @ right.mT).clamp(min=LOWEST_LOGIT).softmax(-1)
+        # The symmetric KL divergence is the sum of (prior - series) times the difference of their logits.
+        shifted = (prior - series) @ torch.cat([right.expand(-1, HEADS, -1, -1), keys], -1)
+        discrepancy = (shifted * torch.cat([prior_queries, -queries], -1)).sum(-1).mean(1)
         hidden = self.first_norm(hidden + self.merge((series @ values).transpose(1, 2).flatten(2)))
         return self.second_norm(hidden + self.narrow(functional.gelu(self.widen(hidden)))), discrepancy
 
@@ -76,15 +90,15 @@ class PairWatch(nn.Module):
         context: Tensor | None = None,  # (windows, context)
     ) -> Reading:
         geometry = torch.cat([windows, windows.abs()], dim=-1)  # equation 2
-        squares, steps = geometry.square().sum(-1), torch.arange(windows.shape[1], dtype=windows.dtype)
-        in_geometry = (squares[:, :, None] + squares[:, None] - 2 * geometry @ geometry.mT).clamp(min=0)
-        apart = torch.stack([((steps[:, None] - steps) ** 2).expand_as(in_geometry), in_geometry], 2)
+        steps = torch.ones_like(windows[..., :1]).cumsum(1)
+        factors = zip(_distance_factors(steps), _distance_factors(geometry), strict=True)
+        left, right = (torch.cat(both, -1)[:, None] for both in factors)
 
         hidden, discrepancy = self.embed(windows) + self.positions, torch.zeros(())
         if context is not None:
             hidden = hidden + self.embed_context(context)[:, None]
         for layer in self.layers:
-            hidden, of_layer = layer(hidden, geometry, apart)
+            hidden, of_layer = layer(hidden, geometry, left, right)
             discrepancy = discrepancy + of_layer / LAYERS
         error = (self.reconstruct(hidden) - windows).square().sum(-1)
         weights = torch.where(known, -discrepancy, -torch.inf).softmax(-1)

@@ -4,11 +4,12 @@ import numpy as np
 
 from monitor.arrays import Record, Records, kernel
 from monitor.catalog.records import WINDOW_SETS
-from monitor.pairs.motion.relative import distance, pose_at, relative
+from monitor.pairs.motion.relative import distance, pose_at, range_scale, relative, relative_at
 
 # Oldest first. A low object's window holds three or four weeks; the older points serve sets that come seldom.
 AGES_DAYS = np.array([56, 48, 41, 35, 30, 26, 22, 19, 16, 14, 12, 10, 8.5, 7, 6, 5, 4, 3.25, 2.5, 2, 1.5, 1, 0.5, 0])
 POINTS = len(AGES_DAYS)
+LEAST_HOP_KM, LEAST_HOP_SHARE = 25.0, 0.1
 FIT_LAG_DAYS = 2.0  # a set can go on showing the old orbit for this long after a burn
 
 COURSE_POINT = np.dtype(
@@ -28,11 +29,27 @@ COURSE_POINT = np.dtype(
 
 
 @kernel
+def _is_borne_out(track: Record, window: Records, number: int) -> bool:
+    """A hop out and back looks like a bad set, but it leaves the object somewhere else along its orbit."""
+    before, after, oldest = number, number, max(track.sets - WINDOW_SETS, 0)
+    while before >= oldest and window[before % WINDOW_SETS].disproved:
+        before -= 1
+    while after < track.sets and window[after % WINDOW_SETS].disproved:
+        after += 1
+    if before < oldest or after == track.sets:
+        return False
+    earlier, doubted, later = window[before % WINDOW_SETS], window[number % WINDOW_SETS], window[after % WINDOW_SETS]
+    hop, moved = relative_at(earlier, doubted, doubted.epoch_day), relative_at(earlier, later, later.epoch_day)
+    hop_km = abs(hop.drift_km_per_day) * (later.epoch_day - earlier.epoch_day)
+    return abs(moved.ahead_km) > max(LEAST_HOP_KM * range_scale(moved.sma_km), LEAST_HOP_SHARE * hop_km)
+
+
+@kernel
 def set_before(track: Record, window: Records, day: float, newest: int) -> int:
     """The number of the newest good set, up to `newest`, whose epoch is not after the day; -1 if there is none."""
     for number in range(newest, max(track.sets - WINDOW_SETS, 0) - 1, -1):
         orbit = window[number % WINDOW_SETS]
-        if orbit.epoch_day <= day and not orbit.disproved:
+        if orbit.epoch_day <= day and (not orbit.disproved or _is_borne_out(track, window, number)):
             return number
     return -1
 

@@ -24,6 +24,7 @@ COASTING_DAYS = 3.0
 MUCH_CLOSER = 4.0
 WANDER_KM = 10.0
 ARRIVING_DAYS = 2.0
+RESTING_DAYS = 1.0
 NEVER = -1e9
 ON_ITS_WAY = "it passes on its way along the belt"
 
@@ -110,6 +111,7 @@ class PairState:
     apart_since_day: float | None = None
     closest: Json | None = None  # a RangeAt: the least up to `closest_until_day`, which no later set can change
     closest_until_day: float = NEVER
+    resting_until_day: float = NEVER  # till then it is looked at only for news
 
     @classmethod
     def restored(cls, stored: Json) -> Self:
@@ -122,7 +124,14 @@ class PairState:
         return state
 
     def rewind(self, now_day: float) -> None:
-        for name in ("start_day", "news_day", "verdict_day", "apart_since_day", "closest_until_day"):
+        for name in (
+            "start_day",
+            "news_day",
+            "verdict_day",
+            "apart_since_day",
+            "closest_until_day",
+            "resting_until_day",
+        ):
             if getattr(self, name) is not None:
                 setattr(self, name, min(getattr(self, name), now_day))
 
@@ -145,13 +154,13 @@ class PairState:
         change = change or self._end(sight) or self._progress(sight)
         if self.is_under_way and (sight.has_passed or STAGES[sight.motion] == STAGES["hold"]):
             self.is_under_way, self.farthest_km = False, sight.encounter.standoff_km
+        is_idle = self.kind == "steady" or (self.reasons == (ON_ITS_WAY,) and self.kind == "approach")
+        self.resting_until_day = sight.now_day + RESTING_DAYS * is_idle
         return change
 
     def break_off(self, change: Literal["no_data", "stacked"]) -> Change:
         self.kind = "separation" if self.kind in ("docking", "docked") else self.kind
-        self.reasons = (
-            "the sets of one have stopped" if change == "no_data" else "one has docked with a third object",
-        )
+        self.reasons = ("the sets of one have stopped" if change == "no_data" else "a third object now stands for one",)
         return change
 
     def _tell(self, sight: Sight) -> None:
@@ -240,7 +249,7 @@ class PairState:
         closer = motion == "hold" and self.told_range_km > MUCH_CLOSER * max(pair.reach_km, pair.held_km, pair.scale)
         if closer or (STAGES[motion] > STAGES[self.kind] and pair.closest_km <= sight.gate_km):
             if self.kind == "orbit_match" and self.severity == "info":
-                self.reasons = ("they share an orbit, and no burn is seen to have brought them together",)
+                self.reasons = ("they share an orbit, and this pass may be chance",)
             self._tell(sight)
             return "progress"
         if self.reasons == (ON_ITS_WAY,) and self.kind == "approach" and sight.traveler is not None:

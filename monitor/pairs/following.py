@@ -39,6 +39,13 @@ class Following:
         self._states: dict[Rows, PairState] = {}
         self.open_pairs = np.zeros((0, 2), np.int64)
 
+    def due(self, now_day: float) -> Ints:  # (pairs, 2)
+        """The open pairs that were searched around just now, and are not resting."""
+        if not len(self.open_pairs):
+            return self.open_pairs
+        pairs = self.open_pairs[(self._near.searched["searched_day"][self.open_pairs] == now_day).any(axis=1)]
+        return pairs[np.array([self._states[a, b].resting_until_day <= now_day for a, b in pairs.tolist()], bool)]
+
     def advance(self, survey: Survey, news: dict[int, Verdict]) -> None:
         opened_or_ended = False
         for place, rows, sight, is_stacked in self._sights(survey, news):
@@ -101,10 +108,16 @@ class Following:
         is_watched_pass &= (every.closest_km <= watched_km) & (
             np.maximum(every.from_km, every.standoff_km) > watched_km
         )
-        chosen = is_guest.any(axis=1) | is_traveling.any(axis=1) | is_watched_pass
-        chosen |= np.asarray(every.together_days) >= TOGETHER_DAYS
+        may_open = is_traveling.any(axis=1) | (np.asarray(every.together_days) >= TOGETHER_DAYS)
+        states = [self._states.get(survey.rows(place)) for place in range(len(pairs))]
+        chosen = np.array(
+            [
+                state.resting_until_day <= now_day if state else may
+                for state, may in zip(states, may_open.tolist(), strict=True)
+            ]
+        )
+        chosen |= is_guest.any(axis=1) | is_watched_pass
         chosen[list(news)] = True
-        chosen |= [survey.rows(place) in self._states for place in range(len(pairs))]
         places = np.flatnonzero(chosen)
         numbers = self._near.norad_ids[pairs[places]].tolist()
         places = places[np.array([self._shards.own(pair_subject(*pair)) for pair in numbers], bool)]

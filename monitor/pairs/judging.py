@@ -15,6 +15,7 @@ from schemas.settings.pairs import PairSettings
 
 ONE_STOP_DAYS = 14.0
 MUCH_NEARER = 2.0
+SURE_LOG_ODDS = 3.0
 
 
 class Proposal(NamedTuple):
@@ -61,8 +62,7 @@ def news_among(found: list[Proposal], survey: Survey, near: Neighborhood, settin
         if not verdict.is_news or _is_bystander(survey.rows(place), facts, verdict, near):
             continue
         news[place] = verdict
-        is_proven = verdict.mover is None or facts.thrusts[verdict.mover].confirmed or verdict.rule == "stopped"
-        if is_proven and verdict.is_convincing:
+        if verdict.is_convincing:
             meetings.append((survey.rows(place), verdict.mover))
     for rows, mover in meetings:  # only now, so that no verdict depends on the order of catalog numbers
         near.note_meeting(rows, mover)
@@ -81,6 +81,6 @@ def _is_bystander(rows: Rows, facts: PairFacts, verdict: Verdict, near: Neighbor
     nearest = near.nearest[row][near.nearest[row]["filled"]]
     closest_km = dict(zip(nearest["row"].tolist(), nearest["closest_km"].tolist(), strict=True))
     own_km = closest_km.pop(other, facts.encounter.closest_km)
-    # While it still drifts, it is about to pass them all, and only a much closer pass singles one out.
-    is_passing = restlessness(facts.encounter) > 1
+    # While it still drifts, it is about to pass them all, and only a much closer or surer pass singles one out.
+    is_passing = restlessness(facts.encounter) > 1 and verdict.log_odds < SURE_LOG_ODDS
     return any(km < own_km * (MUCH_NEARER if is_passing or rival in met else 1) for rival, km in closest_km.items())

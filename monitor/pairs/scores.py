@@ -95,11 +95,7 @@ class PairScores:
 
     def _kept(self, open_pairs: Ints) -> tuple[Ints, Ints]:
         """The codes in order, and the rows of each."""
-        nearest = self._near.nearest
-        rows, places = np.nonzero(nearest["filled"])
-        return self._near.distinct(np.concatenate([np.column_stack([rows, nearest["row"][rows, places]]), open_pairs]))[
-            :2
-        ]
+        return self._near.distinct(np.concatenate([self._near.kept_pairs(), open_pairs]))[:2]
 
     def _message(self, code: int, survey: Survey, place: int, score: float | None, mode: Mode) -> Json:
         now_day, catalog = survey.now_day, survey.catalog

@@ -47,12 +47,7 @@ class Pairs:
         self._scores.enabled = settings.pairs.use_pairwatch
 
     def advance(self, now_day: float, outcomes: Records) -> None:
-        found, open_pairs = self.near.search(now_day, outcomes), self._following.open_pairs
-        touched = (
-            open_pairs[(self.near.searched["searched_day"][open_pairs] == now_day).any(axis=1)]
-            if len(open_pairs)
-            else open_pairs
-        )
+        found, touched = self.near.search(now_day, outcomes), self._following.due(now_day)
         if not len(found) and not len(touched):
             return
         _, pairs, places = self.near.distinct(np.concatenate([found[:, :2], touched]))

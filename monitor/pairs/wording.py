@@ -10,7 +10,7 @@ from monitor.pairs.ranges import Interval, RangeAt
 from schemas.messages.pairs import Relationship
 from schemas.times import SECONDS_PER_DAY, datetime_from_day
 
-ROUGH_KM = 25.0  # a forecast that could be off by more is given with its value, not only its bound
+ROUGH_KM = 25.0  # a range that could be off by more is given with its value, not only its bound
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +54,8 @@ def _span_km(km: Interval) -> str:
     error = max((km.high - km.low) / 2, 0.1)
     if error < 0.2 * km.value:
         return f"{rounded(km.value, error)} km"
+    if km.high > ROUGH_KM and km.low < 0.2 * km.high:
+        return f"about {rounded(km.value, km.value)} km (perhaps {rounded(km.high, km.high)})"
     top = rounded(max(km.high, 0.1), error)
     return f"under {top} km" if km.low < 0.2 * km.high else f"{rounded(km.low, error)} to {top} km"
 
@@ -65,10 +67,6 @@ def _date(at: RangeAt) -> str:
 def _motion_text(state: PairState, sight: Sight, evidence: PairEvidence, first: str, second: str) -> str:
     pair, forecast = sight.encounter, evidence.closest_forecast.range_km
     apart, closest = _span_km(evidence.range_km), _span_km(forecast)
-    if forecast.high > max(3 * forecast.value, ROUGH_KM):
-        closest = (
-            f"about {rounded(forecast.value, forecast.value)} km (perhaps {rounded(forecast.high, forecast.high)})"
-        )
     who, verb, whom = (
         (f"{first} and {second}", "are", " each other") if state.mover is None else (first, "is", f" {second}")
     )
@@ -98,10 +96,13 @@ def summary(state: PairState, change: Change, sight: Sight, evidence: PairEviden
         return (
             f"{both} have parted: {apart} apart, and {_span_km(closest.range_km)} at the closest, on {_date(closest)}"
         )
+    if change in ("progress", "settled") and state.kind == "steady" and sight.encounter.plane_km > sight.gate_km:
+        passing = _span_km(evidence.closest_forecast.range_km)
+        return f"{both} keep pace in different planes, and pass at {passing} every revolution"
     texts = {
         "closed": f"{both} have not come near each other: {apart} apart, with no approach forecast",
         "no_data": f"{both} are no longer followed, for lack of data: {silence}",
-        "stacked": f"{both} are no longer followed as a pair: one is now part of a docked stack",
+        "stacked": f"{both} are no longer followed as a pair: one now shares its element sets with a third object",
         "retracted": f"{first} is not closing on {second}: later sets show that it did not burn",
         "silent": f"The approach of {both} cannot be followed: {silence}",
         "docking": f"{first} has docked with {second}: they share one element set",

@@ -36,12 +36,13 @@ WITHIN_REACH_KM = 2000.0  # in a high orbit a drift is slow, so that one farther
 DEPLOYMENT_DAYS = 90.0
 POSSIBLE_LEAP_KM_PER_DAY, POSSIBLE_LEAP_ONTO_KM = 100.0, 15.0
 
-WEAKEST, STRONGEST = -3.0, 2.0  # an explanation's evidence: a weaker one is not proposed
+# An explanation's evidence: the least that is proposed, the least that a message gives as a reason, and the most.
+WEAKEST, TOLD, STRONGEST = -3.5, -1.5, 2.0
 PHYSICS_WEIGHT = 0.4  # beside PairWatch, which has seen much of the same
-SIBLING_PASS, DEPLOYING, CROSS_TAG, SIDE_EFFECT, FAST = -1.0, -1.5, -2.0, -1.0, -2.0
-MET_BEFORE, VISITOR, PROTECTED = 1.0, 0.5, 0.5
+SIBLING_PASS, DEPLOYING, CROSS_TAG, SIDE_EFFECT, FAST = -1.0, -1.5, -2.0, -1.5, -2.0
+MET_BEFORE, RETURNED, VISITOR, PROTECTED = 1.0, 2.5, 0.5, 0.5
 # The log-odds that one pair a week passes on the public catalog, and how much lower it lies for each e-fold more.
-WITH_PAIRWATCH, PHYSICS_ALONE = (2.3, 2.0), (1.9, 1.0)
+WITH_PAIRWATCH, PHYSICS_ALONE = (2.8, 2.2), (2.0, 1.2)
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,7 +96,8 @@ def restlessness(pair: Encounter) -> float:
 def proposed(encounters: Floats, thrusts: Floats, in_constellation: Bools, shares_orbit: Bools) -> Bools:
     """Sets aside the many pairs that came no nearer, or merely pass with no burn to account for it."""
     pair, thrust = Encounter._make(encounters.T), Thrust._make(np.moveaxis(thrusts, -1, 0))
-    burned = np.max(thrust.effect_km * ~in_constellation, axis=1, initial=0) > LEAST_BURN_SHARE * pair.gap_km
+    effect_km = np.max(thrust.effect_km * ~in_constellation, axis=1, initial=0)
+    burned = (effect_km > LEAST_BURN_SHARE * pair.gap_km) | (effect_km > BURN_SHARE * pair.above_km)
     passes = burned & (pair.closest_km < 2 * CLOSE_KM * pair.scale)
     lingers = (pair.standoff_km < 1.5 * STOPPED_KM * pair.scale) & (pair.from_km > 2 * pair.held_km)
     came = (pair.from_km > 2 * pair.closest_km) & (passes | lingers)
@@ -116,25 +118,31 @@ def _far_km(pair: Encounter) -> float:
     return FAR_KM * pair.scale * (1 + 2 * pair.eccentricity)
 
 
+def _passes_by_luck(facts: PairFacts, side: int) -> float:
+    """Each rival is somewhere around the orbit, and is passed if it lies in the stretch that the mover sweeps."""
+    pair, days = facts.encounter, facts.encounter.closest_day - facts.thrusts[side].end_day
+    swept_km = abs(pair.closing_km_per_day * days) + 2 * CLOSE_KM * pair.scale
+    return (facts.rivals[side].passable + 0.5) * swept_km / (2 * math.pi * pair.sma_km)
+
+
 def steered(facts: PairFacts, side: int) -> tuple[float, str]:
     """Burns have set it on a course that comes close, where luck would seldom have."""
     pair, thrust = facts.encounter, facts.thrusts[side]
     if not thrust.effect_km:
         return -math.inf, ""
-    # Each rival is somewhere around the orbit, and is passed if it lies in the stretch that the mover sweeps.
-    swept_km = abs(pair.closing_km_per_day * (pair.closest_day - thrust.end_day)) + 2 * CLOSE_KM * pair.scale
-    chance = (facts.rivals[side].passable + 0.5) * swept_km / (2 * math.pi * pair.sma_km)
-    tries = max((thrust.end_day - thrust.start_day) / LONG_THRUST_DAYS, 1) * max(
-        BURN_SHARE * pair.gap_km / thrust.effect_km, 1
-    )
+    chance = _passes_by_luck(facts, side)
+    # If the two have met, earlier burns account for their planes.
+    unexplained = BURN_SHARE * (pair.above_km / 2 if facts.met_before else pair.gap_km) / thrust.effect_km
+    tries = max((thrust.end_day - thrust.start_day) / LONG_THRUST_DAYS, 1) * max(unexplained, 1)
     if thrust.confirmed and thrust.unburned_plane_km - pair.plane_km > TURNED_KM * pair.scale:
         tries /= math.sqrt(TURNED_RARITY)
     missed = pair.closest_km / (CLOSE_KM * math.sqrt(pair.scale))
     came = _over(max(_far_km(pair), 3 * pair.closest_km), pair.from_km)
-    odds = "the orbit is crowded, so the pass may yet be chance"
-    if chance < 1 / 3:
-        odds = f"a pass this close follows about 1 in {rounded(1 / chance, 1 / chance)} such burns by chance"
-    return _evidence((chance * tries**2 / CHANCE) ** 0.25, missed**1.5, came), f"a burn set it on this course; {odds}"
+    evidence = _evidence((chance * tries**2 / CHANCE) ** 0.25, missed**1.5, came)
+    if chance > 1 / 3 or evidence < TOLD:
+        return evidence, "a burn set it on this course; the orbit is crowded, so the pass may yet be chance"
+    burns = rounded(1 / chance, 1 / chance)
+    return evidence, f"a burn set it on this course; a pass this close follows about 1 in {burns} such burns by chance"
 
 
 def stopped(facts: PairFacts, side: int) -> tuple[float, str]:
@@ -198,10 +206,13 @@ def cross_tag(facts: PairFacts, explanation: Explanation) -> float:
 
 
 def side_effect(facts: PairFacts, explanation: Explanation) -> float:
-    """One that climbs, descends or has been given up passes others on its way."""
-    activity = Activity.NONE if explanation.mover is None else facts.relation.activity[explanation.mover]
-    on_its_way = activity in (Activity.CLIMB, Activity.DESCENT, Activity.DISPOSAL, Activity.ADRIFT)
-    return SIDE_EFFECT * (on_its_way and explanation.rule == "steered") * min(restlessness(facts.encounter), 1.0)
+    """One that sweeps through a crowd, climbs or descends for weeks, or has been given up, passes others on its way."""
+    if explanation.mover is None or explanation.rule != "steered":
+        return 0.0
+    activity, thrust = facts.relation.activity[explanation.mover], facts.thrusts[explanation.mover]
+    is_long = activity in (Activity.CLIMB, Activity.DESCENT) and thrust.end_day - thrust.start_day > LONG_THRUST_DAYS
+    on_its_way = is_long or activity in (Activity.DISPOSAL, Activity.ADRIFT)
+    return SIDE_EFFECT * (on_its_way + math.log(max(_passes_by_luck(facts, explanation.mover), 1)))
 
 
 def fast(facts: PairFacts, explanation: Explanation) -> float:
@@ -211,7 +222,9 @@ def fast(facts: PairFacts, explanation: Explanation) -> float:
 
 
 def met_before(facts: PairFacts, explanation: Explanation) -> float:
-    return MET_BEFORE * facts.met_before
+    """Neighbors stir again and again, but luck seldom brings two strangers together twice."""
+    is_return = facts.encounter.from_km > WITHIN_REACH_KM * facts.encounter.scale and not facts.relation.launch
+    return facts.met_before * (RETURNED if is_return else MET_BEFORE)
 
 
 def visitor(facts: PairFacts, explanation: Explanation) -> float:
@@ -240,7 +253,7 @@ def explain(facts: PairFacts, settings: PairSettings) -> Explanation | None:
     """The best that physics can say. A constellation's members burn all the time, which explains nothing."""
     found, relation = [], facts.relation
     for rule, explanation in EXPLANATIONS.items():
-        for side in () if rule in settings.rules_off else (0,) if rule == "held" else (0, 1):
+        for side in () if rule in settings.disabled_rules else (0,) if rule == "held" else (0, 1):
             if (
                 rule == "held"
                 or not relation.in_constellation[side]
@@ -261,13 +274,13 @@ def explain(facts: PairFacts, settings: PairSettings) -> Explanation | None:
 def weigh(facts: PairFacts, explanation: Explanation, pairwatch: float | None, settings: PairSettings) -> Verdict:
     """`pairwatch` is the network's log-odds, or None if it is switched off."""
     log_odds, reasons = min(explanation.evidence, STRONGEST), []
-    if explanation.evidence > WEAKEST / 2:
+    if explanation.evidence > TOLD:
         reasons.append(explanation.reason)
     if pairwatch is not None:
         log_odds = PHYSICS_WEIGHT * log_odds + pairwatch
         reasons += ["PairWatch finds their motion more like steering than like natural pairs"] * (pairwatch > 0)
     for rule, (circumstance, reason) in CIRCUMSTANCES.items():
-        evidence = 0.0 if rule in settings.rules_off else circumstance(facts, explanation)
+        evidence = 0.0 if rule in settings.disabled_rules else circumstance(facts, explanation)
         log_odds += evidence
         reasons += [reason] * (evidence > 0)
     at_one_a_week, slope = PHYSICS_ALONE if pairwatch is None else WITH_PAIRWATCH

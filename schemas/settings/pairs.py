@@ -33,7 +33,7 @@ class PairSettings(Section):
         le=50,
         description="Sensitivity: about how many pairs of the whole public catalog become a warning in a week.",
     )
-    rules_off: tuple[PairRule, ...] = Field((), description="Rules of the verdict to leave out, by name.")
+    disabled_rules: tuple[PairRule, ...] = Field((), description="Rules of the verdict to leave out, by name.")
     expected: tuple[tuple[NoradId, NoradId], ...] = Field(
         (), description="Pairs of catalog numbers that are never above `info`, such as `[[90001, 90002]]`."
     )

@@ -19,7 +19,7 @@ from schemas.settings.detection import DetectionSettings
 from schemas.settings.pairs import PairSettings
 
 PLAIN_SHARE = 0.06  # of the pairs that physics sets aside; all that it might propose are taken
-ARRIVALS_AT_ONCE = 8
+ARRIVALS_AT_ONCE, TRAFFIC_PAIRS = 8, 20
 ARRIVED_FROM_KM, ARRIVED_KM, ARRIVED_KM_PER_DAY = 600.0, 120.0, 40.0
 
 
@@ -42,7 +42,17 @@ class Collector:
     def __call__(self, survey: Survey, is_found: Bools, shares_orbit: Bools) -> None:
         chosen = proposed(survey.encounters, survey.thrusts, survey.in_constellation, shares_orbit)
         chosen |= self._rng.random(len(chosen)) < PLAIN_SHARE
-        chosen &= is_found & (Encounter._make(survey.encounters.T).history_days > SHORTEST_HISTORY_DAYS)
+        self._take(survey, chosen & is_found)
+
+    def add_traffic(self, monitor: Monitor) -> None:
+        """Some of the kept pairs within constellations, which get scores though the search reports few of them."""
+        pairs = monitor.pairs.near.kept_pairs()
+        pairs = pairs[monitor.directory.entries["in_constellation"][pairs].all(axis=1)]
+        pairs = monitor.pairs.near.distinct(self._rng.permutation(pairs)[:TRAFFIC_PAIRS])[1]
+        self._take(Survey(pairs, monitor.pairs.near, monitor.directory), np.ones(len(pairs), bool))
+
+    def _take(self, survey: Survey, chosen: Bools) -> None:
+        chosen &= Encounter._make(survey.encounters.T).history_days > SHORTEST_HISTORY_DAYS
         if places := np.flatnonzero(chosen).tolist():
             norad_ids = survey.catalog.objects["norad_id"][survey.pairs[places]]
             self._parts.append((norad_ids, survey.courses[places], survey.settings(places)))
@@ -68,5 +78,6 @@ def natural_pairs(
     monitor.pairs.observer = collector = Collector(rng)
     for part in np.split(sets, arrival_bounds(sets)[ARRIVALS_AT_ONCE:-1:ARRIVALS_AT_ONCE]):
         monitor.process(part, "replay")
+        collector.add_traffic(monitor)
     pairs = collector.pairs()
     return without_arrivals(pairs.where(np.asarray(~np.isin(pairs.norad_ids, list(left_out)).any(axis=1))))

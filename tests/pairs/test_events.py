@@ -225,7 +225,7 @@ def test_physics_alone_warns_and_gives_no_score(approach):
     told = pair_messages(approach[0], pairs={"use_pairwatch": False})
 
     assert loud(told) and {data["pairwatch_score"] for data in told} == {None}
-    assert not loud(pair_messages(approach[0], pairs={"rules_off": ["steered", "stopped", "held", "matched"]}))
+    assert not loud(pair_messages(approach[0], pairs={"disabled_rules": ["steered", "stopped", "held", "matched"]}))
 
 
 def test_any_slow_pass_of_a_watched_object_is_one_warning_but_its_formation_is_not():

@@ -3,8 +3,8 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from benchmarks.pair_search import brute_force, missed
-from benchmarks.pair_support import as_one_arrival
+from benchmarks.pairs.search import brute_force, missed
+from benchmarks.pairs.support import as_one_arrival
 from monitor.orbits.propagation import satellites, states
 from monitor.pairs.motion.closest import closest_approach, least_possible_km, least_possible_m_per_s
 from monitor.pairs.motion.relative import relative_at

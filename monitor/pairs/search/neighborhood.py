@@ -65,6 +65,10 @@ class Neighborhood:
             found = np.concatenate([found[~copied], docked])
         return found
 
+    def kept_pairs(self) -> Ints:  # (pairs, 2) of rows; a pair that both keep comes twice
+        rows, places = np.nonzero(self.nearest["filled"])
+        return np.column_stack([rows, self.nearest["row"][rows, places]])
+
     def distinct(self, pairs: Ints) -> tuple[Ints, Ints, Ints]:
         """Each distinct pair's code, ascending; its rows in order of catalog number; and each given pair's place."""
         norad_ids = self.norad_ids[pairs]

@@ -34,11 +34,11 @@ MATCH_M_PER_S = 20.0
 MOST_MATCHES = 8  # an orbit that more objects share singles out none of them
 BELT_HORIZON_DAYS = 30.0
 TRAVELING_DEG_PER_DAY = 0.1  # several times the drift within a station-keeping box
-TRAVELING_BURN_KM = 8.0  # the change in height that gives that drift
+TRAVELING_BURN_KM, TRAVELING_DAYS = 1.0, 120.0  # a drifter that has burned so much so lately is no derelict
 # These keep the work on a heap of objects with about the same elements in proportion to its size.
 MOST_EAGER_PAIRS = 32
 LARGEST_REAL_STACK = 16
-UNRESOLVED_KM = 0.5
+CROWDED_KM, MOST_LOOKS_IN_A_CROWD = 55.0, 100  # once the nearest pairs are all this near
 
 Found = list[tuple[int, int, int]]
 
@@ -77,7 +77,7 @@ def _is_traveling(orbit: Record, burns: Records, doing: Record, day: float) -> b
     burned = False
     for burn in burns:
         is_real = burn.status == BurnStatus.CONFIRMED.value and abs(burn.change_km[SMA]) > TRAVELING_BURN_KM
-        burned |= is_real and burn.end_day > day - BELT_HORIZON_DAYS
+        burned |= is_real and burn.end_day > day - TRAVELING_DAYS
     return burned and abs(drift_deg_per_day(orbit)) > TRAVELING_DEG_PER_DAY
 
 
@@ -124,11 +124,12 @@ def _nearest_now(
     found: Found,
 ) -> None:
     """The second list is there so that a crowd hides no pair with an object that has burned or is protected."""
-    latest, pose = catalog.latest, pose_at(catalog.latest[row], now_day)
+    latest, pose, looks = catalog.latest, pose_at(catalog.latest[row], now_day), 0
     for other in others:
         eager = places[row].eager or places[other].eager
         limit_km = max(farthest_km(nearest), farthest_km(nearest_eager) if eager else 0.0)
-        if stacks[other].host == row or limit_km < UNRESOLVED_KM:
+        looks += limit_km < CROWDED_KM
+        if stacks[other].host == row or (limit_km < CROWDED_KM and looks > MOST_LOOKS_IN_A_CROWD):
             continue
         motion = relative(pose, pose_at(latest[other], now_day))
         km = gated_closest_km(latest[row], latest[other], motion, eager, gate, now_day, gate.horizon_days, limit_km)

@@ -6,13 +6,14 @@ from pathlib import Path
 import click
 import numpy as np
 
-from benchmarks.pair_support import as_one_arrival, catalog_between, new_monitor
+from benchmarks.pairs.support import as_one_arrival, catalog_between, new_monitor
 from benchmarks.support import data_option
 from schemas.elsets import in_arrival_order
 from schemas.messages.pairs import PAIR_SCORE
 from schemas.times import US_PER_DAY
 from stream.process.threads import in_threads
 from stream.reports.wording import day_of
+from tests.models.test_weights import RELEASED_WEIGHTS
 
 WIDE_OPEN = {"gate_range_km": 100_000, "gate_speed_m_per_s": 100_000, "gate_stay_h": 0, "horizon_h": 0}
 WINDOW_DAYS = 14
@@ -22,7 +23,8 @@ WINDOW_DAYS = 14
 @data_option
 @click.option("--objects", default=6000)
 @click.option("--date", default="2026-03-01T12:00", help="The time of the scan.")
-def main(data: Path, objects: int, date: str) -> None:
+@click.option("--weights", type=Path, default=RELEASED_WEIGHTS, help="With the hourly form. Speed is the same for any.")
+def main(data: Path, objects: int, date: str, weights: Path) -> None:
     now_day = day_of(date)
     sets = catalog_between(data, now_day - WINDOW_DAYS - 1, now_day)
     history, today = (
@@ -31,7 +33,7 @@ def main(data: Path, objects: int, date: str) -> None:
     )
     low = np.unique(today["norad_id"][today["mean_motion_rev_per_day"] > 11.25])
     chosen = np.random.default_rng(0).choice(low, objects, replace=False)
-    monitor = new_monitor()
+    monitor = new_monitor(weights=weights)
     monitor.process(history[np.isin(history["norad_id"], chosen)], "replay")
     monitor.take_scores()
     monitor.configure(new_monitor(pairs=WIDE_OPEN).settings)

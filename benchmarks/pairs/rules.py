@@ -10,7 +10,7 @@ from typing import NamedTuple, get_args
 import click
 import numpy as np
 
-from benchmarks.pair_support import WARM_UP_DAYS, Case, by_day, new_monitor, read_cases
+from benchmarks.pairs.support import WARM_UP_DAYS, Case, by_day, new_monitor, read_cases
 from benchmarks.support import data_option
 from monitor.models.pair_scorer import VerdictScorer
 from monitor.pairs.judging import proposals
@@ -32,7 +32,9 @@ class Seen(NamedTuple):
     pairwatch: float | None
 
 
-def peaks(seen: list[Seen], cases: list[Case], first_day: float, settings: PairSettings) -> tuple[np.ndarray, np.ndarray]:
+def peaks(
+    seen: list[Seen], cases: list[Case], first_day: float, settings: PairSettings
+) -> tuple[np.ndarray, np.ndarray]:
     """The highest verdict of each warning case, and of each other pair, highest first."""
     wanted, by_subject = [case for case in cases if case.expect == "warning"], defaultdict(list)
     right, wrong = dict.fromkeys(wanted, -np.inf), defaultdict(lambda: -np.inf)
@@ -60,7 +62,7 @@ def print_table(seen: list[Seen], cases: list[Case], first_day: float) -> None:
     print_row("default", *peaks(seen, cases, first_day, PairSettings()))
     print_row("physics alone", *peaks(seen, cases, first_day, PairSettings(use_pairwatch=False)))
     for rule in get_args(PairRule):
-        print_row(f"without {rule}", *peaks(seen, cases, first_day, PairSettings(rules_off=(rule,))))
+        print_row(f"without {rule}", *peaks(seen, cases, first_day, PairSettings(disabled_rules=(rule,))))
 
 
 @click.command(help=__doc__)

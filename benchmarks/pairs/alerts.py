@@ -6,18 +6,18 @@ from pathlib import Path
 import click
 import numpy as np
 
-from benchmarks.pair_support import WARM_UP_DAYS, by_day, new_monitor, read_cases
+from benchmarks.pairs.support import WARM_UP_DAYS, by_day, read_cases
+from benchmarks.scoring import replayed, score
 from benchmarks.support import data_option
+from monitor.orbits.propagation import orbits_from_sets
 from monitor.output import Json
 from monitor.shards import pair_subject
-from schemas.catalog import SatcatRows
 from schemas.elsets import ElementSets
-from schemas.messages.encoding import encode
 from schemas.messages.pairs import PAIR_EVENT
 from schemas.times import US_PER_DAY
 from stream.files.history import load_sets
 from stream.files.reading import load_satcat
-from stream.reports.geometry import relative_motion, usable_orbits
+from stream.reports.geometry import relative_motion
 from stream.reports.wording import day_of
 from stream.simulation.injection import Rendezvous, inject_rendezvous
 
@@ -28,12 +28,11 @@ FLEET_STEMS = {"flock": (b"FLOCK",), "lemur": (b"LEMUR",), "radar": (b"ICEYE", b
 Events = list[list[Json]]  # the messages of each
 
 
-def replayed(sets: ElementSets, extra: ElementSets | None, satcat: SatcatRows, **settings: object) -> Events:
-    monitor, events = new_monitor(satcat, **settings), defaultdict(list)
-    for day in by_day(sets, extra):
-        for event in monitor.process(day, "replay").events:
-            if event.message["type"] == PAIR_EVENT:
-                events[event.message["data"]["event_id"]].append(event.message)
+def pair_events(messages: list[Json]) -> Events:
+    events = defaultdict(list)
+    for message in messages:
+        if message["type"] == PAIR_EVENT:
+            events[message["data"]["event_id"]].append(message)
     return list(events.values())
 
 
@@ -70,7 +69,7 @@ class Hindsight:
     def ranges_km(self, subject: str, days: np.ndarray, known_day: float = np.inf) -> np.ndarray:
         known = self._sets[self._sets["known_us"] / US_PER_DAY <= known_day + 1e-5]
         both = (known[known["norad_id"] == int(number)] for number in subject.split("-"))
-        orbits = (usable_orbits(sets[np.argsort(sets["epoch_us"], kind="stable")]) for sets in both)
+        orbits = (orbits_from_sets(sets[np.argsort(sets["epoch_us"], kind="stable")]) for sets in both)
         return relative_motion(*orbits, days).range_km
 
     def covers(self, subject: str, at: Json, known_day: float = np.inf) -> float:
@@ -113,14 +112,13 @@ def print_injected(events: Events, truth: list[Rendezvous]) -> None:
 @click.command(help=__doc__)
 @data_option
 @click.option("--seed", default=2, help="Of the injected rendezvous. The rules were tuned on seed 1.")
-@click.option("--events", "out", type=click.File("wb"), help="Write the real pairs' messages here, for score.py.")
-def main(data: Path, seed: int, out: click.utils.LazyFile | None) -> None:
+def main(data: Path, seed: int) -> None:
     sets, satcat = load_sets([data / "catalog"]), load_satcat(data / "satcat" / "satcat.csv")
     first_day, last_day = sets["known_us"][[0, -1]] / US_PER_DAY
     injection = inject_rendezvous(sets, 200, seed, satcat, first_norad_id=FIRST_CHASER)
-    events = replayed(sets, injection.sets, np.concatenate([satcat, injection.satcat]))
-    if out:
-        out.writelines(encode(message) + b"\n" for event in events if is_real(event) for message in event)
+    events = pair_events(replayed(by_day(sets, injection.sets), np.concatenate([satcat, injection.satcat])))
+    scores = score([m for event in events if is_real(event) for m in event], data, "catalog", "catalog-cases.csv")
+    print({name: value for name, value in scores.items() if name.startswith("pair")})
     alerts = [event for event in events if is_real(event) and loud(event)]
     print_injected(events, injection.truth)
     print_cases(alerts, data, hindsight := Hindsight(sets, alerts))
@@ -128,7 +126,8 @@ def main(data: Path, seed: int, out: click.utils.LazyFile | None) -> None:
 
     fleets = small_fleets(sets)
     labeled = {case.subject for case in read_cases(data / "catalog-cases.csv") if case.expect != "quiet"}
-    events = replayed(sets, None, satcat, fleets={n: {"norad_ids": f, "protected": True} for n, f in fleets.items()})
+    protected = {n: {"norad_ids": f, "protected": True} for n, f in fleets.items()}
+    events = pair_events(replayed(by_day(sets), satcat, fleets=protected))
     others = [loud(event) for event in events if loud(event) and event[0]["subject"] not in labeled]
     for name in fleets:
         count = sum(

@@ -7,7 +7,7 @@ import click
 import numpy as np
 from scipy.spatial import KDTree
 
-from benchmarks.pair_support import as_one_arrival, catalog_between, new_monitor
+from benchmarks.pairs.support import as_one_arrival, catalog_between, new_monitor
 from benchmarks.support import data_option
 from monitor.arrays import Floats, Records
 from monitor.engine import Monitor
@@ -68,9 +68,7 @@ def brute_force(orbits: Records, now_day: float, gate: PairSettings) -> dict[Pai
 
 def kept_pairs(monitor: Monitor) -> set[Pair]:
     """With every docked vehicle standing where its stack does."""
-    nearest = monitor.pairs.near.nearest
-    rows, places = np.nonzero(nearest["filled"])
-    return {(min(pair), max(pair)) for pair in zip(rows.tolist(), nearest["row"][rows, places].tolist(), strict=True)}
+    return {(min(pair), max(pair)) for pair in monitor.pairs.near.kept_pairs().tolist()}
 
 
 def missed(expected: list[Pair], monitor: Monitor) -> list[Pair]:

@@ -56,8 +56,8 @@ def by_day(sets: ElementSets, extra: ElementSets | None = None) -> Iterator[Elem
             yield sets[start:end]
 
 
-def new_monitor(satcat: SatcatRows | None = None, **settings: object) -> Monitor:
-    monitor = Monitor(DetectionSettings.model_validate(settings), load_weights())
+def new_monitor(satcat: SatcatRows | None = None, weights: Path | None = None, **settings: object) -> Monitor:
+    monitor = Monitor(DetectionSettings.model_validate(settings), load_weights(weights))
     monitor.describe(satcat)
     return monitor
 
