@@ -11,6 +11,7 @@ from schemas.text import counted, printable
 log = logging.getLogger(__name__)
 
 SHOWN_NUMBERS = SHOWN_OBJECTS = 5
+PLACEHOLDERS = range(70_000, 100_000)  # never given to cataloged objects
 APART_DEG = 0.01  # a re-issue moves the mean anomaly less
 
 
@@ -31,6 +32,8 @@ class SharedNumbers:
 
     def report(self) -> None:
         numbers = sorted(self._designators_of.keys() | self._names_of.keys(), key=lambda n: (-self.unused_counts[n], n))
+        # Elsewhere, a second designator is the catalog's correction of the first.
+        numbers = [n for n in numbers if n in PLACEHOLDERS or n in self._names_of or len(self._designators_of[n]) > 2]
         for number in numbers[:SHOWN_NUMBERS]:
             log.warning("%s Objects are tracked by number, so each needs its own.", self._described(number))
         if len(numbers) > SHOWN_NUMBERS:

@@ -30,24 +30,26 @@ Kernel = dict[str, Any]  # its name, the seconds that it took, and its arguments
 
 
 def compile_in_parallel() -> None:
-    """Call it when Numba first misses a kernel. It returns at once if the large ones are there."""
+    """Call it when Numba first misses a kernel. It returns at once if the large ones are there.
+
+    This process only waits: the kernel that it has begun to compile could not be called from another.
+    """
     process_count: int = min(numba.config.NUMBA_NUM_THREADS, MOST_PROCESSES)  # type: ignore[attr-defined]
     if process_count < 2 or not os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("NUMBA_CACHE_LOCATOR_CLASSES"):
         return
     cache = Path(os.environ["NUMBA_CACHE_DIR"])
     with suppress(OSError), FileLock(cache / "compiling.lock"), ExitStack() as stack:
         missing = [kernel for kernel in json.loads(KERNELS.read_text()) if not _is_cached(kernel, cache)]
-        own, *others = _shares(missing, process_count)
+        shares = list(filter(None, _shares(missing, process_count)))
         # Each has its own folder, as two processes that store one kernel at once can mix up its versions.
-        folders = [Path(stack.enter_context(tempfile.TemporaryDirectory(dir=cache))) for share in others if share]
-        helpers = [_start_helper(share, folder, stack) for share, folder in zip(others, folders, strict=False)]
-        compile_kernels(own)
+        folders = [Path(stack.enter_context(tempfile.TemporaryDirectory(dir=cache))) for _ in shares]
+        helpers = [_start_helper(share, folder, stack) for share, folder in zip(shares, folders, strict=True)]
         for helper, folder in zip(helpers, folders, strict=True):
             if helper.wait() == 0:
                 _move_kernels(folder, cache)
 
 
-def compile_kernels(kernels: Sequence[Kernel]) -> None:
+def _compile(kernels: Sequence[Kernel]) -> None:
     for kernel in kernels:
         with suppress(ImportError, AttributeError, TypeError, NumbaError):  # the list is out of date
             resolve_name(kernel["name"]).compile(signature_of(kernel))
@@ -98,4 +100,4 @@ def _move_kernels(folder: Path, cache: Path) -> None:
 
 if __name__ == "__main__":
     gc.disable()
-    compile_kernels(json.loads(sys.argv[1]))
+    _compile(json.loads(sys.argv[1]))

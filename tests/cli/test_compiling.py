@@ -8,14 +8,17 @@ from stream.process import compiling
 from tests.embedded.driving import orbwatch
 from tests.support import ROOT
 
-ONE_SMALL_KERNEL = """
+A_KERNEL_THAT_CALLS_THE_FIRST = """
 import json, pathlib, sys
+from monitor.orbits.belt import longitude_deg
 from monitor.orbits.mean import wrapped_rad
+from stream.embedded.progress import explain_compiling
 from stream.process import compiling
 compiling.KERNELS = pathlib.Path(sys.argv[1])
-compiling.compile_in_parallel()
+explain_compiling()
 wrapped_rad(1.0)
-print(len(wrapped_rad.stats.cache_hits), len(wrapped_rad.stats.cache_misses))
+longitude_deg.compile(compiling.signature_of(json.loads(compiling.KERNELS.read_text())[0]))
+print(len(longitude_deg.stats.cache_hits), len(longitude_deg.stats.cache_misses))
 """
 
 
@@ -27,9 +30,9 @@ def test_the_list_names_what_the_monitor_calls():
 
 
 def test_what_another_process_compiled_is_loaded_and_a_wrong_entry_does_no_harm(tmp_path):
-    kernels = [{"name": "monitor.gone:kernel", "seconds": 9, "arguments": []}]
-    kernels += [{"name": "monitor.orbits.mean:wrapped_rad", "seconds": 1, "arguments": ["float64"]}]
+    kernels = [{"name": "monitor.orbits.belt:longitude_deg", "seconds": 9, "arguments": ["monitor.orbits.mean:ORBIT"]}]
+    kernels += [{"name": "monitor.gone:kernel", "seconds": 1, "arguments": []}]
     (tmp_path / "list").write_text(json.dumps(kernels))
     environment = {"NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_NUM_THREADS": "2", "NUMBA_CACHE_LOCATOR_CLASSES": ""}
-    command = [sys.executable, "-c", ONE_SMALL_KERNEL, tmp_path / "list"]
+    command = [sys.executable, "-c", A_KERNEL_THAT_CALLS_THE_FIRST, tmp_path / "list"]
     assert subprocess.check_output(command, cwd=ROOT, env=os.environ | environment).split() == [b"1", b"0"]

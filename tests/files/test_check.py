@@ -83,6 +83,18 @@ def test_objects_that_share_a_number_are_named(check, caplog, differing, said):
     assert said in caplog.text and bool(said) == bool(caplog.text)
 
 
+def test_a_corrected_designator_is_no_shared_number(check, caplog):
+    check(
+        as_json(
+            [
+                BASE_OMM | {"NORAD_CAT_ID": 7, "OBJECT_ID": f"2026-00{n}A", "EPOCH": f"2026-01-0{n}T00:00:00"}
+                for n in (1, 2)
+            ]
+        )
+    )
+    assert caplog.text == ""
+
+
 def test_satcat_and_missions(check):
     assert "2 objects with 1 owner (most common: FR 2)" in check(b"NORAD_CAT_ID,OWNER\n5,FR\n6,fr\n", "--satcat").stdout
     assert check(b"5,science\nx,y\n", "--missions").exit_code == 1
