@@ -159,6 +159,11 @@ def test_a_backlog_keeps_the_broker_s_times_also_for_a_predicted_set(demo):
     assert step.received_us == NOW_MS * 1000
 
 
+def test_a_slow_clock_does_not_cut_history_short():
+    (step,) = steps_of([record(0, tle(), replay_time="2027-01-10")], clocks=Clocks((NOW_MS - 12 * DAY_MS) * 1000))
+    assert str(step.arrays()["sets"]["known_us"].astype("datetime64[us]")[0]).startswith("2027-01-10T00")
+
+
 def test_after_both_clocks_ran_a_year_fast_the_time_of_receipt_comes_back(demo):
     (step,) = steps_of([part(0, demo.sets[:1], "a/1/1")], Intake((NOW_MS + 365 * DAY_MS) * 1000, []))
     assert step.received_us == NOW_MS * 1000

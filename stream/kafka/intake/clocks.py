@@ -24,6 +24,10 @@ class Clocks:
         stamp_us = record.timestamp * 1000
         return stamp_us - min(max(stamp_us, self.since_us), self.now_us)
 
+    def latest_us(self, record: ConsumerRecord) -> int:
+        """History has times of its own, which a slow clock must not cut short."""
+        return max(record.timestamp * 1000, self.now_us)
+
     def received_us(self, record: ConsumerRecord, sets: ElementSets | None = None) -> int:
         """The earlier of the two clocks. Where one is shown to be wrong, the one that is nearer to the sets' epochs."""
         earlier_us, later_us = sorted((max(record.timestamp * 1000, 0), self.now_us))

@@ -158,7 +158,7 @@ def _read_text(step: Step, record: ConsumerRecord, reading: Reading, time_us: in
         step.inputs = [inputs_in(record, len(reading.sets))]
         step.received_us = clocks.received_us(record, reading.sets)
         step.kind = "live" if time_us is None else "replay"
-        step.first_us = step.last_us = step.received_us if time_us is None else min(time_us, step.received_us)
+        step.first_us = step.last_us = step.received_us if time_us is None else min(time_us, clocks.latest_us(record))
         reading.sets["known_us"] = step.first_us
         step.rows, step.offsets, step.row_count = [reading.sets], [record.offset], len(reading.sets)
 
@@ -173,7 +173,7 @@ def _read_packed(step: Step, records: list[ConsumerRecord], content: str, time_u
         step.received_us = clocks.received_us(records[-1], step.rows[-1])
     if step.kind == "replay" and time_us is not None:
         for rows in step.rows:
-            rows["known_us"] = np.minimum(rows["known_us"], min(time_us, step.received_us))
+            rows["known_us"] = np.minimum(rows["known_us"], min(time_us, clocks.latest_us(records[-1])))
         step.first_us = min(int(rows["known_us"].min()) for rows in step.rows)
         step.last_us = max(int(rows["known_us"].max()) for rows in step.rows)
 
