@@ -21,7 +21,7 @@ from tests.deploy.stack import store_history, watching
 from tests.embedded.driving import free_port, service, write_sets
 
 OBJECTS, LAST_DAY = 1_150, "2026-05-19"
-STOP_AFTER_S, WATCH_S = 120, 840
+STOP_AFTER_S, WATCH_S = 90, 720
 
 
 def real_sets(data):
