@@ -40,7 +40,7 @@ POSSIBLE_LEAP_KM_PER_DAY, POSSIBLE_LEAP_ONTO_KM = 100.0, 15.0
 WEAKEST, TOLD, STRONGEST = -3.5, -1.5, 2.0
 PHYSICS_WEIGHT = 0.4  # beside PairWatch, which has seen much of the same
 SIBLING_PASS, DEPLOYING, CROSS_TAG, SIDE_EFFECT, FAST = -1.0, -1.5, -2.0, -1.5, -2.0
-MET_BEFORE, RETURNED, VISITOR, PROTECTED = 1.0, 2.5, 0.5, 0.5
+ARRIVAL, MET_BEFORE, RETURNED, VISITOR, PROTECTED = 2.5, 1.0, 2.5, 0.5, 0.5
 # The log-odds that one pair a week passes on the public catalog, and how much lower it lies for each e-fold more.
 WITH_PAIRWATCH, PHYSICS_ALONE = (2.8, 2.2), (2.0, 1.2)
 
@@ -221,6 +221,13 @@ def fast(facts: PairFacts, explanation: Explanation) -> float:
     return FAST * math.log(max(excess, 1))
 
 
+def arrival(facts: PairFacts, explanation: Explanation) -> float:
+    """A relocation that ends right beside another object was steered, however few sets show it."""
+    mover, came_far = explanation.mover, facts.encounter.from_km > WITHIN_REACH_KM
+    relocated = mover is not None and facts.relation.activity[mover] == Activity.RELOCATION
+    return ARRIVAL * min(max(explanation.evidence, 0), 1) * (relocated and came_far and explanation.rule == "stopped")
+
+
 def met_before(facts: PairFacts, explanation: Explanation) -> float:
     """Neighbors stir again and again, but luck seldom brings two strangers together twice."""
     is_return = facts.encounter.from_km > WITHIN_REACH_KM * facts.encounter.scale and not facts.relation.launch
@@ -244,6 +251,7 @@ CIRCUMSTANCES: dict[PairRule, tuple[Callable[[PairFacts, Explanation], float], s
     "cross_tag": (cross_tag, ""),
     "side_effect": (side_effect, ""),
     "fast": (fast, ""),
+    "arrival": (arrival, "it has ended a move along the belt there"),
     "met_before": (met_before, "one has moved toward the other before"),
     "visitor": (visitor, "it has visited an object before"),
 }

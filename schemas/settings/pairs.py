@@ -8,7 +8,17 @@ from schemas.messages.common import NoradId
 from schemas.settings.base import Section
 
 PairRule = Literal[
-    "steered", "stopped", "held", "matched", "siblings", "cross_tag", "side_effect", "fast", "met_before", "visitor"
+    "steered",
+    "stopped",
+    "held",
+    "matched",
+    "siblings",
+    "cross_tag",
+    "side_effect",
+    "fast",
+    "arrival",
+    "met_before",
+    "visitor",
 ]
 
 

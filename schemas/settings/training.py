@@ -19,7 +19,7 @@ class TrainingSettings(Section):
         description="What PairWatch reads. `course` trains its verdict. The others train its paper's hourly form, "
         "which then gives the scores: on the paper's three channels, or `compressed` on five with a logarithmic scale.",
     )
-    verdict_steps: int = Field(10_000, ge=10, description="Batches that the verdict learns from.")
+    verdict_steps: int = Field(9000, ge=10, description="Batches that the verdict learns from.")
     grafts: int = Field(120_000, ge=10, le=1_000_000, description="Approaches that are grafted onto real pairs for it.")
     pairs: Literal["encounters", "neighbors"] = Field(
         "encounters",
