@@ -10,6 +10,7 @@ import numpy as np
 from monitor.alerts.wording import SIGMAS_FOR_90_PERCENT
 from monitor.arrays import Record, Records, brief_kernel, kernel
 from monitor.catalog.records import ALONG_TRACK, ECC_X, ECC_Y, INCLINATION, NODE, WINDOW_SETS
+from monitor.objects.evidence import Estimate
 from monitor.orbits.mean import HIGH_ORBIT_KM
 from monitor.orbits.propagation import MINUTES_PER_DAY, satellites
 from monitor.output import Json
@@ -28,16 +29,9 @@ MARGIN_DAYS = 2 / SECONDS_PER_DAY  # a time is stated to the second, and must no
 
 
 @dataclass(frozen=True, slots=True)
-class Interval:
-    value: float
-    low: float
-    high: float
-
-
-@dataclass(frozen=True, slots=True)
 class RangeAt:
     time: datetime
-    range_km: Interval
+    range_km: Estimate
     relative_speed_m_per_s: float
 
     def stored(self) -> Json:
@@ -46,7 +40,7 @@ class RangeAt:
     @classmethod
     def restored(cls, stored: Json) -> Self:
         time, speed_m_per_s = datetime.fromisoformat(stored["time"]), stored["relative_speed_m_per_s"]
-        return cls(time, Interval(**stored["range_km"]), speed_m_per_s)
+        return cls(time, Estimate(**stored["range_km"]), speed_m_per_s)
 
 
 @kernel
@@ -111,4 +105,4 @@ def range_at(catalog: Catalog, rows: tuple[int, int], day: float, steering_km_pe
     nearer_km = range_km - math.hypot(aside_km, max(ahead_km - along_km, 0.0))
     farther_km = math.hypot(aside_km, ahead_km + along_km) - range_km
     ends = range_km, max(range_km - math.hypot(nearer_km, across_km), 0.0), range_km + math.hypot(farther_km, across_km)
-    return RangeAt(datetime_from_day(day), Interval(*(round(end, 2) for end in ends)), round(speed_m_per_s, 2))
+    return RangeAt(datetime_from_day(day), Estimate(*(round(end, 2) for end in ends)), round(speed_m_per_s, 2))

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from monitor.alerts.wording import SIGMAS_FOR_90_PERCENT, date_text, period_text, rounded
+from monitor.objects.evidence import Estimate
 from monitor.pairs.encounters import Thrust
 from monitor.pairs.events import Change, PairState, Sight
-from monitor.pairs.ranges import Interval, RangeAt
+from monitor.pairs.ranges import RangeAt
 from schemas.messages.pairs import Relationship
 from schemas.times import SECONDS_PER_DAY, datetime_from_day
 
@@ -18,7 +19,7 @@ class PairBurn:
     norad_id: int
     start_time: datetime
     end_time: datetime
-    delta_v_m_per_s: Interval
+    delta_v_m_per_s: Estimate
     confirmed: bool
 
 
@@ -28,7 +29,7 @@ class PairEvidence:
 
     mover_norad_id: int | None
     burn: PairBurn | None
-    range_km: Interval
+    range_km: Estimate
     relative_speed_m_per_s: float
     closing_km_per_day: float
     plane_angle_deg: float
@@ -43,14 +44,14 @@ class PairEvidence:
 
 def pair_burn(thrust: Thrust, norad_id: int) -> PairBurn:
     error = SIGMAS_FOR_90_PERCENT * thrust.error_m_per_s
-    size = Interval(
+    size = Estimate(
         *(round(end, 3) for end in (thrust.m_per_s, max(thrust.m_per_s - error, 0), thrust.m_per_s + error))
     )
     times = datetime_from_day(thrust.start_day), datetime_from_day(thrust.end_day)
     return PairBurn(norad_id, *times, size, bool(thrust.confirmed))
 
 
-def _span_km(km: Interval) -> str:
+def _span_km(km: Estimate) -> str:
     error = max((km.high - km.low) / 2, 0.1)
     if error < 0.2 * km.value:
         return f"{rounded(km.value, error)} km"

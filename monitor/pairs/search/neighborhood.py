@@ -55,7 +55,8 @@ class Neighborhood:
             self._grow()
         new_day, self.now_day = now_day // 1 > self.now_day // 1, now_day
         catalog, own = self.catalog, (self.searched, self.stacks, self.nearest, *self._index, self._fill, self.gate)
-        found = scan(outcomes, *catalog, *own, now_day, new_day)
+        arrays = (outcomes, *catalog, *own)
+        found = scan(*arrays, now_day, new_day)
         if len(found) and (copied := found[:, 2] == COPIED).any():
             join(found[copied, :2], catalog.objects, catalog.entries, self.stacks)
             members = np.unique(found[copied, :2])
