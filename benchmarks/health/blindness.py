@@ -21,7 +21,6 @@ from tests.deploy.stack import store_history, watching
 from tests.embedded.driving import free_port, service, write_sets
 
 OBJECTS, LAST_DAY = 1_150, "2026-05-19"
-STOP_AFTER_S, WATCH_S = 90, 720
 
 
 def real_sets(data):
@@ -61,7 +60,9 @@ def cases(sets):
 
 @click.command(help=__doc__)
 @data_option
-def main(data):
+@click.option("--hurry", is_flag=True, help="Take seconds for the timers' minutes.")
+def main(data, hurry):
+    stop_after_s, then_watch_s = (25, 20) if hurry else (90, 630)
     with ExitStack() as running:
         root, sites = Path(running.enter_context(tempfile.TemporaryDirectory())), {}
         for name, history, live, last in cases(real_sets(data)):
@@ -70,11 +71,11 @@ def main(data):
             write_sets(folder / "in" / "last.jsonl", last)
             flags = ["--state", folder / "state", "--watch", folder / "in"]
             process, _ = running.enter_context(service(folder / "run.log", "run", *flags, port=port))
-            sites[name] = process, running.enter_context(watching(folder, [port], is_hurried=False))
+            sites[name] = process, running.enter_context(watching(folder, [port], is_hurried=hurry))
         click.echo("All cases are running.", err=True)
-        time.sleep(STOP_AFTER_S)
+        time.sleep(stop_after_s)
         sites["the monitor is killed"][0].kill()
-        time.sleep(WATCH_S - STOP_AFTER_S)
+        time.sleep(then_watch_s)
         for name, (_, stack) in sites.items():
             alerts = {
                 (a["fingerprint"], a["status"]): a["labels"] for body in stack.on_call.taken for a in body["alerts"]
