@@ -52,7 +52,7 @@ PLAINNESS = 2 * IS_LASTING + (np.arange(MEASURE_COUNT) == MANEUVER)
 # A longer period would find no more objects in an activity than a short one had.
 IS_TESTED = {RISE: np.ones(DISPERSION.shape, bool), FALL: np.zeros(DISPERSION.shape, bool)}
 IS_TESTED[RISE][:, UPKEEP], IS_TESTED[FALL][WEEK:, UPKEEP] = False, True
-IS_TESTED[RISE][np.ix_([FORTNIGHT, FOUR_WEEKS, *range(FIRST_FOR_FLEETS, len(PERIODS))], IS_LASTING)] = False
+IS_TESTED[RISE][[FORTNIGHT, FOUR_WEEKS, *range(FIRST_FOR_FLEETS, len(PERIODS))], UPKEEP:] = False
 _NEVER_INTENDED = ("adrift", "release", "breakup")
 
 

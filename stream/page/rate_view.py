@@ -32,7 +32,11 @@ def rates(visit: Visit) -> Reply:
         raise NotInArchive(str(error)) from None
     stories = _stories(visit, group)
     warning = next((story for story in stories if story.peak["data"]["severity"] != "info"), None)
-    options = {"--group": group and group.subject, "--since": visit.text("since"), "--until": visit.text("until")}
+    options = {
+        "--group": group.subject if group else "",
+        "--since": visit.text("since"),
+        "--until": visit.text("until"),
+    }
     return visit.page(
         "rates.html",
         name=group and title(group),
