@@ -35,6 +35,7 @@ class Course(NamedTuple):
     start_day: int | None  # None: it was opened by release 0.1, whose messages alone say when it began
     told_measures: tuple[int, ...]
     baseline_rate: float | None = None  # as told: today's baseline has begun to take in the change
+    baseline_span: tuple[int, int] = (0, 0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,9 +117,11 @@ class Trends:
 
     def _end(self, trend: Trend, outcome: Outcome, screening: Screening) -> News:
         course, change = self.open.pop(trend), None
-        period = course.period if outcome == "new_normal" else WEEK
-        if outcome in ("over", "new_normal") and course.start_day is not None:
-            change = screening.examine(trend, period, course.measure)
+        period = max(course.period, WEEK) if outcome == "new_normal" else WEEK
+        if outcome in ("over", "new_normal") and course.baseline_rate is not None:
+            change = screening.examine(trend, period, course.measure).against(
+                course.baseline_rate, course.baseline_span
+            )
         day_count = self._history.day_count
         ending = self.endings.get(trend, _NO_ENDING)._replace(day_count=day_count)
         if course.severity != "info":
@@ -161,6 +164,7 @@ class Trends:
                 change.span[0],
                 (measure,),
                 float(change.counts.baseline_rate),
+                change.baseline_span,
             )
             if not doubt:
                 return News(trend, course, change)

@@ -1,6 +1,6 @@
 """What is known of a group's change, for the rules to judge."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -119,6 +119,15 @@ class Change:
     @property
     def changed_objects(self) -> int:
         return int(np.count_nonzero(self.excess > 0))
+
+    def against(self, baseline_rate: float, baseline_span: tuple[int, int]) -> "Change":
+        """With an earlier baseline in place of today's."""
+        return replace(
+            self,
+            counts=self.counts._replace(expected=baseline_rate * self.counts.trials),
+            baseline_span=baseline_span,
+            stretches=self.stretches._replace(mean_active_objects=baseline_rate * self.tested_objects),
+        )
 
     def share_due_to(self, members: Bools) -> float:
         parts = np.maximum(self.excess, 0)

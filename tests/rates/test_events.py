@@ -222,6 +222,7 @@ def test_a_lasting_rise_ends_within_three_weeks_as_the_new_normal_and_is_not_tol
     (warning,) = first_warnings(messages)
     opening, *_, closing = (each for each in messages_of(SUBJECT, messages) if each.data.severity == "warning")
     assert (closing.data.state, closing.data.outcome) == ("closed", "new_normal")
+    assert closing.data.baseline_rate == opening.data.baseline_rate < closing.data.rate / 2
     assert 14 < (closing.time - opening.time).days < 21
     assert f"between {opening.data.start_time.day} February and" in warning["data"]["summary"]
     assert opening.data.providers == ["simulated"]
