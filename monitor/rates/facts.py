@@ -130,5 +130,5 @@ class Change:
         )
 
     def share_due_to(self, members: Bools) -> float:
-        parts = np.maximum(self.excess, 0)
-        return float(share(parts[members].sum(), parts.sum()))
+        """Of the net change, in which other members' chance ups and downs cancel."""
+        return float(np.clip(share(self.excess[members].sum(), self.excess.sum()), 0, 1))

@@ -8,7 +8,7 @@ from monitor.arrays import Bools, Floats
 from monitor.catalog.directory import Directory
 from monitor.catalog.tracks import Tracks
 from monitor.rates.comparison import Comparison
-from monitor.rates.counts import MANEUVER, MEASURE_COUNT
+from monitor.rates.counts import MANEUVER
 from monitor.rates.facts import FALL, RISE, Change, Ending, Members, Trend
 from monitor.rates.groups import Group, Membership
 from monitor.rates.history import FIRST_FOR_FLEETS, FORTNIGHT, PERIODS, WEEK, History
@@ -38,7 +38,8 @@ class Screening:
         # While a long baseline fills, the first few objects to have one do not stand for their group.
         self._is_tested &= 2 * comparison.tested_objects >= comparison.tested_objects[WEEK]
         self._is_tested[FIRST_FOR_FLEETS:] &= is_fleet
-        self._tests = max(int(self._is_tested[:, ~is_fleet].sum()) * MEASURE_COUNT, 1)
+        tests_by_period = (rules.IS_TESTED[RISE] | rules.IS_TESTED[FALL])[:period_count].sum(axis=1)
+        self._tests = max(int(self._is_tested[:, ~is_fleet].sum(axis=1) @ tests_by_period), 1)
         for_fleets = [rules.critical_value(tests, settings) for tests in rules.FLEET_TESTS]
         critical = np.where(is_fleet[:, None], for_fleets, rules.critical_value(self._tests, settings))
         self._evidence = counts.chi_square / rules.DISPERSION[:period_count, None]

@@ -20,6 +20,8 @@ STORM_AFTERMATH_DAYS = 7  # fitted drag lags the storm, and operators make up th
 FALL_RATIO = 1 / 3  # drag alone makes upkeep come and go by a factor of two
 # By measure. A fleet is the user's own question: it shares its level only among its own periods and kinds of anomaly.
 FLEET_TESTS = 5 * np.where(np.arange(MEASURE_COUNT) < MANEUVER, MANEUVER, 1)
+FLEET_TESTS[UPKEEP] = 1  # upkeep has a rhythm, so it varies less than chi-square assumes; `seen_before` checks that
+LEAST_RHYTHM = 0.25  # the quietest stretch of the baseline, over the usual one
 SMALLEST_FLEET, FLEET_SHARE = 3, 0.25  # of its members, that must take part
 # Chi-square takes object-days to be independent, and the statistic is divided by how far they are not. Tracking errors
 # hit many objects for days at a time, and over months the detector's sensitivity drifts.
@@ -34,8 +36,8 @@ BORNE_OUT_SHARE = 0.75  # of the anomalous days, that need a burn to go with the
 FEED_EXPONENT = 0.5
 NEW_FOR_DAYS = 180
 MOST_OF_A_CHANGE, PART_OF_A_CHANGE = 0.6, 0.25
-# Where groups coincide, the one with the more telling name gets the warning.
-TELLING = {"fleet": 1.0, "owner": 0.8, "mission": 0.64, "regime": 0.0}
+# Where groups coincide, the more telling name gets the warning, unless its evidence is far weaker.
+TELLING = {"fleet": 1.0, "owner": 0.8, "mission": 0.4, "regime": 0.0}
 
 UPDATE_AT_FACTOR = 2.0
 CALM_DAYS_TO_CLOSE = 5
@@ -141,7 +143,8 @@ def _seen_before(change: Change, _: RateSettings) -> bool:
         if change.group.is_fleet and change.stretches.highest_rate < BURST_RATIO * change.counts.baseline_rate:
             margin = 1
         return bool(change.counts.rate < margin * change.stretches.highest_rate)
-    return bool(BEYOND_PAST_RANGE * change.counts.rate >= change.stretches.lowest_rate)
+    quiet_rate = max(BEYOND_PAST_RANGE * change.counts.rate, LEAST_RHYTHM * change.counts.baseline_rate)
+    return bool(change.stretches.lowest_rate <= quiet_rate)
 
 
 def _new_objects(change: Change, _: RateSettings) -> bool:
