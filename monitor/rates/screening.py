@@ -52,6 +52,8 @@ class Screening:
         }
         for sign, has_changed in self._has_changed.items():
             has_changed &= sign * (counts.found - counts.expected) > 0
+        for place in comparison.normals:  # what has stopped cannot stop again
+            self._has_changed[FALL][place] = False
 
     def trends(self) -> list[Trend]:
         """Of each group with a significant change of real size."""
