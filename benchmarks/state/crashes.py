@@ -115,7 +115,7 @@ def trial(folder: Path, seed: int) -> Counter[str]:
     time.sleep(max(settled_at - time.monotonic(), 0))
 
     tally: Counter[str] = Counter()
-    chance = random.Random(seed)
+    chance, started_us = random.Random(seed), time.time_ns() // 1000
     shared = ["--state", str(folder / "state"), "--events", str(folder / "events.jsonl")]
     until_done(["replay", str(folder / "history.jsonl"), *shared], folder / "state", chance, tally)
     until_done(["run", "--once", "--watch", str(folder / "in"), *shared], folder / "state", chance, tally)
@@ -130,9 +130,8 @@ def trial(folder: Path, seed: int) -> Counter[str]:
     events = monitor.process(history, "replay").events
     for arrival in arrivals:
         keys = arrival[["norad_id", "epoch_us"]].tolist()
-        arrival["known_us"] = min(
-            (received_us[key] for key in keys if key in received_us), default=time.time_ns() // 1000
-        )
+        dated_us = min((received_us[key] for key in keys if key in received_us), default=0)
+        arrival["known_us"] = max(dated_us, started_us)  # the record dates an arrival of old sets by their epochs
         output = monitor.process(in_arrival_order(arrival), "live")
         events += output.events
         admitted = in_arrival_order(arrival)[output.outcomes["admission"] <= Admission.REISSUED]
