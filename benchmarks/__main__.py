@@ -3,7 +3,10 @@
 import subprocess
 import sys
 
-SPEED = ("models.speed", "replay", "kafka_speed", "kafka_latency", "scale", "pairs.scan", "readers", "restart", "pages")
+SPEED = (
+    *("speed.replay", "speed.scale", "speed.readers", "speed.pages"),
+    *("kafka.speed", "kafka.latency", "models.speed", "pairs.scan", "state.restart"),
+)
 
 if __name__ == "__main__":
     failed = []

@@ -1,5 +1,7 @@
 """Brings a stored state up to the present version. A field that was only added needs nothing here."""
 
+from datetime import datetime
+
 import numpy as np
 
 from monitor.arrays import State, packed_json, unpacked_json
@@ -10,10 +12,11 @@ from monitor.objects.silence import SILENCE
 from monitor.restoring import by_field_name
 from schemas.earth import EARTH_RADIUS_KM
 from schemas.messages.objects import OBJECT_EVENT
+from schemas.times import US_PER_DAY, us_from_datetime
 
 
 def migrated(parts: dict[str, State], version: int) -> dict[str, State]:
-    return _from_version_1(parts) if version == 1 or "tracks/trails" in parts["common"] else parts
+    return _from_version_1(parts) if version == 1 else parts
 
 
 def _from_version_1(parts: dict[str, State]) -> dict[str, State]:
@@ -51,6 +54,8 @@ def _followed(shard: State) -> np.ndarray:
         {
             "row": rows[0],
             "burns": [],
+            "grounds": [] if message["data"]["severity"] == "info" else ["released"],
+            "warned_day": us_from_datetime(datetime.fromisoformat(message["time"])) / US_PER_DAY,
             "told_m_per_s": message["data"]["delta_v_m_per_s"]["value"],
             "told_confirmed": message["data"]["confirmed"],
         }

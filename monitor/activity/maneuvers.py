@@ -36,6 +36,7 @@ class Maneuver:
     burns: tuple[Burn, ...]
     course: Course | None
     is_over: bool
+    has_turned: bool = False  # during a move along the belt, by more than upkeep
 
 
 def _sum_of(burns: Sequence[Burn]) -> Burn:
@@ -159,7 +160,9 @@ def _of_course(course: Course, burns: Sequence[Burn], setting: Setting) -> Itera
             sum(burn.delta_v_m_per_s for burn in standing), total.delta_v_m_per_s, rel_tol=MINOR_SHARE
         )
         parts = tuple(standing) if explained else (total,) * (activity != Activity.ADRIFT)
-        yield Maneuver(activity, total, parts, course, is_over) if total.stands else _alone(total, setting, False)
+        has_turned = course.in_belt and any(_is_plane_change(burn, setting) for burn in standing)
+        whole = Maneuver(activity, total, parts, course, is_over, has_turned)
+        yield whole if total.stands else _alone(total, setting, False)
     elif is_over:
         yield from (_alone(burn, setting, False) for burn in burns)
     else:

@@ -39,6 +39,20 @@ class _Followed:
     told_m_per_s: float = 0.0
     told_confirmed: bool = False
 
+    def is_outdated_by(self, maneuver: Maneuver, is_warning: bool, now_day: float) -> bool:
+        """Each message of a warning pages somebody, so its figures alone are no news."""
+        total, course = maneuver.total, maneuver.course
+        if maneuver.activity != self.told_activity:
+            return True
+        if is_warning:
+            return total.seconded != self.told_confirmed
+        grown_m_per_s = abs(total.delta_v_m_per_s - self.told_m_per_s)
+        has_grown = grown_m_per_s > MINOR_SHARE * self.told_m_per_s
+        is_due = course is not None and now_day > self.told_day + TELL_AGAIN_DAYS - 1
+        if course and course.in_belt:
+            return is_due or has_grown
+        return (is_due and grown_m_per_s > 0) or (has_grown and not total.is_low_thrust)
+
 
 class ManeuverEvents:
     def __init__(
@@ -147,18 +161,8 @@ class ManeuverEvents:
         if is_new_ground:
             followed.grounds, followed.reasons, followed.warned_day = sorted(grounds), [*grounds.values()], now_day
         is_warning = bool(grounds) and now_day < followed.warned_day + TELL_AGAIN_DAYS
-        has_changed = maneuver.activity != followed.told_activity
-        if is_warning:
-            is_news = is_new_ground or has_changed or total.seconded != followed.told_confirmed
-        else:
-            # A long climb is told weekly, and anything else when its size has changed.
-            is_due = maneuver.course is not None and now_day > followed.told_day + TELL_AGAIN_DAYS - 1
-            has_grown = abs(total.delta_v_m_per_s - followed.told_m_per_s) > MINOR_SHARE * followed.told_m_per_s
-            is_in_belt = maneuver.course is not None and maneuver.course.in_belt
-            is_stale = (is_due and (is_in_belt or total.delta_v_m_per_s != followed.told_m_per_s)) or (
-                has_grown and (is_in_belt or not total.is_low_thrust)
-            )
-            is_news = has_changed or is_stale or (told is not None and told.severity != "info")
+        has_calmed = told is not None and told.severity != "info" and not is_warning
+        is_news = is_new_ground or has_calmed or followed.is_outdated_by(maneuver, is_warning, now_day)
         if not (is_news or told is None or maneuver.is_over):
             return
 

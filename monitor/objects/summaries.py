@@ -117,8 +117,11 @@ def summary(maneuver: Maneuver, name: str, sma_km: float, interval_days: float, 
             if gap_days > LONGEST_GAP_DAYS and maneuver.activity != Activity.ADRIFT
             else ""
         )
+        turn = (
+            f"; it has also turned its plane by {_figure(math.degrees(burn.turn_km / sma_km))}°" * maneuver.has_turned
+        )
         story = _move(maneuver, course) if course.in_belt else _transfer(maneuver, course)
-        return f"{name}{', by its predicted sets,' if is_predicted else ''} {story}{gap}"
+        return f"{name}{', by its predicted sets,' if is_predicted else ''} {story}{turn}{gap}"
     verb, effect = _effect(burn, sma_km, maneuver.activity == Activity.PLANE_CHANGE)
     if is_predicted:
         return f"{name} is predicted to {PRESENT[verb]} {effect} {_when(burn)} ({_cost(burn)})"

@@ -39,7 +39,8 @@ Rule = Callable[[Maneuver, Subject, ObjectSettings], str | None]
 
 
 def _plane_change(maneuver: Maneuver, subject: Subject, settings: ObjectSettings) -> str | None:
-    return "it turned its plane by more than upkeep needs" if maneuver.activity == Activity.PLANE_CHANGE else None
+    has_turned = maneuver.activity == Activity.PLANE_CHANGE or maneuver.has_turned
+    return "it turned its plane by more than upkeep needs" if has_turned else None
 
 
 def _leaves_slot(maneuver: Maneuver, subject: Subject, settings: ObjectSettings) -> str | None:

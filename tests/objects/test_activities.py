@@ -110,6 +110,14 @@ def test_each_reversal_warns_within_one_event():
     assert "reversed its drift" in story[-1]["summary"]
 
 
+def test_a_turn_during_a_move_warns_again():
+    orders = np.concatenate([hohmann(BURN_DAY, 3.0), impulses(FIRST, BURN_DAY + 15, cross_m_per_s=150)])
+    [story] = object_stories(flown(scattered(regime="GEO"), orders, days=45))
+
+    assert len(re.findall("w+", "".join(data["severity"][0] for data in story))) == 2
+    assert "turned its plane by 2.8°" in story[-1]["summary"]
+
+
 def test_a_disposal_begins_as_a_relocation():
     [story] = object_stories(
         flown(scattered(regime="GEO"), np.concatenate([hohmann(BURN_DAY, 4.0), hohmann(BURN_DAY + 9, 7.0)]), days=50)
