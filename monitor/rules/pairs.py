@@ -42,7 +42,7 @@ PHYSICS_WEIGHT = 0.4  # beside PairWatch, which has seen much of the same
 SIBLING_PASS, DEPLOYING, CROSS_TAG, SIDE_EFFECT, FAST = -1.0, -1.5, -2.0, -1.5, -2.0
 ARRIVAL, MET_BEFORE, RETURNED, VISITOR, PROTECTED = 2.5, 1.0, 2.5, 0.5, 0.5
 # The log-odds that one pair a week passes on the public catalog, and how much lower it lies for each e-fold more.
-WITH_PAIRWATCH, PHYSICS_ALONE = (2.8, 2.2), (2.0, 1.2)
+WITH_PAIRWATCH, PHYSICS_ALONE = (2.95, 2.2), (2.0, 1.2)
 
 
 @dataclass(frozen=True, slots=True)
@@ -285,7 +285,8 @@ def weigh(facts: PairFacts, explanation: Explanation, pairwatch: float | None, s
     if explanation.evidence > TOLD:
         reasons.append(explanation.reason)
     if pairwatch is not None:
-        log_odds = PHYSICS_WEIGHT * log_odds + pairwatch
+        # A match turns on how many others share the orbit, which physics counts and PairWatch only glimpses.
+        log_odds = (1.0 if explanation.rule == "matched" else PHYSICS_WEIGHT) * log_odds + pairwatch
         reasons += ["PairWatch finds their motion more like steering than like natural pairs"] * (pairwatch > 0)
     for rule, (circumstance, reason) in CIRCUMSTANCES.items():
         evidence = 0.0 if rule in settings.disabled_rules else circumstance(facts, explanation)
