@@ -64,9 +64,8 @@ def main(data: Path) -> None:
         sets = load_sets((data / folder).glob(pattern))
         messages = replayed([sets])
         for hours in ("72", "12"):
-            click.echo(
-                f"{folder}, within {hours} h: {score(messages, data, 'maneuvers', f'{folder}/labels.csv', '--within-hours', hours)}"
-            )
+            result = score(messages, data, "maneuvers", f"{folder}/labels.csv", "--within-hours", hours)
+            click.echo(f"{folder}, within {hours} h: {result}")
     logged = list(csv.DictReader((data / "maneuvers/labels.csv").read_text().splitlines()))
     errors = delta_v_errors(messages, logged)
     click.echo(f"median delta-v error {median(errors):.1%} on {len(errors)} lone burns over 0.05 m/s")

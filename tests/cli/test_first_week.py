@@ -27,7 +27,7 @@ def test_the_guide_runs_from_top_to_bottom(tmp_path):
     for language, text in re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/first-week.md").read_text(), re.S):
         script += f"cat > orbwatch.toml <<'END'\n{text}END\n" if language == "toml" else text
         if text.endswith("&\n"):
-            script += f"until curl --noproxy 127.0.0.1 --silent --fail 127.0.0.1:{port}/readyz; do kill -0 $!; sleep 0.2; done\n"
+            script += f"until curl --noproxy '*' -sf 127.0.0.1:{port}/readyz; do kill -0 $!; sleep 0.2; done\n"
     with listening() as receiver:
         script = script.replace("~/orbwatch", str(tmp_path)).replace("https://hooks.example.com/orbwatch", receiver.url)
         # A watched folder takes CelesTrak's place.
