@@ -82,7 +82,6 @@ class Members:
     burn_days: Floats  # in the period
     in_activity: Bools  # one that lasts, on any day of the period
     in_constellation: Bools
-    is_new: Bools  # lately launched
     is_own: Bools  # in a protected fleet that did not ask to hear of its own activity
 
 

@@ -135,7 +135,7 @@ class Rates:
     def _judge(self) -> None:
         self._membership.refresh()
         trends, known = self._trends, (self._tracks, self._directory)
-        screening = Screening(trends.settings, *known, self._history, self._membership, trends.endings)
+        screening = Screening(trends.settings, self._directory, self._history, self._membership, trends.endings)
         for news in trends.advance(screening, int(self._book.now_day)):
             if not self._shards.own(news.trend.group.subject):
                 continue

@@ -6,7 +6,6 @@ import numpy as np
 
 from monitor.arrays import Bools, Floats
 from monitor.catalog.directory import Directory
-from monitor.catalog.tracks import Tracks
 from monitor.rates.comparison import Comparison
 from monitor.rates.counts import MANEUVER
 from monitor.rates.facts import FALL, RISE, Change, Ending, Members, Trend
@@ -20,13 +19,12 @@ class Screening:
     def __init__(
         self,
         settings: RateSettings,
-        tracks: Tracks,
         directory: Directory,
         history: History,
         membership: Membership,
         endings: Mapping[Trend, Ending],
     ) -> None:
-        self._settings, self._tracks, self._directory = settings, tracks, directory
+        self._settings, self._directory = settings, directory
         self._history, self._membership = history, membership
         self.comparison = comparison = Comparison(history, membership, endings)
         self._peers: dict[int, tuple[Floats, Bools]] = {}
@@ -101,9 +99,7 @@ class Screening:
         if normal := comparison.normals.get((*place, measure)):
             baseline_span = normal.first_day, normal.end_day
         found, expected = history.by_object(rows, period, measure)
-        entries, objects = self._directory.entries, self._tracks.objects
-        appeared_day = np.where(objects["is_newcomer"][rows], objects["first_day"][rows], np.nan)
-        launch_day = np.where(np.isnan(entries["launch_day"][rows]), appeared_day, entries["launch_day"][rows])
+        entries = self._directory.entries
         return Change(
             group=trend.group,
             sign=trend.sign,
@@ -120,7 +116,6 @@ class Screening:
                 burn_days=found if measure == MANEUVER else history.by_object(rows, period, MANEUVER)[0],
                 in_activity=history.in_activity(rows, period),
                 in_constellation=entries["in_constellation"][rows],
-                is_new=span[1] - launch_day < rules.NEW_FOR_DAYS,
                 is_own=entries["quiet_own_activity"][rows],
             ),
             stretches=history.stretches(rows, ages, measure),

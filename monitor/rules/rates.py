@@ -34,7 +34,6 @@ BEYOND_PAST_NOISE = 1.4  # for the burns and anomalies of a mixed group, which t
 BURST_RATIO = 2.5  # a fleet's busiest stretch needs no margin unless it was this many times its usual
 BORNE_OUT_SHARE = 0.75  # of the anomalous days, that need a burn to go with them
 FEED_EXPONENT = 0.5
-NEW_FOR_DAYS = 180
 MOST_OF_A_CHANGE, PART_OF_A_CHANGE = 0.6, 0.25
 # Where groups coincide, the more telling name gets the warning, unless its evidence is far weaker.
 TELLING = {"fleet": 1.0, "owner": 0.8, "mission": 0.4, "regime": 0.0}
@@ -147,12 +146,6 @@ def _seen_before(change: Change, _: RateSettings) -> bool:
     return bool(change.stretches.lowest_rate <= quiet_rate)
 
 
-def _new_objects(change: Change, _: RateSettings) -> bool:
-    """They climb, take up their places and settle down, unless they come down again."""
-    is_routine = change.measure <= MEASURES.index("climb") and not change.group.is_fleet
-    return is_routine and change.share_due_to(change.members.is_new) >= MOST_OF_A_CHANGE
-
-
 def _own_fleet(change: Change, _: RateSettings) -> bool:
     is_intended = change.sign == RISE and MEASURES[change.measure] not in _NEVER_INTENDED
     return is_intended and change.share_due_to(change.members.is_own) >= MOST_OF_A_CHANGE
@@ -178,7 +171,6 @@ RULES: dict[RateRule, Rule] = {
         _few_objects, "a few objects account for most of the rise", "a few objects account for most of the fall"
     ),
     "seen_before": Rule(_seen_before, "the group has been about as busy before", "the group has been as quiet before"),
-    "new_objects": Rule(_new_objects, "satellites launched in the last half year account for most of it"),
     "own_fleet": Rule(_own_fleet, "a protected fleet's own activity is not a warning"),
 }
 

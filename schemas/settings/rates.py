@@ -14,7 +14,6 @@ RateRule = Literal[
     "feed",
     "few_objects",
     "seen_before",
-    "new_objects",
     "own_fleet",
     "same_objects",
 ]
