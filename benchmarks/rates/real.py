@@ -90,7 +90,9 @@ def as_it_is(catalog: Catalog, _: int) -> None:
 def each_rule_off(catalog: Catalog, _: int) -> None:
     for rule in (None, *get_args(RateRule)):
         settings = settings_with(rates={"disabled_rules": [rule] if rule else []})
-        print(f"without {rule or 'none':<14}{len(first_warnings(replay(catalog.monitor(settings), catalog.sets))):>4}")
+        told = [message["data"] for message in replay(catalog.monitor(settings), catalog.sets)]
+        count = sum(data["severity"] != "info" and data["state"] != "closed" for data in told)
+        print(f"without {rule or 'none':<14}{count:>4} warning messages")
 
 
 def faulty(sets: ElementSets, day: int, stop_days: int, thin_days: int) -> ElementSets:

@@ -123,7 +123,7 @@ class Change:
         """With an earlier baseline in place of today's."""
         return replace(
             self,
-            counts=self.counts._replace(expected=baseline_rate * self.counts.trials),
+            counts=self.counts._replace(expected=baseline_rate * self.counts.trials.astype(np.float64)),
             baseline_span=baseline_span,
             stretches=self.stretches._replace(mean_active_objects=baseline_rate * self.tested_objects),
         )

@@ -106,8 +106,8 @@ def _no_burns(change: Change, _: RateSettings) -> bool:
 
 
 def _in_activity(change: Change, _: RateSettings) -> bool:
-    """Thrust goes with a climb or a descent, and their own tests say more."""
-    return change.measure <= MANEUVER and change.share_due_to(change.members.in_activity) >= MOST_OF_A_CHANGE
+    """A climb or a descent brings thrust and ends upkeep, and its own test says more."""
+    return change.measure <= UPKEEP and change.share_due_to(change.members.in_activity) >= MOST_OF_A_CHANGE
 
 
 def _feed(change: Change, settings: RateSettings) -> bool:
