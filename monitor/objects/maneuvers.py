@@ -138,6 +138,7 @@ class ManeuverEvents:
         entries = self._directory.entries
         return Subject(
             is_geo=bool(self._tracks.objects["regime"][row] == GEO),
+            in_constellation=bool(entries["in_constellation"][row]),
             is_watched=bool(entries["watched"][row]),
             is_own=bool(entries["quiet_own_activity"][row]),
             flying_since_day=float(self._directory.flying_since_days(slice(row, row + 1))[0]),

@@ -24,6 +24,7 @@ class Subject:
     """The object, as far as a rule may know it: no name, number or owner."""
 
     is_geo: bool
+    in_constellation: bool
     is_watched: bool
     is_own: bool  # in a protected fleet that did not ask to hear of its own activity
     flying_since_day: float  # its launch, or its first set if it is new to the catalog; else minus infinity
@@ -70,7 +71,7 @@ def _watched(maneuver: Maneuver, subject: Subject, settings: ObjectSettings) -> 
 
 def _large_burn(maneuver: Maneuver, subject: Subject, settings: ObjectSettings) -> str | None:
     burn = maneuver.total
-    if settings.large_burn_m_per_s is None or not burn.seconded:
+    if settings.large_burn_m_per_s is None or not burn.seconded or subject.in_constellation:
         return None
     least_m_per_s = settings.large_burn_m_per_s * (GEO_SHARE if subject.is_geo else 1)
     # North-south keeping is large by nature.
@@ -83,7 +84,8 @@ def _first_burn(maneuver: Maneuver, subject: Subject, settings: ObjectSettings) 
     burn = maneuver.total
     is_first = settings.first_burn_after_days is not None and burn.quiet_days >= settings.first_burn_after_days
     is_large = burn.delta_v_m_per_s >= max(settings.first_burn_m_per_s, settings.habit_factor * burn.habit_m_per_s)
-    return f"its first burn in {burn.quiet_days:.0f} days" if is_first and is_large and burn.seconded else None
+    is_news = burn.seconded and not subject.in_constellation
+    return f"its first burn in {burn.quiet_days:.0f} days" if is_first and is_large and is_news else None
 
 
 def _own_activity(maneuver: Maneuver, subject: Subject, settings: ObjectSettings) -> str | None:
