@@ -37,7 +37,7 @@ DEPLOYMENT_DAYS = 90.0
 POSSIBLE_LEAP_KM_PER_DAY, POSSIBLE_LEAP_ONTO_KM = 100.0, 15.0
 
 # An explanation's evidence: the least that is proposed, the least that a message gives as a reason, and the most.
-WEAKEST, TOLD, STRONGEST = -3.5, -1.5, 2.0
+WEAKEST, TOLD, STRONGEST = -2.75, -1.5, 2.0
 PHYSICS_WEIGHT = 0.4  # beside PairWatch, which has seen much of the same
 SIBLING_PASS, DEPLOYING, CROSS_TAG, SIDE_EFFECT, FAST = -1.0, -1.5, -2.0, -1.5, -2.0
 ARRIVAL, MET_BEFORE, RETURNED, VISITOR, PROTECTED = 2.5, 1.0, 2.5, 0.5, 0.5
