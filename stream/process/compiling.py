@@ -63,6 +63,7 @@ def _numba_type(described: str | list[Any]) -> Any:
     """`float64`; `monitor.x:ROW 2 C` for an array; or a named tuple's class and its fields."""
     if isinstance(described, list):
         return types.BaseTuple.from_types(list(map(_numba_type, described[1:])), resolve_name(described[0]))
+    shape: list[Any]
     name, *shape = described.split()
     item = numba.from_dtype(np.dtype(resolve_name(name) if ":" in name else name))
     return types.Array(item, int(shape[0]), shape[1], readonly="readonly" in shape) if shape else item
