@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -63,10 +63,9 @@ def _numba_type(described: str | list[Any]) -> Any:
     """`float64`; `monitor.x:ROW 2 C` for an array; or a named tuple's class and its fields."""
     if isinstance(described, list):
         return types.BaseTuple.from_types(list(map(_numba_type, described[1:])), resolve_name(described[0]))
-    shape: list[Any]
     name, *shape = described.split()
     item = numba.from_dtype(np.dtype(resolve_name(name) if ":" in name else name))
-    return types.Array(item, int(shape[0]), shape[1], readonly="readonly" in shape) if shape else item
+    return types.Array(item, int(shape[0]), cast(Any, shape[1]), readonly="readonly" in shape) if shape else item
 
 
 def _is_cached(kernel: Kernel, cache: Path) -> bool:
