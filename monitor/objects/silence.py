@@ -85,7 +85,7 @@ def _review(silences: Records, objects: Records, latest: Records, entries: Recor
         if not track.norad_id:
             continue
         if track.heard_feed_day == feed_day:
-            condition = _condition_when_heard(silence, track, latest[row])
+            condition: Int = _condition_when_heard(silence, track, latest[row])
         else:
             # Whoever protects an object must hear that it is not tracked, whether or not the rest of the feed works.
             silence.missed_days += is_protected or last_heard[0] >= HEALTHY_SHARE * expected

@@ -83,7 +83,9 @@ def closest_moment(orbits: Records, reference_orbits: Records, sampled: Relative
     return relative_motion(orbits, reference_orbits, np.unique(days), 0).closest(-np.inf, np.inf)
 
 
-def relative_motion(orbits: Records, reference_orbits: Records, days: Floats, step_days: float | None = None) -> RelativeMotion:
+def relative_motion(
+    orbits: Records, reference_orbits: Records, days: Floats, step_days: float | None = None
+) -> RelativeMotion:
     position, velocity = _states(orbits, days)
     reference_position, reference_velocity = _states(reference_orbits, days)
     offset, drift = position - reference_position, velocity - reference_velocity
