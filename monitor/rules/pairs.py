@@ -34,12 +34,13 @@ MATCHED_SHARE, MATCHED_RIVALS = 0.3, 3.5  # what is left of the difference, and 
 FRESH_BURN_DAYS = 5.0  # planes that drift together later were not matched by it
 WITHIN_REACH_KM = 2000.0  # in a high orbit a drift is slow, so that one farther along it is weeks of travel away
 DEPLOYMENT_DAYS = 90.0
+KEEPING_M_PER_S = 0.5
 POSSIBLE_LEAP_KM_PER_DAY, POSSIBLE_LEAP_ONTO_KM = 100.0, 15.0
 
 # An explanation's evidence: the least that is proposed, the least that a message gives as a reason, and the most.
 WEAKEST, TOLD, STRONGEST = -2.75, -1.5, 2.0
 PHYSICS_WEIGHT = 0.4  # beside PairWatch, which has seen much of the same
-SIBLING_PASS, DEPLOYING, CROSS_TAG, SIDE_EFFECT, FAST = -1.0, -1.5, -2.0, -1.5, -2.0
+SIBLING_PASS, DEPLOYING, CROSS_TAG, SIDE_EFFECT, KEEPING, FAST = -1.0, -1.5, -2.0, -1.5, -2.0, -2.0
 ARRIVAL, MET_BEFORE, RETURNED, VISITOR, PROTECTED = 2.5, 1.0, 2.5, 0.5, 0.5
 # The log-odds that one pair a week passes on the public catalog, and how much lower it lies for each e-fold more.
 WITH_PAIRWATCH, PHYSICS_ALONE = (2.95, 2.2), (2.0, 1.2)
@@ -215,6 +216,14 @@ def side_effect(facts: PairFacts, explanation: Explanation) -> float:
     return SIDE_EFFECT * (on_its_way + math.log(max(_passes_by_luck(facts, explanation.mover), 1)))
 
 
+def keeping(facts: PairFacts, explanation: Explanation) -> float:
+    """Making up for drag takes centimeters a second, and now and then turns a slow drift around beside a neighbor."""
+    if facts.encounter.scale > 1 or (explanation.rule != "stopped" and explanation.evidence > TOLD):
+        return 0.0
+    m_per_s = max(thrust.m_per_s for thrust in facts.thrusts)
+    return KEEPING * math.log(KEEPING_M_PER_S / min(max(m_per_s, KEEPING_M_PER_S / 10), KEEPING_M_PER_S))
+
+
 def fast(facts: PairFacts, explanation: Explanation) -> float:
     """Past the gate's speed a meeting counts for less and less."""
     excess = facts.encounter.closest_m_per_s / facts.gate_m_per_s if explanation.rule != "matched" else 1
@@ -250,6 +259,7 @@ CIRCUMSTANCES: dict[PairRule, tuple[Callable[[PairFacts, Explanation], float], s
     "siblings": (siblings, ""),
     "cross_tag": (cross_tag, ""),
     "side_effect": (side_effect, ""),
+    "keeping": (keeping, ""),
     "fast": (fast, ""),
     "arrival": (arrival, "it has ended a move along the belt there"),
     "met_before": (met_before, "one has moved toward the other before"),

@@ -15,6 +15,7 @@ PairRule = Literal[
     "siblings",
     "cross_tag",
     "side_effect",
+    "keeping",
     "fast",
     "arrival",
     "met_before",
