@@ -7,7 +7,7 @@ from monitor.arrays import Bools, Floats
 from monitor.catalog.records import ECC_X, ECC_Y, ELEMENTS, INCLINATION, NODE, SMA
 from schemas.earth import EARTH_RADIUS_KM
 from schemas.times import US_PER_DAY
-from stream.reports.answers.slots import is_geosynchronous, longitudes_deg
+from stream.reports.answers.slots import is_geosynchronous, longitudes_deg, wrapped_deg
 from stream.reports.dossier import Dossier, Member
 from stream.reports.plots import (
     BLUE,
@@ -106,7 +106,7 @@ def _anomalous(member: Member, elements: list[int]) -> Bools:
 def _node_turn_deg(member: Member) -> Floats:
     orbits = member.orbits
     drift_rad = (orbits["raan_rad_per_day"][1:] + orbits["raan_rad_per_day"][:-1]) / 2 * np.diff(orbits["epoch_day"])
-    turns_deg = (np.degrees(np.diff(orbits["raan_rad"]) - drift_rad) + 180) % 360 - 180
+    turns_deg = wrapped_deg(np.degrees(np.diff(orbits["raan_rad"]) - drift_rad))
     # SGP4's rate is a little off for each object, and that would hide a small turn.
     gaps_days = np.diff(orbits["epoch_day"])
     return np.append(0, np.cumsum(turns_deg - gaps_days * np.median(turns_deg / gaps_days)))

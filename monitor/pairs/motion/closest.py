@@ -58,12 +58,6 @@ def _separation(first: Pose, second: Pose, days: float) -> tuple[float, float, f
 
 
 @kernel
-def range_and_speed(first: Record, second: Record, day: float) -> tuple[float, float]:  # km, m/s
-    range2, _, _, speed2 = _separation(pose_at(first, day), pose_at(second, day), 0.0)
-    return math.sqrt(range2), math.sqrt(speed2) * 1000 / SECONDS_PER_DAY
-
-
-@kernel
 def _in_revolution(first_orbit: Record, second_orbit: Record, day: float, start_day: float, end_day: float) -> Approach:
     """The closest approach in the revolution around `day`, shifted to lie within the span where it can."""
     period = TWO_PI / max(first_orbit.mean_anomaly_rad_per_day, second_orbit.mean_anomaly_rad_per_day)

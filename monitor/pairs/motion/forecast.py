@@ -18,7 +18,6 @@ from schemas.earth import EARTH_RADIUS_KM
 from schemas.times import SECONDS_PER_DAY
 
 LEG_DAYS, LEGS = 3, 10
-DAYS_AHEAD = LEG_DAYS * LEGS
 LONGEST_CORRECTION_S = 60
 AGREES_KM = 10
 _REVOLUTIONS_AROUND = np.linspace(-2, 2, 401)
