@@ -129,8 +129,10 @@ class EventBook:
 
     def _repeat(self, key: Key, state: EventState, **changes: str) -> None:
         event = self._open[key]
-        fleets = {"fleets": self._directory.fleets_of(event.rows)} if event.rows else {}
-        self._write(key, state, {**event.message["data"], **fleets, **changes}, event.rows)
+        # The last message can name fleets beyond those of its objects, such as a parent's.
+        data = event.message["data"]
+        fleets = sorted({*data["fleets"], *self._directory.fleets_of(event.rows)})
+        self._write(key, state, {**data, "fleets": fleets, **changes}, event.rows)
 
     def _write(self, key: Key, state: EventState, data: Json, rows: Sequence[int]) -> None:
         earlier = self._open.pop(key, None)

@@ -5,7 +5,7 @@ from schemas.elsets import in_arrival_order
 from schemas.times import US_PER_DAY
 from stream.simulation.craft import PIECE_LETTERS, START_DAY, impulses
 from tests.objects.scenes import BURN_DAY, FIRST, flown, of_kind
-from tests.scenes import object_stories, scattered, standing_maneuvers, warned
+from tests.scenes import messages, new_monitor, object_stories, scattered, standing_maneuvers, warned
 
 
 def parted(count, m_per_s, parent_m_per_s=0.0):
@@ -28,6 +28,15 @@ def test_a_release_names_its_parent(fleet, severity):
     for first, _ in stories:
         assert (first["parent"]["norad_id"], first["activity"], first["severity"]) == (FIRST, "release", severity)
         assert first["parent"]["time"].startswith("2026-01-26") and first["fleets"] == ["ours"]
+
+
+def test_a_release_still_names_its_parents_fleet_when_the_state_goes_live():
+    sets, monitor = parted(1, 1.5), new_monitor(fleets={"ours": {"norad_ids": [FIRST], "protected": True}})
+    is_history = sets["known_us"] < (BURN_DAY + 6) * US_PER_DAY
+    messages(monitor, sets[is_history], "replay")
+
+    repeated = next(m["data"] for m in messages(monitor, sets[~is_history], "live") if m["data"]["kind"] == "release")
+    assert (repeated["state"], repeated["fleets"]) == ("updated", ["ours"])
 
 
 def test_a_breakup_is_one_warning_on_the_parent_and_no_burn():
