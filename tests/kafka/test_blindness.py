@@ -60,7 +60,8 @@ def test_a_re_created_input_topic_is_read_from_its_start_and_expired_input_is_co
 
     second = watched.worker(port=watched.port)
     watched.drain(second)
-    assert until(lambda: second.metric("orbwatch_objects "), "the gauges") == 250
+    # Gauges are copied just after the receipt that `drain` waits for.
+    until(lambda: second.metric("orbwatch_objects ") == 250, "both topics' sets")
     assert paged(watched.stack, "OrbwatchInputLost", "topic_replaced")
 
     with second.frozen():  # so that it sees no moment at which the topic is short or absent
