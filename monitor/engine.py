@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise, starmap
+from itertools import pairwise
 from typing import Protocol, Self
 
 import numpy as np
@@ -17,7 +17,6 @@ from monitor.catalog.tracks import Tracks
 from monitor.clock import Clock, borne_out_us
 from monitor.migrations import migrated
 from monitor.models.anchor_ae import AnchorAEs
-from monitor.models.pair_scorer import BatchMap
 from monitor.objects.scores import ObjectScores
 from monitor.objects.watch import Objects
 from monitor.orbits.mean import regime_of
@@ -161,9 +160,9 @@ class Monitor:
             self._book.announce_open_alerts()
         return self._take_events()
 
-    def take_scores(self, batch_map: BatchMap = starmap) -> list[Score]:
+    def take_scores(self) -> list[Score]:
         """The newest score of each owned subject that changed since the last call."""
-        return self.take_object_scores() + self.pairs.take_scores(batch_map)
+        return self.take_object_scores() + self.pairs.take_scores()
 
     def take_object_scores(self) -> list[Score]:
         """The part of those that is ready at once."""

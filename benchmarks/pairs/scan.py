@@ -11,7 +11,6 @@ from benchmarks.support import data_option
 from schemas.elsets import in_arrival_order
 from schemas.messages.pairs import PAIR_SCORE
 from schemas.times import US_PER_DAY
-from stream.process.threads import in_threads
 from stream.reports.wording import day_of
 from tests.models.test_weights import RELEASED_WEIGHTS
 
@@ -41,7 +40,7 @@ def main(data: Path, objects: int, date: str, weights: Path) -> None:
     start_s = time.perf_counter()
     monitor.process(in_arrival_order(as_one_arrival(today[np.isin(today["norad_id"], chosen)], now_day)), "replay")
     search_s, start_s, start_cpu_s = time.perf_counter() - start_s, time.perf_counter(), time.process_time()
-    scores = monitor.take_scores(in_threads)
+    scores = monitor.take_scores()
     score_s, cpu_s = time.perf_counter() - start_s, time.process_time() - start_cpu_s
     windows = sum(score.message is not None and score.message["type"] == PAIR_SCORE for score in scores)
     print(f"{monitor.object_count:,} objects: {search_s + score_s:.0f} s, of which search and events {search_s:.1f} s")

@@ -65,14 +65,18 @@ class Tracer:
         parents = np.flatnonzero(is_whole & (objects["heard_day"] > now_day - 2 * TRACE_BACK_DAYS))
         launches, sma_km = entries["launch"][parents], self._tracks.latest["sma_km"][parents]
         known_days = np.maximum(objects["new_day"], settled_days)[parents]
-        found = []
+        inclinations_rad, found = self._tracks.latest["inclination_rad"][parents], []
         for row in rows.tolist():
+            entry, orbit = entries[row], self._tracks.latest[row]
+            # Two planes differ by at least as much as their inclinations do.
+            most_rad = FRAGMENT_M_PER_S / speed_m_per_s(float(orbit["sma_km"]))
+            like = np.flatnonzero(np.abs(inclinations_rad - orbit["inclination_rad"]) < most_rad)
             # A piece is given its parent's launch, or none yet. Any other must have parted gently.
-            is_kin = (launches == entries["launch"][row]) | (entries["launch"][row] == 0)
-            is_near = np.abs(sma_km - self._tracks.latest["sma_km"][row]) < 2 * TRACE_KM
-            is_launched = entries["launch_day"][row] > now_day - 2 * TRACE_BACK_DAYS
-            chosen = (is_kin | (is_near & ~is_launched)) & (known_days < objects["new_day"][row] - 1)
-            traced = self._traced(row, parents[chosen], is_kin[chosen], settled_days, now_day)
+            is_kin = (launches[like] == entry["launch"]) | (entry["launch"] == 0)
+            is_near = np.abs(sma_km[like] - orbit["sma_km"]) < 2 * TRACE_KM
+            is_launched = entry["launch_day"] > now_day - 2 * TRACE_BACK_DAYS
+            chosen = (is_kin | (is_near & ~is_launched)) & (known_days[like] < objects["new_day"][row] - 1)
+            traced = chosen.any() and self._traced(row, parents[like[chosen]], is_kin[chosen], settled_days, now_day)
             if not traced:
                 continue
             traced = [one for one in traced if entries["launch"][one.parent_row] == entries["launch"][row]] or traced
@@ -87,7 +91,7 @@ class Tracer:
         tracks, entries = self._tracks, self._directory.entries
         child, first_day = tracks.window(row)[-1:], float(tracks.objects["new_day"][row])
         limits_m_per_s = np.where(is_kin, FRAGMENT_M_PER_S, RELEASE_M_PER_S)
-        turns_m_per_s = _plane_angles_rad(tracks.latest[parents], child) * speed_m_per_s(float(child["sma_km"][0]))
+        turns_m_per_s = _plane_angles_rad(tracks.latest.take(parents), child) * speed_m_per_s(float(child["sma_km"][0]))
         order = np.argsort(turns_m_per_s, kind="stable")
         traced = []
         for index in order[turns_m_per_s[order] < limits_m_per_s[order]][:MOST_CANDIDATES].tolist():

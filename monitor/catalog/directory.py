@@ -39,6 +39,7 @@ ENTRY = np.dtype(
 )
 
 _LABELS = ("name", "designator")
+_NONE = np.zeros(0, np.int64)
 _STEM = re.compile(rb"[A-Z]{2,}")
 _PLACEHOLDER_STEMS = {b"OBJECT", b"TBA", b"UNKNOWN"}
 
@@ -113,8 +114,9 @@ class Directory:
     def find_changes(self, sets: ElementSets, outcomes: Records) -> Ints:
         """The screened sets that bring a new name or designator. One that brings both is marked as another object's."""
         rows = outcomes["row"]
-        if all(self.entries[field][rows].tobytes() == sets[field].tobytes() for field in _LABELS):
-            return rows[:0]
+        names, designators = self.entries["name"][rows].tobytes(), self.entries["designator"][rows].tobytes()
+        if names == sets["name"].tobytes() and designators == sets["designator"].tobytes():
+            return _NONE
         taken = np.flatnonzero(outcomes["admission"] <= Admission.REISSUED)
         rows, differs, replaces = rows[taken], [], []
         follows = np.append(False, np.diff(rows) == 0)[: len(rows)]  # an object's sets lie side by side
@@ -156,24 +158,23 @@ class Directory:
         ]
 
     def name_of(self, row: int) -> str:
-        return self.entries["name"][row].decode() or f"object {self._tracks.objects['norad_id'][row]}"
+        return self.entries["name"].item(row).decode() or f"object {self._tracks.objects['norad_id'][row]}"
 
     def set_age_h(self, row: int, now_day: float) -> float:
         return round((now_day - float(self._tracks.latest["epoch_day"][row])) * 24, 1)
 
     def named_object(self, row: int, now_day: float) -> Json:
-        track, orbit, entry = self._tracks.objects[row], self._tracks.latest[row], self.entries[row]
-        epoch_day = float(orbit["epoch_day"])
+        objects, latest, entries = self._tracks.objects, self._tracks.latest, self.entries
         return {
-            "norad_id": int(track["norad_id"]),
+            "norad_id": objects["norad_id"].item(row),
             "name": self.name_of(row),
-            "designator": entry["designator"].decode() or None,
-            "owner": entry["owner"].decode() or None,
-            "regime": REGIMES[track["regime"]],
-            "provider": PROVIDER_NAMES[orbit["provider"]],
+            "designator": entries["designator"].item(row).decode() or None,
+            "owner": entries["owner"].item(row).decode() or None,
+            "regime": REGIMES[objects["regime"].item(row)],
+            "provider": PROVIDER_NAMES[latest["provider"].item(row)],
             "set_age_h": self.set_age_h(row, now_day),
-            "history_sets": int(track["sets"]),
-            "history_days": round(max(epoch_day - float(track["first_day"]), 0), 1),
+            "history_sets": objects["sets"].item(row),
+            "history_days": round(max(latest["epoch_day"].item(row) - objects["first_day"].item(row), 0), 1),
         }
 
     def sets_of(self, row: int) -> ElementSets:

@@ -145,6 +145,7 @@ OUTCOME = np.dtype(
         ("anomalous", "u1"),  # its verdict, a bit for each element
         ("admission", "u1"),
         ("burn_news", "u1"),
+        ("progress", "u1"),  # within `Tracks.update`
         ("scored", "?"),  # false for the first set of a window and for all that were not ACCEPTED
         ("is_doubted", "?"),  # it looks like a poor fit
         ("is_another_object", "?"),  # than the last set of this number: its name and its designator have changed

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from monitor.arrays import Ints, Record, Records, kernel
+from monitor.arrays import Ints, Record, Records, brief_kernel, kernel
 from monitor.catalog.admission import SAME_EPOCH_DAYS
 from monitor.catalog.records import WINDOW_SETS
 from monitor.pairs.motion.relative import range_scale, relative_at, standoff_km
@@ -32,17 +32,22 @@ def _is_copy(a: Record, b: Record) -> bool:
 
 
 @kernel
-def share_a_set(row: int, other: int, objects: Records, windows: Records, stacks: Records) -> bool:
-    """Whether the newest set of either was given to the other too. If so, notes its epoch."""
+def shared_epoch_day(row: int, other: int, objects: Records, windows: Records) -> float:
+    """That of the newest set of either, if it was given to the other too. Else minus infinity."""
     epoch_day = -np.inf
     for a, b in ((row, other), (other, row)):
         newest = windows[a, (objects[a].sets - 1) % WINDOW_SETS]
         for age in range(min(objects[b].sets, SETS_COMPARED)):
             if _is_copy(newest, windows[b, (objects[b].sets - 1 - age) % WINDOW_SETS]):
                 epoch_day = max(epoch_day, newest.epoch_day)
+    return epoch_day
+
+
+@brief_kernel
+def note_shared_set(row: int, other: int, objects: Records, windows: Records, stacks: Records) -> None:
+    epoch_day = shared_epoch_day(row, other, objects, windows)
     for member in (row, other):
         stacks[member].shared_day = max(stacks[member].shared_day, epoch_day)
-    return epoch_day > -np.inf
 
 
 @kernel
@@ -67,7 +72,7 @@ def has_parted(row: int, objects: Records, windows: Records, stacks: Records, no
     return True
 
 
-def join(copies: Ints, objects: Records, entries: Records, stacks: Records) -> None:  # (pairs, 2) of rows
+def join(copies: Ints, objects: Records, windows: Records, entries: Records, stacks: Records) -> None:  # (pairs, 2)
     """Merge the stacks of each two objects that were given the same set."""
     merged: dict[int, int] = {}
 
@@ -82,6 +87,8 @@ def join(copies: Ints, objects: Records, entries: Records, stacks: Records) -> N
         """Catalog numbers are given in order of launch. Going by the launch, renumbering changes nothing."""
         return entries["designator"][row] or b"~", objects["norad_id"][row]
 
+    for row, other in copies.tolist():
+        note_shared_set(row, other, objects, windows, stacks)
     for pair in stacks["host"][copies].tolist():
         host, guest = sorted(map(host_of, pair), key=seniority)
         if host != guest:

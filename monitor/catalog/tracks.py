@@ -1,5 +1,7 @@
 """The rolling windows and burns of all objects, a row each."""
 
+from functools import partial
+
 import numpy as np
 
 from monitor.arrays import Ints, Records, State, grown, kernel
@@ -12,6 +14,7 @@ from monitor.burns.tuning import AGREEING_SETS, LIMITS, SWAP_M_PER_S
 from monitor.catalog.admission import admission_of, note_replaced, screen
 from monitor.catalog.records import BURN, KEPT_BURNS, TRACK, WINDOW_SETS, Admission, BurnNews, BurnStatus
 from monitor.catalog.weather import WEATHER, drag_factor, median_ratio
+from monitor.cores import in_parts
 from monitor.orbits.mean import ORBIT, regime_of
 from monitor.restoring import by_field_name
 from schemas.settings.objects import ObjectSettings
@@ -20,6 +23,16 @@ LONGEST_GAP_DAYS = 14
 OLDEST_USUAL_SET_DAYS = 3
 _ARRAYS = ("objects", "windows", "latest", "burns", "sums", "steps")
 INDEX = np.dtype([("norad_id", "i8"), ("row", "i8")])
+PART_SETS = 1024
+WAITING, PAUSED, TAKEN = range(3)  # an outcome's progress
+
+
+@kernel
+def _next_object(outcomes: Records, index: int) -> int:
+    """An object's sets lie side by side, and must all fall to one part."""
+    while 0 < index < len(outcomes) and outcomes[index].row == outcomes[index - 1].row:
+        index += 1
+    return index
 
 
 @kernel
@@ -31,19 +44,21 @@ def _update(
     burns: Records,
     all_sums: Records,
     steps: Records,
-    launches: Ints,
     limits: Records,
     now_day: float,
     feed_day: int,
-    weather: Records,
+    drag: float,
     outcomes: Records,
-) -> float:
-    residual, change = np.empty(COLUMNS), np.empty(COLUMNS)
-    drag = drag_factor(weather[0], now_day, orbits, outcomes, objects, latest, all_sums)
-    for i in range(len(orbits)):
+    start: int,
+    end: int,
+) -> int:
+    """Take the waiting sets of the objects that begin in this span. Returns how many objects paused at a large burn."""
+    residual, change, paused_row, paused = np.empty(COLUMNS), np.empty(COLUMNS), -1, 0
+    for i in range(_next_object(outcomes, start), _next_object(outcomes, end)):
         orbit, outcome = orbits[i], outcomes[i]
-        if outcome.row < 0:
+        if outcome.row < 0 or outcome.progress != WAITING or outcome.row == paused_row:
             continue
+        outcome.progress = TAKEN
         row = outcome.row
         track, window, sums, step = objects[row], windows[row], all_sums[row], steps[row]
         admission = admission_of(orbit, track, window)
@@ -86,10 +101,30 @@ def _update(
             outcome.scored = True
             observe(track, sums, step, window, burns[row], limits[0], drag, outcome, residual, change)
             burn = burns[row, (track.burns - 1) % KEPT_BURNS]
-            is_large = outcome.burn_news == BurnNews.OPENED.value and burn.delta_v_m_per_s > SWAP_M_PER_S
-            if is_large and is_a_mates_orbit(row, burn, launches, objects, windows, latest, residual):
-                call_cross_tag(track, sums, step, burn, outcome)
-    return drag
+            if outcome.burn_news == BurnNews.OPENED.value and burn.delta_v_m_per_s > SWAP_M_PER_S:
+                outcome.progress, paused_row, paused = PAUSED, row, paused + 1
+    return paused
+
+
+@kernel
+def _look_for_swaps(
+    objects: Records,
+    windows: Records,
+    latest: Records,
+    burns: Records,
+    sums: Records,
+    steps: Records,
+    launches: Ints,
+    outcomes: Records,
+) -> None:
+    """This reads other objects' windows, so none may be changing meanwhile."""
+    apart = np.empty(COLUMNS)
+    for outcome in outcomes:
+        if outcome.progress == PAUSED:
+            row, outcome.progress = outcome.row, TAKEN
+            burn = burns[row, (objects[row].burns - 1) % KEPT_BURNS]
+            if is_a_mates_orbit(row, burn, launches, objects, windows, latest, apart):
+                call_cross_tag(objects[row], sums[row], steps[row], burn, outcome)
 
 
 @kernel
@@ -110,10 +145,10 @@ class Tracks:
         self.latest = np.zeros(0, ORBIT)
         self.burns = np.zeros((0, KEPT_BURNS), BURN)
         self.row_count = 0  # rows below this are in use or free; a free one has catalog number 0
-        self._index = np.zeros(0, INDEX)
+        self.index = np.zeros(0, INDEX)  # of the rows in use, by catalog number
 
     def __len__(self) -> int:
-        return len(self._index)
+        return len(self.index)
 
     def configure(self, settings: ObjectSettings) -> None:
         self._limits = np.array([tuple(getattr(settings, name) for name in LIMITS.names or ())], LIMITS)
@@ -128,7 +163,7 @@ class Tracks:
         return orbits if with_disproved else orbits[~orbits["disproved"]]
 
     def screen(self, norad_ids: Ints, orbits: Records, outcomes: Records) -> tuple[int, int]:
-        return screen(norad_ids, orbits, self._index, self.objects, self.windows, outcomes)
+        return screen(norad_ids, orbits, self.index, self.objects, self.windows, outcomes)
 
     def start(self, norad_ids: Ints, are_newcomers: bool = False) -> Ints:
         """Give rows to new objects, free rows first."""
@@ -147,7 +182,10 @@ class Tracks:
     def update(self, orbits: Records, launches: Ints, now_day: float, feed_day: int, outcomes: Records) -> None:
         """Put screened sets in their windows, and look for burns."""
         arrays = self.objects, self.windows, self.latest, self.burns, self.sums, self.steps
-        self.drag_factor = _update(orbits, *arrays, launches, self._limits, now_day, feed_day, self._weather, outcomes)
+        self.drag_factor = drag_factor(self._weather, now_day, orbits, outcomes, self.objects, self.latest, self.sums)
+        update = partial(_update, orbits, *arrays, self._limits, now_day, feed_day, self.drag_factor, outcomes)
+        while any(in_parts(update, len(orbits), PART_SETS)):
+            _look_for_swaps(*arrays, launches, outcomes)
 
     def unheard_since(self, feed_day: int) -> Ints:
         return _unheard_since(self.objects, feed_day)
@@ -182,6 +220,6 @@ class Tracks:
 
     def _reindex(self) -> None:
         rows = self.rows_in_use()
-        self._index = np.zeros(len(rows), INDEX)
-        self._index["row"] = rows[np.argsort(self.objects["norad_id"][rows])]
-        self._index["norad_id"] = self.objects["norad_id"][self._index["row"]]
+        self.index = np.zeros(len(rows), INDEX)
+        self.index["row"] = rows[np.argsort(self.objects["norad_id"][rows])]
+        self.index["norad_id"] = self.objects["norad_id"][self.index["row"]]

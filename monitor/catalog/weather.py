@@ -46,7 +46,7 @@ def is_reentering(sma_km: float, earlier_sma_km: float, eccentricity: float) -> 
 
 @kernel
 def drag_factor(
-    weather: Record,
+    weathers: Records,  # (1,)
     now_day: float,
     orbits: Records,
     outcomes: Records,
@@ -55,6 +55,7 @@ def drag_factor(
     sums: Records,
 ) -> float:
     """Add an arrival, and return the median ratio among the objects that drag moves more than noise does."""
+    weather = weathers[0]
     fading = 0.5 ** (max(now_day - weather.day, 0.0) / HALF_LIFE_DAYS)
     for index in range(BINS):
         weather.sets[index] *= fading

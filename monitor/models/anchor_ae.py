@@ -3,10 +3,12 @@
 import numpy as np
 
 from monitor.arrays import Ints, Record, Records, State, grown, kernel
+from monitor.cores import in_parts
 from monitor.models.anchor_network import BATCH, FEATURES, FIRST_OUTPUT, NETWORK, PARAMETERS, WORKSPACE, forward, learn
 
 LARGEST_INPUT = 1e6  # keeps LayerNorm's squares finite
 NOISE_VARIANCE = 1.0  # of a scaled residual: an error smaller than the object's own noise means nothing
+PART_SETS = 1500
 BASELINE_SETS = 128
 BASELINE_CLIP_SIGMAS = 2.0  # an anomaly moves the baseline no more than an ordinary set can
 
@@ -41,7 +43,14 @@ class AnchorAEs:
             self._models[rows[regimes == regime]] = shipped
 
     def score_and_learn(self, outcomes: Records) -> None:  # (sets,) of OUTCOME, in order of arrival
-        _score_and_learn(self._models, outcomes, self._workspace)
+        if len(outcomes) <= PART_SETS:
+            _score_and_learn(self._models, outcomes, self._workspace, 0, self._row_count)
+            return
+        in_parts(
+            lambda start, end: _score_and_learn(self._models, outcomes, np.zeros(1, WORKSPACE), start, end),
+            self._row_count,
+            self._row_count * PART_SETS // len(outcomes) + 1,
+        )
 
     def snapshot(self) -> State:
         return {"models": self._models[: self._row_count]}
@@ -70,11 +79,11 @@ def _judge(model: Record, outcome: Record, work: Record) -> None:
 
 
 @kernel
-def _score_and_learn(models: Records, outcomes: Records, workspace: Records) -> None:
+def _score_and_learn(models: Records, outcomes: Records, workspace: Records, start_row: int, end_row: int) -> None:
     work = workspace[0]
     for index in range(len(outcomes)):
         outcome = outcomes[index]
-        if not outcome.scored:
+        if not (start_row <= outcome.row < end_row and outcome.scored):
             continue
         model = models[outcome.row]
         for element in range(FEATURES):

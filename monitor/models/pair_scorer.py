@@ -3,15 +3,16 @@
 A graph holds no weights of its own. Each call takes one window on one thread, so no score depends on another.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import chain, islice, starmap
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from monitor.arrays import Floats, Records, State
+from monitor.cores import in_parts
 from monitor.models.course_channels import verdict_inputs
 from monitor.models.hourly_channels import Channels, PairWindow
 
@@ -19,12 +20,7 @@ if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
 VERDICT_PREFIX, NETWORK_PREFIX, GRAPH_PREFIX = "verdict.", "pairwatch.network.", "graph."
-BATCH_WINDOWS = 32
-
-Batch = tuple[list[State]]  # the inputs of up to BATCH_WINDOWS calls
-Network = Callable[[list[State]], list[float]]
-# Calls the network on each batch, as `starmap` does. A driver may bring one that uses threads.
-BatchMap = Callable[[Network, Iterable[Batch]], Iterable[list[float]]]
+HELD_WINDOWS, PART_WINDOWS = 256, 4
 
 
 class Graph:
@@ -44,23 +40,28 @@ class Graph:
         graph = self._weights[GRAPH_PREFIX + self._name].tobytes()
         return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
-    def __call__(self, inputs: Iterable[State], batch_map: BatchMap = starmap) -> Floats:
+    def __call__(self, inputs: Iterable[State]) -> Floats:
         """Inputs are drawn as the network is ready for them, so that only a few are ever held."""
         session, remaining = self._session, iter(inputs)
-        batches = ((batch,) for batch in iter(lambda: list(islice(remaining, BATCH_WINDOWS)), []))
-        results = batch_map(lambda batch: [session.run(None, one)[0].item() for one in batch], batches)
-        return np.fromiter(chain.from_iterable(results), float)
+        results: list[float] = []
+
+        def run(start: int, end: int) -> list[float]:
+            return [session.run(None, one)[0].item() for one in held[start:end]]
+
+        while held := list(islice(remaining, HELD_WINDOWS)):
+            results += chain.from_iterable(in_parts(run, len(held), PART_WINDOWS))
+        return np.array(results, float)
 
 
 class VerdictScorer:
     def __init__(self, weights: State) -> None:
         self._graph = Graph("verdict", weights, VERDICT_PREFIX)
 
-    def log_odds(self, courses: Records, settings: Records, batch_map: BatchMap = starmap) -> Floats:
+    def log_odds(self, courses: Records, settings: Records) -> Floats:
         """That each course was steered, where steered and natural ones are about equally common."""
         windows, contexts = verdict_inputs(courses, settings)
         inputs = zip(windows[:, None], contexts[:, None], strict=True)
-        return self._graph(({"window": window, "context": context} for window, context in inputs), batch_map)
+        return self._graph(({"window": window, "context": context} for window, context in inputs))
 
 
 class HourlyScorer:
@@ -72,7 +73,7 @@ class HourlyScorer:
         scales = weights["pairwatch.mean"], weights["pairwatch.deviation"]
         self._channels = Channels(columns, bool(weights["pairwatch.compressed"]), *scales)
 
-    def scores(self, windows: Iterable[PairWindow | None], batch_map: BatchMap = starmap) -> Floats:
+    def scores(self, windows: Iterable[PairWindow | None]) -> Floats:
         """NaN where there is no window to judge."""
         is_judged: list[bool] = []
 
@@ -82,14 +83,14 @@ class HourlyScorer:
                 if window:
                     yield window
 
-        raw_scores = self.raw_scores(judged(), batch_map)
+        raw_scores = self.raw_scores(judged())
         scores = np.full(len(is_judged), np.nan)
         scores[np.flatnonzero(is_judged)] = self.calibrated(raw_scores)
         return scores
 
-    def raw_scores(self, windows: Iterable[PairWindow], batch_map: BatchMap = starmap) -> Floats:
+    def raw_scores(self, windows: Iterable[PairWindow]) -> Floats:
         inputs = ({"window": self._channels(one.kinematics)[None], "known": one.known[None]} for one in windows)
-        return self._graph(inputs, batch_map)
+        return self._graph(inputs)
 
     def calibrated(self, raw_scores: ArrayLike) -> Floats:
         quantiles = self._weights["pairwatch.quantiles"]

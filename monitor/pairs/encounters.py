@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.arrays import Floats, Ints, Record, Records, brief_kernel, kernel
+from monitor.arrays import Floats, Ints, Record, Records, kernel
 from monitor.catalog.records import SMA, WINDOW_SETS, BurnStatus
 from monitor.orbits.mean import speed_m_per_s
 from monitor.pairs.course import AGES_DAYS, POINTS, leap_km, set_before, trace_course
@@ -16,15 +16,12 @@ from monitor.pairs.motion.closest import closest_approach
 from monitor.pairs.motion.relative import (
     Relative,
     match_m_per_s,
-    pose_at,
     range_scale,
     reach_km,
-    relative,
     relative_at,
     standoff_km,
 )
-from monitor.pairs.search.records import stands
-from monitor.pairs.search.scan import Catalog
+from monitor.pairs.search.records import Catalog, stands
 
 LOOKBACK_DAYS = 30.0
 SUSTAINED_POINTS = 3  # a bad set, or one object's set showing a shared burn first, lasts less
@@ -32,8 +29,6 @@ HELD_DAYS = 2.5
 BURN_MEMORY_DAYS = 21.0
 ON_TOP_KM = 15.0
 UNSEEN_HOP_DAYS = 4.0  # between sets this far apart, it may have set out and stopped again
-RIVAL_HEIGHT_KM = 30.0
-CROWD_PLANE_RAD = math.radians(0.3)
 
 
 class Encounter(NamedTuple):
@@ -73,14 +68,6 @@ class Thrust(NamedTuple):
     unburned_plane_km: float
     unburned_match_m_per_s: float
     unburned_closing_km_per_day: float
-
-
-class Rivals(NamedTuple):
-    """How many third objects there are in orbits like one's own."""
-
-    crowd: int  # in about its plane and at about its height
-    passable: int  # that it could pass about as neatly as it does the other of its pair
-    matching: int  # that share its orbit about as well
 
 
 ENCOUNTER_FACTS, THRUST_FACTS = len(Encounter._fields), len(Thrust._fields)
@@ -190,9 +177,10 @@ def read_encounters(
     catalog: Catalog,
     gates: Records,
     now_day: float,
-    courses: Records,  # (pairs, POINTS) of COURSE_POINT, zero: filled in
-) -> tuple[Floats, Floats]:  # (pairs, ENCOUNTER_FACTS) and (pairs, 2, THRUST_FACTS)
-    encounters, thrusts = np.empty((len(pairs), ENCOUNTER_FACTS)), np.empty((len(pairs), 2, THRUST_FACTS))
+    courses: Records,  # (pairs, POINTS) of COURSE_POINT, zero: these three are filled in
+    encounters: Floats,  # (pairs, ENCOUNTER_FACTS)
+    thrusts: Floats,  # (pairs, 2, THRUST_FACTS)
+) -> None:
     for i in range(len(pairs)):
         row, other = pairs[i, 0], pairs[i, 1]
         trace_course(courses[i], row, other, catalog.objects, catalog.windows, now_day)
@@ -203,25 +191,3 @@ def read_encounters(
             thrust = _telling_thrust(pairs[i, side], pairs[i, 1 - side], 2.0 * side - 1, now, catalog, now_day)
             for field, value in enumerate(thrust):
                 thrusts[i, side, field] = value
-    return encounters, thrusts
-
-
-@kernel
-def _misfit_km(motion: Relative) -> float:
-    """How far two orbits are from being the same but for their height."""
-    return math.hypot(motion.plane_rad * motion.sma_km, motion.swing_km)
-
-
-@brief_kernel
-def count_rivals(row: int, other: int, candidates: Ints, latest: Records, now_day: float) -> Rivals:
-    pose = pose_at(latest[row], now_day)
-    pair = relative(pose, pose_at(latest[other], now_day))
-    crowd = passable = matching = 0
-    for candidate in candidates:
-        if candidate != other:
-            motion = relative(pose, pose_at(latest[candidate], now_day))
-            crowd += abs(motion.above_km) < RIVAL_HEIGHT_KM and motion.plane_rad < CROWD_PLANE_RAD
-            in_reach = abs(motion.above_km) < max(RIVAL_HEIGHT_KM, 1.5 * abs(pair.above_km))
-            passable += in_reach and _misfit_km(motion) < 2 * _misfit_km(pair) + 1
-            matching += match_m_per_s(motion) < 2 * match_m_per_s(pair) + 1
-    return Rivals(crowd, passable, matching)

@@ -16,8 +16,8 @@ from monitor.pairs.meetings import Rows
 from monitor.pairs.ranges import RangeAt, closest_between, range_at
 from monitor.pairs.scores import PairScores
 from monitor.pairs.search.neighborhood import Neighborhood
-from monitor.pairs.search.records import GATE_MARGIN, OLDEST_SET_DAYS
-from monitor.pairs.search.scan import BELT_HORIZON_DAYS, Catalog
+from monitor.pairs.search.records import GATE_MARGIN, OLDEST_SET_DAYS, Catalog
+from monitor.pairs.search.scan import BELT_HORIZON_DAYS
 from monitor.pairs.survey import Survey
 from monitor.pairs.wording import PairEvidence, pair_burn, summary
 from monitor.rules.finding import Finding, Key, Status

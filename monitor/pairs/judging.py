@@ -1,5 +1,6 @@
 """The verdicts on one arrival's pairs. Every instance reaches them all, since each bears on later ones."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -37,16 +38,17 @@ def proposals(
     chosen = proposed(survey.encounters, survey.thrusts, survey.in_constellation, shares_orbit) & is_found
     if not (places := np.flatnonzero(chosen).tolist()):
         return []
-    found = []
+    possible = {}
     for place, relation in zip(places, survey.relations(places), strict=True):
-        pair, thrusts = survey.encounter(place), survey.both_thrusts(place)
         met_before = near.meetings.met_before(survey.rows(place), survey.now_day)
         rest = bool(shares_orbit[place]), met_before, settings.gate_speed_m_per_s, survey.now_day
-        # Rivals are dear to count, and can only weaken an explanation.
-        if explain(PairFacts(pair, thrusts, relation, (UNCOUNTED, UNCOUNTED), *rest), settings):
-            facts = PairFacts(pair, thrusts, relation, survey.rivals(place), *rest)
-            if explanation := explain(facts, settings):
-                found.append(Proposal(place, facts, explanation))
+        facts = PairFacts(survey.encounter(place), survey.both_thrusts(place), relation, (UNCOUNTED, UNCOUNTED), *rest)
+        if explain(facts, settings):  # rivals are dear to count, and can only weaken an explanation
+            possible[place] = facts
+    found = []
+    for place, rivals in zip(possible, survey.rivals([*possible]), strict=True):
+        if explanation := explain(facts := replace(possible[place], rivals=rivals), settings):
+            found.append(Proposal(place, facts, explanation))
     if not (settings.use_pairwatch and found):
         return found
     contexts = np.array([survey.setting(one.place, one.facts.relation, one.facts.rivals) for one in found], SETTING)

@@ -16,7 +16,7 @@ from monitor.orbits.propagation import MINUTES_PER_DAY, satellites
 from monitor.output import Json
 from monitor.pairs.motion.closest import Approach, closest_approach
 from monitor.pairs.motion.relative import relative_at, standoff_km
-from monitor.pairs.search.scan import Catalog
+from monitor.pairs.search.records import Catalog
 from schemas.times import SECONDS_PER_DAY, datetime_from_day
 
 GROWTH_POWER = 1.5  # between a wrong height, whose error grows with time, and wrong drag, with its square

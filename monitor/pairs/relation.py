@@ -10,7 +10,7 @@ import numpy as np
 
 from monitor.arrays import Ints, Records
 from monitor.catalog.directory import Directory
-from monitor.pairs.search.scan import Catalog
+from monitor.pairs.search.records import Catalog
 from schemas.messages.pairs import Relationship
 
 LAUNCHES_PER_YEAR = 320

@@ -2,7 +2,6 @@
 
 import math
 from functools import lru_cache
-from itertools import starmap
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from monitor.arrays import Ints, State
 from monitor.catalog.directory import Directory
 from monitor.catalog.tracks import Tracks
 from monitor.models.hourly_channels import path_of, window_between
-from monitor.models.pair_scorer import BatchMap, HourlyScorer, VerdictScorer
+from monitor.models.pair_scorer import HourlyScorer, VerdictScorer
 from monitor.output import Json, Score
 from monitor.pairs.encounters import Encounter
 from monitor.pairs.ranges import closest_between
@@ -43,24 +42,24 @@ class PairScores:
         self._marks: dict[int, float | None] = {}  # of every kept pair: when it had last had a set as it was scored
         self._unsent: set[int] = set()
 
-    def of(self, survey: Survey, places: list[int], batch_map: BatchMap = starmap) -> list[float | None]:
+    def of(self, survey: Survey, places: list[int]) -> list[float | None]:
         """None where a score would mean nothing."""
         scores = np.full(len(places), np.nan)
         if self.enabled and self._hourly_scorer:
             path = lru_cache(KEPT_PATHS)(lambda row: path_of(self._tracks.window(row), survey.now_day))
             windows = (window_between(path(row), path(other)) for row, other in survey.pairs[places].tolist())
-            scores = self._hourly_scorer.scores(windows, batch_map)
+            scores = self._hourly_scorer.scores(windows)
         elif self.enabled:
             pair, hosts = Encounter._make(survey.encounters[places].T), self._near.stacks["host"][survey.pairs[places]]
             meets = (pair.closest_km < TRAINED_KM * pair.scale) & (pair.closest_m_per_s < TRAINED_M_PER_S)
             means = (meets | (pair.match_m_per_s < MATCH_M_PER_S)) & (pair.history_days > SHORTEST_HISTORY_DAYS)
             means &= hosts[:, 0] != hosts[:, 1]
             if judged := np.array(places)[means].tolist():
-                log_odds = self.verdict_scorer.log_odds(survey.courses[judged], survey.settings(judged), batch_map)
+                log_odds = self.verdict_scorer.log_odds(survey.courses[judged], survey.settings(judged))
                 scores[means] = [(1 + math.tanh(value / 2)) / 2 for value in log_odds.tolist()]
         return [None if math.isnan(score) else round(score, 4) for score in scores.tolist()]
 
-    def take(self, open_pairs: Ints, mode: Mode, batch_map: BatchMap) -> list[Score]:
+    def take(self, open_pairs: Ints, mode: Mode) -> list[Score]:
         """Score the pairs that are newly kept or have a new set, and bury those no longer kept."""
         codes, pairs = self._kept(open_pairs)
         marks = dict(zip(codes.tolist(), self._tracks.objects["heard_day"][pairs].max(axis=1).tolist(), strict=True))
@@ -70,7 +69,7 @@ class PairScores:
         changed = sorted(code for code, _ in marks.items() - self._marks.items() if self._shards.own(subject_of(code)))
         if changed:
             survey = Survey(pairs[np.searchsorted(codes, changed)], self._near, self._directory)
-            for place, score in enumerate(self.of(survey, list(range(len(changed))), batch_map)):
+            for place, score in enumerate(self.of(survey, list(range(len(changed))))):
                 self._messages[changed[place]] = self._message(changed[place], survey, place, score, mode)
         due = sorted(self._unsent.union(changed) & self._messages.keys())
         self._marks, self._unsent = dict(marks), set()

@@ -6,13 +6,16 @@ import numpy as np
 
 from monitor.arrays import Ints, Records
 from monitor.catalog.directory import Directory
+from monitor.cores import in_parts
 from monitor.models.course_channels import SETTING
 from monitor.pairs.course import COURSE_POINT, POINTS
-from monitor.pairs.encounters import Encounter, Rivals, Thrust, count_rivals, read_encounters
+from monitor.pairs.encounters import ENCOUNTER_FACTS, THRUST_FACTS, Encounter, Thrust, read_encounters
 from monitor.pairs.meetings import Rows
 from monitor.pairs.relation import Relation, relations
 from monitor.pairs.search.neighborhood import Neighborhood
+from monitor.pairs.search.rivals import Rivals
 
+PART_PAIRS = 128
 UNCOUNTED = Rivals(0, 0, 0)
 
 
@@ -29,10 +32,10 @@ class Survey:
         self.pairs, self.catalog, self.now_day = pairs, near.catalog, near.now_day
         self._near, self._directory, self._expected = near, directory, expected
         self.courses = np.zeros((len(pairs), POINTS), COURSE_POINT)
-        self.encounters, self.thrusts = read_encounters(pairs, self.catalog, near.gate, self.now_day, self.courses)
+        self.encounters, self.thrusts = np.empty((len(pairs), ENCOUNTER_FACTS)), np.empty((len(pairs), 2, THRUST_FACTS))
+        in_parts(self._read, len(pairs), PART_PAIRS)
         self.in_constellation = self.catalog.entries["in_constellation"][pairs]
         self._rows = [(row, other) for row, other in pairs.tolist()]
-        self._in_like_orbits: dict[int, Ints] = {}
 
     def rows(self, place: int) -> Rows:
         return self._rows[place]
@@ -48,13 +51,13 @@ class Survey:
         pairs = self.pairs[list(places)]
         return relations(pairs, self.catalog, self._near.searched, self._directory, self._expected, self.now_day)
 
-    def rivals(self, place: int) -> tuple[Rivals, Rivals]:
+    def rivals(self, places: Sequence[int]) -> list[tuple[Rivals, Rivals]]:
         """Not those of a constellation's member beside an outsider: they are many, and its burns explain nothing."""
-        (row, other), (first, second) = self._rows[place], self.in_constellation[place].tolist()
-        return (
-            UNCOUNTED if first > second else self._rivals_of(row, other),
-            UNCOUNTED if second > first else self._rivals_of(other, row),
-        )
+        pairs, members = self.pairs[list(places)], self.in_constellation[list(places)]
+        is_counted = members <= members[:, ::-1]
+        counts = np.zeros((len(pairs), 2, len(UNCOUNTED)), np.int64)
+        counts[is_counted] = self._near.rivals(np.stack([pairs, pairs[:, ::-1]], axis=1)[is_counted])
+        return [(Rivals._make(first), Rivals._make(second)) for first, second in counts.tolist()]
 
     def setting(self, place: int, relation: Relation, rivals: tuple[Rivals, Rivals]) -> tuple[object, ...]:
         """A row of SETTING."""
@@ -69,10 +72,8 @@ class Survey:
         )
 
     def settings(self, places: Sequence[int]) -> Records:  # (places,) of SETTING
-        related = zip(places, self.relations(places), strict=True)
-        return np.array([self.setting(place, relation, self.rivals(place)) for place, relation in related], SETTING)
+        return np.array([*map(self.setting, places, self.relations(places), self.rivals(places))], SETTING)
 
-    def _rivals_of(self, row: int, other: int) -> Rivals:
-        if row not in self._in_like_orbits:
-            self._in_like_orbits[row] = self._near.in_like_orbits(row)
-        return count_rivals(row, other, self._in_like_orbits[row], self.catalog.latest, self.now_day)
+    def _read(self, start: int, end: int) -> None:
+        filled = self.courses[start:end], self.encounters[start:end], self.thrusts[start:end]
+        read_encounters(self.pairs[start:end], self.catalog, self._near.gate, self.now_day, *filled)

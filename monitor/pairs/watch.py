@@ -9,7 +9,6 @@ from monitor.alerts.lifecycle import EventBook
 from monitor.arrays import Bools, Ints, Records, State, packed_json, unpacked_json
 from monitor.catalog.directory import Directory
 from monitor.catalog.tracks import Tracks
-from monitor.models.pair_scorer import BatchMap
 from monitor.output import Json, Score
 from monitor.pairs.following import Following
 from monitor.pairs.judging import news_among, proposals
@@ -47,9 +46,10 @@ class Pairs:
         self._scores.enabled = settings.pairs.use_pairwatch
 
     def advance(self, now_day: float, outcomes: Records) -> None:
-        found, touched = self.near.search(now_day, outcomes), self._following.due(now_day)
-        if not len(found) and not len(touched):
+        listed, touched = self.near.search(now_day, outcomes), self._following.due(now_day)
+        if not listed and not len(touched):
             return
+        found = np.array(listed, np.int64).reshape(-1, 3)
         _, pairs, places = self.near.distinct(np.concatenate([found[:, :2], touched]))
         is_found, shares_orbit = np.zeros((2, len(pairs)), bool)
         is_found[places[: len(found)][found[:, 2] <= MATCHED]] = True
@@ -70,8 +70,8 @@ class Pairs:
         self._following.forget(rows)
         self.near.forget(rows)
 
-    def take_scores(self, batch_map: BatchMap) -> list[Score]:
-        return self._scores.take(self._following.open_pairs, self._book.mode, batch_map)
+    def take_scores(self) -> list[Score]:
+        return self._scores.take(self._following.open_pairs, self._book.mode)
 
     def presume_scores_sent(self) -> None:
         """An earlier owner may have sent a score for each pair that is now kept, so each is buried when it goes."""

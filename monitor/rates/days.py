@@ -31,7 +31,6 @@ TALLY = np.dtype(
         ("counted_m_per_s", "f4"),  # of the last one counted
     ]
 )
-_BLANK_DAY = np.zeros(1, OBJECT_DAY)
 
 
 @kernel
@@ -93,10 +92,19 @@ def count_sets(
 
 @kernel
 def _finish_days(
-    day: int, stormy: bool, objects: Records, latest: Records, entries: Records, tallies: Records, blank: Records
-) -> tuple[Records, Ints]:
-    days, rows, count = np.empty(len(tallies), blank.dtype), np.empty(len(tallies), np.int64), 0
-    for row in range(len(tallies)):
+    day: int,
+    stormy: bool,
+    index: Records,
+    objects: Records,
+    latest: Records,
+    entries: Records,
+    tallies: Records,
+    days: Records,  # these two are zero and longer than `index`, and are filled in
+    rows: Ints,
+) -> int:
+    count = 0
+    for entry in index:
+        row = entry.row
         if not tallies[row].today.sets:
             continue
         tally, orbit = tallies[row], latest[row]
@@ -116,12 +124,12 @@ def _finish_days(
         today.activities *= day - tally.first_day >= SETTLING_DAYS
         today.in_constellation = entries[row].in_constellation
         days[count], rows[count], count = today, row, count + 1
-        tally.today, tally.covered_day, tally.largest_sigmas = blank[0], tally.seconded_day, 0
-    return days[:count], rows[:count]
+        tally.today, tally.covered_day, tally.largest_sigmas = days[-1], tally.seconded_day, 0
+    return count
 
 
 def end_day(day: int, stormy: bool, tracks: Tracks, entries: Records, tallies: Records) -> tuple[Records, Ints]:
     """The day's OBJECT_DAY rows by catalog number, and their rows in the tracks. The tallies start again."""
-    days, rows = _finish_days(day, stormy, tracks.objects, tracks.latest, entries, tallies, _BLANK_DAY)
-    order = days["norad_id"].argsort()
-    return days.take(order), rows.take(order)
+    days, rows = np.zeros(len(tracks) + 1, OBJECT_DAY), np.zeros(len(tracks) + 1, np.int64)
+    count = _finish_days(day, stormy, tracks.index, tracks.objects, tracks.latest, entries, tallies, days, rows)
+    return days[:count], rows[:count]

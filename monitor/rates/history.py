@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from monitor.arrays import Bools, Floats, Ints, Records, State, grown, kernel
+from monitor.cores import in_parts
 from monitor.rates.counts import (
     ACTIVITY_COVERED_DAYS,
     ACTIVITY_SEEN_DAYS,
@@ -28,6 +29,7 @@ from monitor.rates.counts import (
 from monitor.restoring import by_field_name
 
 KEPT_DAYS = 364
+PART_OBJECTS = 2048
 STEPS_PER_DAY = 1024  # expectations in such steps add up exactly, so the order of the rows cannot matter
 
 Sums = NDArray[np.int32]
@@ -181,7 +183,8 @@ class History:
     def stretches(self, rows: Ints, period: Period, measure: int) -> Stretches:
         slots = self._slots(period.baseline_from, period.baseline_to)
         length = min(period.days, len(slots))
-        daily = _by_day(self._kept, rows, slots, measure, length)
+        parts = in_parts(lambda a, b: _by_day(self._kept, rows[a:b], slots, measure, length), len(rows), PART_OBJECTS)
+        daily = np.sum(parts, axis=0)
         hits, trials = (np.convolve(counts, np.ones(length), "valid") for counts in daily[:2])
         is_full = trials >= trials.max() / 2  # one that the feed or a storm left nearly empty says little
         rates = hits[is_full] / np.maximum(trials[is_full], 1)

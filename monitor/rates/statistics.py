@@ -1,6 +1,7 @@
 """The chi-square test of two rates."""
 
 import math
+from functools import lru_cache
 from statistics import NormalDist
 
 import numpy as np
@@ -23,5 +24,6 @@ def one_sided_p(statistic: float) -> float:
     return math.erfc(math.sqrt(statistic / 2)) / 2
 
 
+@lru_cache(maxsize=256)
 def critical_chi_square(one_sided_level: float) -> float:
     return min(NormalDist().inv_cdf(one_sided_level), 0) ** 2

@@ -14,8 +14,9 @@ import numpy as np
 from monitor.activity.facts import Activity
 from monitor.alerts.wording import rounded
 from monitor.arrays import Bools, Floats
-from monitor.pairs.encounters import Encounter, Rivals, Thrust
+from monitor.pairs.encounters import Encounter, Thrust
 from monitor.pairs.relation import Relation
+from monitor.pairs.search.rivals import Rivals
 from schemas.settings.pairs import PairRule, PairSettings
 
 SHORTEST_HISTORY_DAYS = 1.5

@@ -19,7 +19,6 @@ from schemas.times import datetime_from_us
 from stream.embedded.entries import entry_of
 from stream.embedded.outputs import Outputs
 from stream.metrics.registry import Metrics
-from stream.process.threads import in_threads
 from stream.replica import Replica
 
 log = logging.getLogger(__name__)
@@ -125,7 +124,7 @@ class Runner:
         for start, end in pairwise(arrival_bounds(entry["sets"]).tolist()):
             arrival: State = {name: entry[name][start:end] for name in ("sets", "secular_rates") if name in entry}
             outputs.append(self._output_of({**arrival, "mode": entry["mode"]}))
-            scores = self.monitor.take_scores(in_threads)
+            scores = self.monitor.take_scores()
             self.outputs.send_scores(scores)
             newest.update((score.subject, score) for score in scores)
         retired_ids = [norad_id for output in outputs for norad_id in output.retired_ids]

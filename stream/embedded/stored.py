@@ -23,7 +23,6 @@ from stream.embedded.entries import inputs_of
 from stream.embedded.outputs import Outputs
 from stream.embedded.runner import Runner
 from stream.metrics.registry import Metrics
-from stream.process.threads import in_threads
 from stream.replica import Replica
 from stream.storage.folder import StorageError
 from stream.storage.store import JournalEntry, Store
@@ -165,7 +164,7 @@ class StoredRunner(Runner):
 
     def _store_scores(self) -> None:
         self._is_between_entries = False  # a checkpoint must not record scores as taken unless they are stored
-        if scores := self.monitor.take_scores(in_threads):
+        if scores := self.monitor.take_scores():
             self.outputs.send_scores(scores)
             with self._store.transaction():
                 self.archive.add_scores(scores)

@@ -9,6 +9,7 @@ PURE_STANDARD_MODULES = {
     *(
         "bisect",
         "collections",
+        "concurrent",
         "dataclasses",
         "datetime",
         "enum",

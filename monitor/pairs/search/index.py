@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from monitor.arrays import Bool, Floats, Int, Ints, Record, Records, brief_kernel, kernel
+from monitor.arrays import Bool, Floats, Int, Ints, Record, Records, kernel
 from monitor.orbits.mean import TWO_PI, speed_m_per_s
 from monitor.pairs.motion.relative import mean_direction, pose_at, range_scale
 from monitor.pairs.search.records import ascending, has_position, speed_gate_m_per_s
@@ -115,6 +115,15 @@ def _scan(
 
 
 @kernel
+def has_company(place: Record, entries: Records, fill: Record, gate: Record) -> bool:
+    """Whether any object is in an orbit like its own. It tries them one by one."""
+    slot, days = 0, 1 + gate.horizon_days
+    while slot < fill.used and not _may_meet(place, entries[slot], days, gate.stay_days, gate.range_km, np.bool_(True)):
+        slot += 1
+    return slot < fill.used
+
+
+@kernel
 def _first_from(keys: Floats, key: float) -> int:
     low, high = 0, len(keys)
     while low < high:
@@ -123,7 +132,7 @@ def _first_from(keys: Floats, key: float) -> int:
     return low
 
 
-@brief_kernel
+@kernel
 def candidates(
     place: Record, entries: Records, keys: Floats, fill: Record, gate: Record, anywhere: Bool, out: Ints
 ) -> Ints:

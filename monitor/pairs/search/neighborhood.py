@@ -1,5 +1,7 @@
 """The state of the search, which is the same on every instance."""
 
+from itertools import chain, repeat
+
 import numpy as np
 
 from monitor.activity.activities import Activities
@@ -8,13 +10,17 @@ from monitor.catalog.directory import Directory
 from monitor.catalog.records import OUTCOME
 from monitor.catalog.stacks import STACKING, join
 from monitor.catalog.tracks import Tracks
+from monitor.cores import in_parts
 from monitor.pairs.meetings import MEETING, Meetings, Rows
-from monitor.pairs.search.index import FILL, PLACE, candidates, capacity_for
-from monitor.pairs.search.records import NEIGHBOR, SEARCHED, gate_of
-from monitor.pairs.search.scan import COPIED, DOCKED, Catalog, scan
+from monitor.pairs.search.index import FILL, PLACE, capacity_for
+from monitor.pairs.search.records import NEIGHBOR, SEARCHED, Catalog, gate_of
+from monitor.pairs.search.refresh import refresh
+from monitor.pairs.search.rivals import Rivals, count_rivals
+from monitor.pairs.search.scan import COPIED, DOCKED, Found, scan
 from monitor.restoring import by_field_name
 from schemas.settings.pairs import PairSettings
 
+PART_OBJECTS, PART_PAIRS = 768, 24
 CODE_BASE = 10**9  # over every catalog number
 
 
@@ -50,20 +56,26 @@ class Neighborhood:
         self.nearest = _with_width(self.nearest, settings.top_k)
         self._fill["day"] = np.nan
 
-    def search(self, now_day: float, outcomes: Records) -> Ints:  # (pairs, 3), as `scan` gives them
-        if len(self.stacks) < len(self._tracks.objects):
+    def search(self, now_day: float, outcomes: Records) -> Found:
+        tracks, entries = self._tracks, self._directory.entries
+        if len(self.stacks) < len(tracks.objects):
             self._grow()
         new_day, self.now_day = now_day // 1 > self.now_day // 1, now_day
-        catalog, own = self.catalog, (self.searched, self.stacks, self.nearest, *self._index, self._fill, self.gate)
-        arrays = (outcomes, *catalog, *own)
-        found = scan(*arrays, now_day, new_day)
-        if len(found) and (copied := found[:, 2] == COPIED).any():
-            join(found[copied, :2], catalog.objects, catalog.entries, self.stacks)
-            members = np.unique(found[copied, :2])
+        places, index, keys, slots = self._index
+        known = tracks.objects, tracks.windows, tracks.latest, tracks.burns, entries
+        shared = (*known, self.searched, self.stacks, places, index, keys, self._fill, self.gate, self.nearest)
+        due = np.empty(len(outcomes) + new_day * len(places), np.int64)
+        if not (count := refresh(*shared, slots, self._activities.doing, outcomes, due, now_day, new_day)):
+            return []
+        parts = in_parts(lambda start, end: scan(*shared, due[start:end], now_day), count, PART_OBJECTS)
+        found = [*chain.from_iterable(parts)]
+        if copies := [(row, other) for row, other, why in found if why == COPIED]:
+            join(np.array(copies), tracks.objects, tracks.windows, entries, self.stacks)
+            members = np.unique(copies)
             guests = members[self.stacks["host"][members] != members]
             self.nearest["filled"][guests] = False
-            docked = np.column_stack([guests, self.stacks["host"][guests], np.full(len(guests), DOCKED)])
-            found = np.concatenate([found[~copied], docked])
+            docked = zip(guests.tolist(), self.stacks["host"][guests].tolist(), repeat(DOCKED))
+            found = [*(one for one in found if one[2] != COPIED), *docked]
         return found
 
     def kept_pairs(self) -> Ints:  # (pairs, 2) of rows; a pair that both keep comes twice
@@ -90,13 +102,14 @@ class Neighborhood:
         self.searched["visited_day"] = np.minimum(self.searched["visited_day"], now_day)
         self.meetings.rewind(now_day)
 
-    def in_like_orbits(self, row: int) -> Ints:
-        """The objects at this one's height and in planes near its own, wherever along them, a stack counting once."""
+    def rivals(self, pairs: Ints) -> Ints:  # (pairs, 2) of rows -> (pairs, fields of Rivals)
+        """Those of each pair's first object."""
         if np.isnan(self._fill["day"][0]):  # scores are taken before the first arrival after a restart
             self.search(self.now_day, np.zeros(0, OUTCOME))
-        places, entries, keys, _ = self._index
-        rows = candidates(places[row], entries, keys, self._fill[0], self.gate[0], True, np.empty(len(keys), np.int64))
-        return rows[self.stacks["host"][rows] == rows]
+        arrays = self._tracks.latest, self.stacks, *self._index[:3], self._fill, self.gate
+        counts = np.zeros((len(pairs), len(Rivals._fields)), np.int64)
+        in_parts(lambda a, b: count_rivals(pairs[a:b], *arrays, self.now_day, counts[a:b]), len(pairs), PART_PAIRS)
+        return counts
 
     def forget(self, rows: Ints) -> None:
         alone = np.union1d(rows, np.flatnonzero(np.isin(self.stacks["host"], rows)))

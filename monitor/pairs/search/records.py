@@ -1,5 +1,7 @@
 """The rows that the search keeps, and the gate as kernels read it."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from monitor.arrays import Floats, Ints, Record, Records, kernel
@@ -9,6 +11,7 @@ from schemas.earth import EARTH_RADIUS_KM
 from schemas.settings.pairs import PairSettings
 
 OLDEST_SET_DAYS = 10.0  # an older set no longer says where along its orbit an object is
+RECENT_BURN_DAYS = 10.0
 GATE_MARGIN = 1.1  # mean elements differ a little from SGP4, and a pair at the edge is better kept than lost
 # Matching a plane costs too much in a high orbit, so a visitor there often stays with its own.
 HIGH_ORBIT_SPEED_MARGIN = 2.0
@@ -23,6 +26,17 @@ SEARCHED = np.dtype(
 )
 NEIGHBOR = np.dtype([("closest_km", "f4"), ("row", "i4"), ("filled", "?")], align=True)
 GATE = np.dtype([(name, "f8") for name in ("range_km", "speed_m_per_s", "stay_days", "horizon_days")])
+
+
+class Catalog(NamedTuple):
+    """What the pair kernels read of other components, a row for each object."""
+
+    objects: Records
+    windows: Records
+    latest: Records
+    burns: Records
+    entries: Records
+    doing: Records
 
 
 def gate_of(settings: PairSettings) -> Records:  # (1,) of GATE

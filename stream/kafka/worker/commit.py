@@ -14,7 +14,6 @@ from stream.kafka.worker.background import Background
 from stream.kafka.worker.outputs import score_messages
 from stream.kafka.worker.results import Result, ShardedReplica
 from stream.metrics.registry import Metrics
-from stream.process.threads import in_threads
 
 log = logging.getLogger(__name__)
 
@@ -77,7 +76,7 @@ class Committer:
         monitor = self._replica.monitor
         of_objects = await asyncio.to_thread(monitor.take_object_scores)
         _, of_pairs = await asyncio.gather(
-            self._sender.deliver(score_messages(of_objects)), asyncio.to_thread(monitor.take_scores, in_threads)
+            self._sender.deliver(score_messages(of_objects)), asyncio.to_thread(monitor.take_scores)
         )
         await self._sender.deliver(score_messages(of_pairs))
 
