@@ -256,7 +256,7 @@ class Monitor:
         self._models.score_and_learn(outcomes)
         self._scores.keep(outcomes)
         news = self.activities.advance(arrival.orbits, outcomes)
-        self.pairs.advance(now_day, outcomes)
+        self.pairs.advance(now_day, outcomes, meanwhile=lambda: self._objects.report_constellations(news))
         self._objects.advance(outcomes, news)
         self._rates.count(outcomes)
         if goes_live:

@@ -27,7 +27,7 @@ def by_field_name(stored: Records, dtype: np.dtype[np.void], defaults: Mapping[s
 
 
 def fact_reader(fact: Callable[..., Fact], dtype: np.dtype[np.void]) -> Callable[[bytes | tuple[object, ...]], Fact]:
-    """Makes a dataclass from a row's values, as `item` gives them, by the names of its fields."""
+    """Makes a fact from a row's values, as `item` gives them, by the names of its fields."""
     names = list(fact.__annotations__)
     pick = itemgetter(*map((dtype.names or ()).index, names))
     vectors = [place for place, name in enumerate(names) if dtype[name].shape]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -43,8 +44,7 @@ class Stage(IntEnum):
     UNDONE = 4  # the sets that showed it were wrong
 
 
-@dataclass(frozen=True, slots=True)
-class Course:
+class Course(NamedTuple):
     """Where an orbit has gone over days or weeks. `from_` is before it began, and the rest as it is now."""
 
     stage: int

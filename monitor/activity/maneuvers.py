@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -27,8 +26,7 @@ class Setting(NamedTuple):
     plane_change_m_per_s: float
 
 
-@dataclass(frozen=True, slots=True)
-class Maneuver:
+class Maneuver(NamedTuple):
     """One burn, or all the burns of one climb, descent, turn or move."""
 
     activity: Activity
@@ -45,8 +43,7 @@ def _sum_of(burns: Sequence[Burn]) -> Burn:
     anomalous = 0
     for burn in burns:
         anomalous |= burn.anomalous
-    return replace(
-        burns[0],
+    return burns[0]._replace(
         end_day=max(burn.end_day for burn in burns),
         delta_v_m_per_s=sum(burn.delta_v_m_per_s for burn in burns),
         plane_m_per_s=sum(burn.plane_m_per_s for burn in burns),
@@ -171,7 +168,7 @@ def _of_course(course: Course, burns: Sequence[Burn], setting: Setting) -> Itera
                 yield _alone(burn, setting, False)
         # Until it is clear whether they add up to more, only the first is told.
         if standing:
-            yield replace(_alone(standing[0], setting, True), burns=tuple(standing))
+            yield _alone(standing[0], setting, True)._replace(burns=tuple(standing))
 
 
 def maneuvers(

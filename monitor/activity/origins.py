@@ -7,15 +7,18 @@ import numpy as np
 
 from monitor.activity.facts import Origin
 from monitor.activity.tuning import CROWD_OBJECTS, FRAGMENT_M_PER_S, RELEASE_M_PER_S, TRACE_BACK_DAYS, TRACE_KM
-from monitor.arrays import Bools, Floats, Ints, Records
+from monitor.arrays import Bools, Floats, Ints, Records, brief_kernel
 from monitor.catalog.directory import Directory
 from monitor.catalog.tracks import Tracks
 from monitor.orbits.mean import speed_m_per_s
 from monitor.orbits.propagation import window_states
+from monitor.pairs.motion.closest import closest_approach
+from monitor.pairs.motion.relative import match_m_per_s, relative_at
 from schemas.catalog import OBJECT_TYPES
 from schemas.times import SECONDS_PER_DAY
 
 MOST_CANDIDATES = 20
+ROUGH_TRACE_KM = 6 * TRACE_KM  # what the hardest kick may miss by, and mean elements differ from SGP4
 COARSE_STEPS, FINE_STEPS, FINE_REVOLUTIONS = 336, 400, 2
 
 
@@ -39,6 +42,22 @@ def _closest(child: Records, parent: Records, days: Floats) -> tuple[float, floa
     seconds = np.clip(-apart_km[best] @ km_per_s[best] / max(speed_km_per_s**2, 1e-12), -half_step_s, half_step_s)
     range_km = float(np.linalg.norm(apart_km[best] + seconds * km_per_s[best]))
     return float(days[best]), range_km, 1000 * speed_km_per_s, float(ranges_km[-1])
+
+
+@brief_kernel
+def _may_have_met(child: Records, parent: Records, since_day: float, until_day: float) -> bool:
+    """By mean elements, which cost far less than SGP4. Each of the parent's sets serves around its own epoch."""
+    for place in range(len(parent)):
+        start_day = parent[place - 1].epoch_day if place else since_day
+        end_day = parent[place + 1].epoch_day if place + 1 < len(parent) else until_day
+        start_day, end_day = max(start_day, since_day), min(end_day, until_day)
+        if start_day < end_day:
+            motion = relative_at(child[0], parent[place], start_day)
+            if match_m_per_s(motion) < RELEASE_M_PER_S:  # a slow pass turns on details of drag
+                return True
+            if closest_approach(child[0], parent[place], motion, start_day, end_day).range_km < ROUGH_TRACE_KM:
+                return True
+    return False
 
 
 def _misfit(origin: Origin) -> float:
@@ -100,8 +119,10 @@ class Tracer:
             if is_same_launch and _piece(entries["designator"][row]) < _piece(entries["designator"][parent_row]):
                 continue
             window, since_day = tracks.window(parent_row), max(first_day - TRACE_BACK_DAYS, settled_days[parent_row])
-            day, _, _, first_range_km = _closest(child, window, np.linspace(since_day, first_day, COARSE_STEPS))
             reach_days = FINE_REVOLUTIONS / float(child["mean_motion_rev_per_day"][0])
+            if not _may_have_met(child, window, since_day, first_day + reach_days):
+                continue
+            day, _, _, first_range_km = _closest(child, window, np.linspace(since_day, first_day, COARSE_STEPS))
             day, range_km, speed, _ = _closest(
                 child, window, np.linspace(day - reach_days, day + reach_days, FINE_STEPS)
             )

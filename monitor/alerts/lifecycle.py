@@ -39,16 +39,16 @@ class _OpenEvent(NamedTuple):
 
 
 def message_of(type: str, subject: str, now_day: float, data: Json) -> Json:
-    time, body = datetime_from_day(now_day), encode(data)
+    time, body = encode(datetime_from_day(now_day)), encode(data)
     # A state restored from a copy, or other settings, can give the same event and sequence another content.
-    digest = blake2b(encode(time) + body, digest_size=6).hexdigest()
+    digest = blake2b(time + body, digest_size=6).hexdigest()
     return {
         "specversion": "1.0",
         "id": f"{data['event_id']}.{data['sequence']}.{digest}",
         "source": "orbwatch",
         "type": type,
         "subject": subject,
-        "time": orjson.loads(encode(time)),
+        "time": orjson.loads(time),
         "datacontenttype": "application/json",
         "data": orjson.loads(body),  # through JSON and back, so that it reads the same after a restart
     }

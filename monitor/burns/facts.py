@@ -1,15 +1,14 @@
 """A burn, as the later stages see it."""
 
-from dataclasses import dataclass
 from math import hypot
+from typing import NamedTuple
 
 from monitor.arrays import Ints, Records, kernel
 from monitor.catalog.records import BURN, KEPT_BURNS, LOW_THRUST_MOVES, BurnNews, BurnStatus
 from monitor.restoring import fact_reader
 
 
-@dataclass(frozen=True, slots=True)
-class Burn:
+class Burn(NamedTuple):
     """The fields are those of BURN."""
 
     number: int

@@ -1,7 +1,7 @@
 """Tells of each maneuver once, again when its figures or its meaning have changed, and at its end."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 
 from monitor.activity.activities import Activities, News
 from monitor.activity.facts import Activity
@@ -117,7 +117,10 @@ class ManeuverEvents:
         return followed.burns[0].burn_day if followed and followed.burns else None
 
     def saved(self) -> list[tuple[str, Json]]:
-        return [(self.key_of(row).subject, {"row": row, **asdict(one)}) for row, one in sorted(self._followed.items())]
+        return [
+            (self.key_of(row).subject, {"row": row, **asdict(one), "burns": [burn._asdict() for burn in one.burns]})
+            for row, one in sorted(self._followed.items())
+        ]
 
     def restore(self, saved: list[Json]) -> None:
         for fields in saved:
@@ -154,7 +157,7 @@ class ManeuverEvents:
         told = self._book.told(key)
         if told and told.is_alert and not grounds and total.delta_v_m_per_s < MINOR_SHARE * followed.told_m_per_s:
             # The warning rested on a bad set that came during a smaller burn. That burn gets an event of its own.
-            wrong = replace(total, status=BurnStatus.RETRACTED, doubt=Doubt.BAD_SET)
+            wrong = total._replace(status=BurnStatus.RETRACTED, doubt=Doubt.BAD_SET)
             self._retract(row, key, Maneuver(Activity.NONE, wrong, (), None, True))
             followed.grounds, followed.warned_day, told = [], 0.0, None
 
@@ -173,7 +176,7 @@ class ManeuverEvents:
         if told is None or is_new_ground or not maneuver.is_over:
             self._book.report(finding)
         if maneuver.is_over:
-            self._book.report(replace(finding, status=Status.OVER))
+            self._book.report(finding._replace(status=Status.OVER))
         followed.told_day, followed.told_activity = now_day, maneuver.activity
         followed.told_m_per_s, followed.told_confirmed = total.delta_v_m_per_s, total.seconded
 
@@ -184,7 +187,7 @@ class ManeuverEvents:
         elif kind == "cross_tag":
             finding = self._finding(row, key, maneuver, Status.NEWS, kind, False, (reason,))
             self._book.report(finding)
-            self._book.report(replace(finding, status=Status.OVER))
+            self._book.report(finding._replace(status=Status.OVER))
 
     def _finding(
         self, row: int, key: Key, maneuver: Maneuver, status: Status, kind: str, warns: bool, reasons: tuple[str, ...]

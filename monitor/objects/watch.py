@@ -28,13 +28,19 @@ class Objects:
         shards: Shards,
         stack_row: Callable[[int], int],
     ) -> None:
-        self._shards, self._is_new_day = shards, False
+        self._directory, self._shards, self._is_new_day = directory, shards, False
         self._maneuvers = ManeuverEvents(settings, tracks, directory, activities, book, stack_row)
         self._silence = SilenceEvents(tracks, directory, book, shards, self._maneuvers, stack_row)
         self._pieces = PieceEvents(tracks, directory, activities, book, shards, self._maneuvers, stack_row)
 
     def configure(self, settings: ObjectSettings) -> None:
         self._maneuvers.settings = settings
+
+    def report_constellations(self, news: dict[int, News]) -> None:
+        """Takes their members out of the news. These are most of it, and need not wait to hear who has just docked."""
+        is_member = self._directory.entries["in_constellation"]
+        for row in [row for row in news if is_member[row]]:
+            self._maneuvers.report(row, news.pop(row))
 
     def advance(self, outcomes: Records, news: dict[int, News]) -> None:
         for row in sorted(news):

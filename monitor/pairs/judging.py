@@ -1,6 +1,5 @@
 """The verdicts on one arrival's pairs. Every instance reaches them all, since each bears on later ones."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -47,7 +46,7 @@ def proposals(
             possible[place] = facts
     found = []
     for place, rivals in zip(possible, survey.rivals([*possible]), strict=True):
-        if explanation := explain(facts := replace(possible[place], rivals=rivals), settings):
+        if explanation := explain(facts := possible[place]._replace(rivals=rivals), settings):
             found.append(Proposal(place, facts, explanation))
     if not (settings.use_pairwatch and found):
         return found

@@ -45,8 +45,8 @@ class Pairs:
         self._settings, self._expected = settings.pairs, {tuple(sorted(pair)) for pair in settings.pairs.expected}
         self._scores.enabled = settings.pairs.use_pairwatch
 
-    def advance(self, now_day: float, outcomes: Records) -> None:
-        listed, touched = self.near.search(now_day, outcomes), self._following.due(now_day)
+    def advance(self, now_day: float, outcomes: Records, meanwhile: Callable[[], None]) -> None:
+        listed, touched = self.near.search(now_day, outcomes, meanwhile), self._following.due(now_day)
         if not listed and not len(touched):
             return
         found = np.array(listed, np.int64).reshape(-1, 3)

@@ -1,6 +1,6 @@
 """What a rule concludes. The life cycle in `monitor.alerts` turns findings into messages."""
 
-from dataclasses import Field, dataclass
+from dataclasses import Field
 from enum import Enum
 from typing import ClassVar, NamedTuple, Protocol
 
@@ -28,8 +28,7 @@ class Evidence(Protocol):
     __dataclass_fields__: ClassVar[dict[str, Field[object]]]
 
 
-@dataclass(frozen=True, slots=True)
-class Finding:
+class Finding(NamedTuple):
     key: Key
     status: Status
     kind: str

@@ -4,7 +4,6 @@ A ground gives the reason for a warning, and an excuse the reason why it is none
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from monitor.activity.facts import Activity
@@ -19,8 +18,7 @@ BORDERLINE, BEYOND_DOUBT = 2.0, 5.0
 GEO_SHARE = 0.4  # of `large_burn_m_per_s`: in GEO 2 m/s starts a drift of two thirds of a degree a day
 
 
-@dataclass(frozen=True, slots=True)
-class Subject:
+class Subject(NamedTuple):
     """The object, as far as a rule may know it: no name, number or owner."""
 
     is_geo: bool

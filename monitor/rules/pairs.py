@@ -47,8 +47,7 @@ ARRIVAL, MET_BEFORE, RETURNED, VISITOR, PROTECTED = 2.5, 1.0, 2.5, 0.5, 0.5
 WITH_PAIRWATCH, PHYSICS_ALONE = (2.95, 2.2), (2.0, 1.2)
 
 
-@dataclass(frozen=True, slots=True)
-class PairFacts:
+class PairFacts(NamedTuple):
     """A side is 0 or 1, in order of catalog number."""
 
     encounter: Encounter

@@ -4,6 +4,7 @@ import errno
 import gc
 import importlib
 import pkgutil
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from stream import __version__
 NOT_COMMANDS = {"main", "options", "reading"}
 EXIT_INTERRUPTED = 130
 GC_EVERY_OBJECTS = 30_000  # at Python's 700, collecting takes a tenth of a replay and of the imports
+SWITCH_THREADS_S = 0.0003  # at Python's 5 ms, a thread waits longer for the GIL than its next kernel takes
 
 
 class Commands(click.Group):
@@ -57,4 +59,5 @@ def orbwatch() -> None:
 
 def main() -> None:
     gc.set_threshold(GC_EVERY_OBJECTS)
+    sys.setswitchinterval(SWITCH_THREADS_S)
     orbwatch(prog_name="orbwatch")

@@ -17,6 +17,7 @@ from stream.embedded.entries import entry_of
 from stream.files.history import History
 
 WORTH_A_PROCESS_SETS = 200_000
+NICENESS = 6  # it has time, and should not take a core while the monitor can use them all
 
 
 def replay_entries(history: History) -> Generator[State, None, None]:
@@ -56,6 +57,7 @@ def replay_entries(history: History) -> Generator[State, None, None]:
 
 
 if __name__ == "__main__":
+    os.nice(NICENESS)
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
         while True:
             pickle.dump(secular_rates(pickle.load(sys.stdin.buffer)), sys.stdout.buffer, pickle.HIGHEST_PROTOCOL)

@@ -1,4 +1,4 @@
-"""A spatial index of orbit planes: objects sorted by band of inclination, then by node.
+"""A spatial index of orbit planes: objects sorted into cells, by band of inclination and then by node.
 
 Two objects can meet slowly only if their planes nearly agree. Each object's entry depends on nothing but its newest set
 and the UTC day, so what a query finds does not depend on when the index was last sorted, and it is never saved.
@@ -8,13 +8,14 @@ import math
 
 import numpy as np
 
-from monitor.arrays import Bool, Floats, Int, Ints, Record, Records, kernel
+from monitor.arrays import Bool, Int, Ints, Record, Records, kernel
 from monitor.orbits.mean import TWO_PI, speed_m_per_s
 from monitor.pairs.motion.relative import mean_direction, pose_at, range_scale
-from monitor.pairs.search.records import ascending, has_position, speed_gate_m_per_s
+from monitor.pairs.search.records import has_position, speed_gate_m_per_s
 
 BAND_RAD = math.radians(1.5)
-BAND_STRIDE = 8.0  # over two pi, so that one key holds the band and the node
+BANDS = int(math.pi / BAND_RAD) + 2
+OBJECTS_FOR_A_SECTOR, MOST_SECTORS = 64, 256  # of the node. Few objects get few, as each cell costs time in a sort
 PRECESSION_SLACK_RAD = math.radians(1.5)  # how far two planes that will meet may be out of line at the start of the day
 
 _SINGLES = ("low_km", "high_km", "sma_km", "eccentricity", "tilt_rad", "speedup_rad_per_day2", "node_rad_per_day")
@@ -27,7 +28,8 @@ PLACE = np.dtype(
     ],
     align=True,
 )
-FILL = np.dtype([("day", "f8"), ("sorted", "i8"), ("used", "i8")])  # entries past `sorted` are scanned one by one
+# Entries past `sorted` are scanned one by one.
+FILL = np.dtype([("day", "f8"), ("sorted", "i8"), ("used", "i8"), ("sectors", "i8")])
 
 
 @kernel
@@ -37,9 +39,9 @@ def capacity_for(rows: int) -> int:
 
 
 @kernel
-def _key(place: Record) -> float:
-    band = math.floor(math.acos(min(max(place.normal_z, -1.0), 1.0)) / BAND_RAD)
-    return band * BAND_STRIDE + math.atan2(place.normal_y, place.normal_x) + math.pi
+def _cell(place: Record, sectors: int) -> int:
+    band = int(math.acos(min(max(place.normal_z, -1.0), 1.0)) / BAND_RAD)
+    return band * sectors + int((math.atan2(place.normal_y, place.normal_x) + math.pi) / TWO_PI * sectors) % sectors
 
 
 @kernel
@@ -63,15 +65,24 @@ def describe(place: Record, row: int, orbit: Record, eager: bool, gate: Record, 
 
 
 @kernel
-def sort(places: Records, row_count: int, entries: Records, keys: Floats, slots: Ints, fill: Record) -> None:
-    """Rebuild the entries from each row's place. `slots` says where a row's entry is."""
-    row_keys, fill.used = np.empty(row_count), 0
-    for row in range(row_count):
-        row_keys[row], slots[row] = _key(places[row]) if places[row].row >= 0 else math.inf, -1
-        fill.used += places[row].row >= 0
-    fill.sorted = fill.used
-    for slot, row in enumerate(ascending(row_keys)[: fill.used]):
-        entries[slot], keys[slot], slots[row] = places[row], row_keys[row], slot
+def sort(places: Records, entries: Records, starts: Ints, slots: Ints, fill: Record) -> None:
+    """A counting sort of the rows' places. `starts` says where a cell's entries begin, and `slots` where a row's is."""
+    fill.sectors = min(len(places) // OBJECTS_FOR_A_SECTOR + 1, MOST_SECTORS)
+    cells = BANDS * fill.sectors
+    for cell in range(cells + 1):
+        starts[cell] = 0
+    for row in range(len(places)):
+        slots[row] = _cell(places[row], fill.sectors) if places[row].row >= 0 else -1
+        if slots[row] >= 0:
+            starts[slots[row]] += 1
+    for cell in range(cells):
+        starts[cell + 1] += starts[cell]
+    fill.sorted = fill.used = starts[cells]
+    for row in range(len(places)):
+        if slots[row] >= 0:
+            starts[slots[row]] -= 1
+            slots[row] = starts[slots[row]]
+            entries[slots[row]] = places[row]
 
 
 @kernel
@@ -124,21 +135,25 @@ def has_company(place: Record, entries: Records, fill: Record, gate: Record) -> 
 
 
 @kernel
-def _first_from(keys: Floats, key: float) -> int:
-    low, high = 0, len(keys)
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if keys[middle] < key else (low, middle)
-    return low
+def _sort_rows(rows: Ints) -> None:
+    """Shell's sort, since Numba takes seconds to compile NumPy's."""
+    gap = len(rows)
+    while gap > 1:
+        gap = max(gap * 4 // 11, 1)
+        for index in range(gap, len(rows)):
+            moved, place = rows[index], index
+            while place >= gap and rows[place - gap] > moved:
+                rows[place], place = rows[place - gap], place - gap
+            rows[place] = moved
 
 
 @kernel
 def candidates(
-    place: Record, entries: Records, keys: Floats, fill: Record, gate: Record, anywhere: Bool, out: Ints
+    place: Record, entries: Records, starts: Ints, fill: Record, gate: Record, anywhere: Bool, out: Ints
 ) -> Ints:
     """The rows that may pass the gate with this one, or with `anywhere` all in orbits like its own, in order of row.
 
-    `out` is scratch space as long as the entries.
+    They lie in `out`, which must be as long as the entries.
     """
     count = _scan(place, entries, fill.sorted, fill.used, gate, anywhere, out, np.int64(0))
     sin_i = math.sqrt(place.normal_x**2 + place.normal_y**2)
@@ -148,19 +163,15 @@ def candidates(
     node = math.atan2(place.normal_y, place.normal_x) + math.pi
     around_pole = radius >= min(inclination, math.pi - inclination)
     width = math.pi if around_pole else math.asin(min(math.sin(radius) / sin_i, 1.0))
-    keys = keys[: fill.sorted]
-    for band in range(int(max(inclination - radius, 0.0) / BAND_RAD), int((inclination + radius) / BAND_RAD) + 1):
-        base = band * BAND_STRIDE
-        for turn in (0.0, -TWO_PI, TWO_PI):
-            low, high = (turn - 0.5, turn + TWO_PI + 0.5) if around_pole else (node - width + turn, node + width + turn)
-            if (turn != 0 and around_pole) or high < 0 or low > TWO_PI:
-                continue
-            start, end = _first_from(keys, base + max(low, -0.5)), _first_from(keys, base + min(high, TWO_PI + 0.5))
-            count = _scan(place, entries, start, end, gate, anywhere, out, count)
-    numbers = np.empty(count)
-    for index in range(count):
-        numbers[index] = out[index]
-    rows = ascending(numbers)
-    for place_in_order in range(count):
-        rows[place_in_order] = out[rows[place_in_order]]
-    return rows
+    sectors = fill.sectors
+    first = math.floor((node - width) / TWO_PI * sectors)
+    span = min(math.floor((node + width) / TWO_PI * sectors) + 1 - first, sectors)
+    first %= sectors
+    lowest, highest = max(inclination - radius, 0.0), min(inclination + radius, math.pi)
+    for band in range(int(lowest / BAND_RAD), int(highest / BAND_RAD) + 1):
+        base = band * sectors
+        for low, high in ((first, min(first + span, sectors)), (0, first + span - sectors)):  # before and past a turn
+            if low < high and starts[base + low] < starts[base + high]:
+                count = _scan(place, entries, starts[base + low], starts[base + high], gate, anywhere, out, count)
+    _sort_rows(out[:count])
+    return out[:count]

@@ -1,5 +1,6 @@
 """The state of the search, which is the same on every instance."""
 
+from collections.abc import Callable
 from itertools import chain, repeat
 
 import numpy as np
@@ -10,9 +11,9 @@ from monitor.catalog.directory import Directory
 from monitor.catalog.records import OUTCOME
 from monitor.catalog.stacks import STACKING, join
 from monitor.catalog.tracks import Tracks
-from monitor.cores import in_parts
+from monitor.cores import begin_parts, in_parts
 from monitor.pairs.meetings import MEETING, Meetings, Rows
-from monitor.pairs.search.index import FILL, PLACE, capacity_for
+from monitor.pairs.search.index import BANDS, FILL, MOST_SECTORS, PLACE, capacity_for
 from monitor.pairs.search.records import NEIGHBOR, SEARCHED, Catalog, gate_of
 from monitor.pairs.search.refresh import refresh
 from monitor.pairs.search.rivals import Rivals, count_rivals
@@ -56,19 +57,21 @@ class Neighborhood:
         self.nearest = _with_width(self.nearest, settings.top_k)
         self._fill["day"] = np.nan
 
-    def search(self, now_day: float, outcomes: Records) -> Found:
+    def search(self, now_day: float, outcomes: Records, meanwhile: Callable[[], None] = lambda: None) -> Found:
+        """`meanwhile` is run while the other cores search, or not at all. It must change no array."""
         tracks, entries = self._tracks, self._directory.entries
         if len(self.stacks) < len(tracks.objects):
             self._grow()
         new_day, self.now_day = now_day // 1 > self.now_day // 1, now_day
-        places, index, keys, slots = self._index
+        places, index, starts, slots = self._index
         known = tracks.objects, tracks.windows, tracks.latest, tracks.burns, entries
-        shared = (*known, self.searched, self.stacks, places, index, keys, self._fill, self.gate, self.nearest)
+        shared = (*known, self.searched, self.stacks, places, index, starts, self._fill, self.gate, self.nearest)
         due = np.empty(len(outcomes) + new_day * len(places), np.int64)
         if not (count := refresh(*shared, slots, self._activities.doing, outcomes, due, now_day, new_day)):
             return []
-        parts = in_parts(lambda start, end: scan(*shared, due[start:end], now_day), count, PART_OBJECTS)
-        found = [*chain.from_iterable(parts)]
+        finish = begin_parts(lambda start, end: scan(*shared, due[start:end], now_day), count, PART_OBJECTS)
+        meanwhile()
+        found = [*chain.from_iterable(finish())]
         if copies := [(row, other) for row, other, why in found if why == COPIED]:
             join(np.array(copies), tracks.objects, tracks.windows, entries, self.stacks)
             members = np.unique(copies)
@@ -150,5 +153,6 @@ class Neighborhood:
     def _make_index(self) -> None:
         rows = len(self.stacks)
         size = capacity_for(rows) if rows else 0
-        self._index = np.zeros(rows, PLACE), np.zeros(size, PLACE), np.zeros(size), np.zeros(rows, np.int64)
-        self._fill = np.array([(np.nan, 0, 0)], FILL)
+        starts = np.zeros(BANDS * MOST_SECTORS + 1, np.int64)
+        self._index = np.zeros(rows, PLACE), np.zeros(size, PLACE), starts, np.zeros(rows, np.int64)
+        self._fill = np.array([(np.nan, 0, 0, 1)], FILL)

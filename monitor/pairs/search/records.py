@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.arrays import Floats, Ints, Record, Records, kernel
+from monitor.arrays import Record, Records, kernel
 from monitor.catalog.records import BurnStatus
 from monitor.orbits.mean import HIGH_ORBIT_KM
 from schemas.earth import EARTH_RADIUS_KM
@@ -47,22 +47,6 @@ def gate_of(settings: PairSettings) -> Records:  # (1,) of GATE
 @kernel
 def speed_gate_m_per_s(gate: Record, sma_km: float) -> float:
     return gate.speed_m_per_s * (HIGH_ORBIT_SPEED_MARGIN if sma_km > HIGH_ORBIT_KM else 1.0)
-
-
-@kernel
-def ascending(values: Floats) -> Ints:
-    """Shell's sort, since Numba takes seconds to compile NumPy's. Equal values come in no set order."""
-    order, gap = np.empty(len(values), np.int64), len(values)
-    for index in range(len(values)):
-        order[index] = index
-    while gap > 1:
-        gap = max(gap * 4 // 11, 1)
-        for index in range(gap, len(values)):
-            moved, place = order[index], index
-            while place >= gap and values[order[place - gap]] > values[moved]:
-                order[place], place = order[place - gap], place - gap
-            order[place] = moved
-    return order
 
 
 @kernel

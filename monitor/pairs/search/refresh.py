@@ -3,7 +3,7 @@
 import math
 
 from monitor.activity.facts import Activity
-from monitor.arrays import Floats, Ints, Record, Records, kernel
+from monitor.arrays import Ints, Record, Records, kernel
 from monitor.catalog.records import SMA, Admission, BurnStatus
 from monitor.catalog.stacks import has_parted, note_shared_set
 from monitor.orbits.belt import drift_deg_per_day
@@ -55,7 +55,7 @@ def refresh(
     stacks: Records,
     places: Records,
     index: Records,
-    keys: Floats,
+    starts: Ints,
     fills: Records,
     gates: Records,
     neighbors: Records,
@@ -80,7 +80,7 @@ def refresh(
         eager = eager or (not entry.in_constellation and burned_m_per_s(burns[row], day - RECENT_BURN_DAYS) > 0)
         describe(places[row], row, latest[row], eager, gate, day)
     if outdated or fill.used + len(rows) > capacity_for(fill.sorted):
-        sort(places, len(objects), index, keys, slots, fill)
+        sort(places, index, starts, slots, fill)
         fill.day = day
     else:
         for row in rows:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.arrays import Floats, Ints, Records, kernel
+from monitor.arrays import Ints, Records, kernel
 from monitor.pairs.motion.relative import Relative, match_m_per_s, pose_at, relative
 from monitor.pairs.search.index import candidates
 
@@ -34,7 +34,7 @@ def count_rivals(
     stacks: Records,
     places: Records,
     index: Records,
-    keys: Floats,
+    starts: Ints,
     fills: Records,
     gates: Records,
     now_day: float,
@@ -46,7 +46,7 @@ def count_rivals(
         pose = pose_at(latest[row], now_day)
         pair = relative(pose, pose_at(latest[other], now_day))
         reach_km = max(RIVAL_HEIGHT_KM, 1.5 * abs(pair.above_km))
-        for rival in candidates(places[row], index, keys, fills[0], gates[0], np.bool_(True), scratch):
+        for rival in candidates(places[row], index, starts, fills[0], gates[0], np.bool_(True), scratch):
             if rival != other and stacks[rival].host == rival:
                 motion = relative(pose, pose_at(latest[rival], now_day))
                 count[0] += abs(motion.above_km) < RIVAL_HEIGHT_KM and motion.plane_rad < CROWD_PLANE_RAD

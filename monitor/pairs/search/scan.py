@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from monitor.arrays import Bools, Floats, Int, Ints, Record, Records, kernel
+from monitor.arrays import Bools, Int, Ints, Record, Records, kernel
 from monitor.catalog.stacks import shared_epoch_day
 from monitor.pairs.motion.relative import (
     match_m_per_s,
@@ -126,7 +126,7 @@ def scan(
     stacks: Records,
     places: Records,
     index: Records,
-    keys: Floats,
+    starts: Ints,
     fills: Records,
     gates: Records,
     neighbors: Records,
@@ -144,7 +144,7 @@ def scan(
             found.append((row, stacks[row].host, DOCKED))
         if places[row].row < 0 or stacks[row].host != row or in_heap[row]:
             continue
-        near, count = candidates(places[row], index, keys, fill, gate, np.bool_(False), others), len(found)
+        near, count = candidates(places[row], index, starts, fill, gate, np.bool_(False), others), len(found)
         if len(near):
             _nearest_now(row, near, objects, windows, latest, places, stacks, gate, now_day, nearest, shortlist, found)
             for place in range(count, len(found) if len(found) > count + LARGEST_REAL_STACK else 0):
@@ -158,7 +158,7 @@ def scan(
             continue
         may_match = burned_m_per_s(burns[row], now_day - RECENT_BURN_DAYS) >= SMALLEST_MATCHING_BURN_M_PER_S
         if may_match or searched[row].is_traveling:
-            alike = candidates(places[row], index, keys, fill, gate, np.bool_(True), others)
+            alike = candidates(places[row], index, starts, fill, gate, np.bool_(True), others)
             if searched[row].is_traveling:
                 _nearest_ahead(row, alike, latest, stacks, gate, now_day, shortlist)
                 _move_to(found, row, shortlist, np.int64(AHEAD))
