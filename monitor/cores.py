@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
 
 from numba import config
@@ -13,22 +14,20 @@ _HELPERS: int = min(config.NUMBA_NUM_THREADS - 1, MOST_HELPERS)  # type: ignore[
 _pool = ThreadPoolExecutor(_HELPERS, "part") if _HELPERS else None
 
 
+def begin(work: Callable[[], Result]) -> Callable[[], Result]:
+    """Offer work to another core. The returned function gives its result, and does it itself if nobody has begun."""
+    if _pool is None:
+        return work
+    future = _pool.submit(work)
+    return lambda: work() if future.cancel() else future.result()
+
+
 def begin_parts(work: Callable[[int, int], Result], count: int, part_size: int) -> Callable[[], list[Result]]:
-    """Set the other cores to `work(start, end)` on each part of `range(count)`. No part may read what another writes.
-
-    The function that it returns helps with what is left, and gives the results in order.
-    """
-    parts = [(start, min(start + part_size, count)) for start in range(0, count, part_size)]
-    if _pool is None or len(parts) < 2:
-        return lambda: [work(*part) for part in parts]
-    futures = [_pool.submit(work, *part) for part in parts]
-
-    def finish() -> list[Result]:
-        # The caller works from the far end, so it never waits for a part that has not begun.
-        own = {place: work(*parts[place]) for place in reversed(range(len(parts))) if futures[place].cancel()}
-        return [own[place] if place in own else future.result() for place, future in enumerate(futures)]
-
-    return finish
+    """The same for `work(start, end)` on each part of `range(count)`. No part may read what another writes."""
+    if count <= part_size:
+        return lambda: [work(0, count)]
+    parts = [begin(partial(work, start, min(start + part_size, count))) for start in range(0, count, part_size)]
+    return lambda: [finish() for finish in reversed(parts)][::-1]  # the helpers work from the front
 
 
 def in_parts(work: Callable[[int, int], Result], count: int, part_size: int) -> list[Result]:

@@ -1,5 +1,6 @@
 """What every object is doing. The same on every instance."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -114,7 +115,7 @@ class Activities:
         for name in _ARRAYS:
             setattr(self, name, grown(getattr(self, name), len(self._tracks.objects)))
 
-    def advance(self, orbits: Records, outcomes: Records) -> dict[int, News]:
+    def advance(self, orbits: Records, outcomes: Records, owns: Callable[[int], bool]) -> dict[int, News]:
         """Take the sets that the tracks have taken. Returns the news by row, of the objects that this instance owns."""
         tracks, count = self._tracks, self._follow(orbits, outcomes)
         burn_count = changed_burns(outcomes, tracks.objects, tracks.burns, self._changed_burns)
@@ -122,13 +123,12 @@ class Activities:
             return {}
         changed = self._changed_burns[:burn_count]
         _count_upkeep(changed, tracks.burns, self.courses, self.doing)
-        owned = set(outcomes["row"][outcomes["owned"]].tolist())
         news: dict[int, News] = {}
         for row, slot in changed.tolist():
-            if row in owned:
+            if owns(row):
                 news.setdefault(row, News()).burns.append(read_burn(tracks.burns.item(row, slot)))
         for index, row in enumerate(self._rows[:count].tolist()):
-            if row in owned:
+            if owns(row):
                 ended = news.setdefault(row, News()).ended
                 if self._changes["stage"][index] >= Stage.ENDED:
                     ended.append(read_course(self._changes.item(index)))

@@ -185,7 +185,7 @@ class Tracks:
         self.drag_factor = drag_factor(self._weather, now_day, orbits, outcomes, self.objects, self.latest, self.sums)
         update = partial(_update, orbits, *arrays, self._limits, now_day, feed_day, self.drag_factor, outcomes)
         while any(in_parts(update, len(orbits), PART_SETS)):
-            _look_for_swaps(*arrays, launches, outcomes)
+            in_parts(lambda a, b: _look_for_swaps(*arrays, launches, outcomes[a:b]), len(orbits), 2 * PART_SETS)
 
     def unheard_since(self, feed_day: int) -> Ints:
         return _unheard_since(self.objects, feed_day)

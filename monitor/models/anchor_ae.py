@@ -1,16 +1,19 @@
 """An Anchor AE for each object: scores each set's scaled residual by element, and learns from the normal ones."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from monitor.arrays import Ints, Record, Records, State, grown, kernel
-from monitor.cores import in_parts
+from monitor.arrays import Bools, Ints, Record, Records, State, grown, kernel
+from monitor.cores import begin
 from monitor.models.anchor_network import BATCH, FEATURES, FIRST_OUTPUT, NETWORK, PARAMETERS, WORKSPACE, forward, learn
 
 LARGEST_INPUT = 1e6  # keeps LayerNorm's squares finite
 NOISE_VARIANCE = 1.0  # of a scaled residual: an error smaller than the object's own noise means nothing
-PART_SETS = 1500
+FEWEST_FOR_ANOTHER_CORE = 500
 BASELINE_SETS = 128
 BASELINE_CLIP_SIGMAS = 2.0  # an anomaly moves the baseline no more than an ordinary set can
+_NO_ROW = np.zeros(0, bool)
 
 MODEL = np.dtype(
     [
@@ -43,14 +46,17 @@ class AnchorAEs:
             self._models[rows[regimes == regime]] = shipped
 
     def score_and_learn(self, outcomes: Records) -> None:  # (sets,) of OUTCOME, in order of arrival
-        if len(outcomes) <= PART_SETS:
-            _score_and_learn(self._models, outcomes, self._workspace, 0, self._row_count)
-            return
-        in_parts(
-            lambda start, end: _score_and_learn(self._models, outcomes, np.zeros(1, WORKSPACE), start, end),
-            self._row_count,
-            self._row_count * PART_SETS // len(outcomes) + 1,
-        )
+        _score_and_learn(self._models, outcomes, self._workspace, _NO_ROW)
+
+    def begin(self, outcomes: Records) -> Callable[[], None]:
+        """Score the objects that have news of a burn. The others are done once the returned function has returned."""
+        if len(outcomes) < FEWEST_FOR_ANOTHER_CORE:
+            self.score_and_learn(outcomes)
+            return lambda: None
+        has_news = np.zeros(self._row_count, bool)
+        has_news[outcomes["row"][outcomes["burn_news"] > 0]] = True
+        _score_and_learn(self._models, outcomes, self._workspace, ~has_news)
+        return begin(lambda: _score_and_learn(self._models, outcomes, self._workspace, has_news))
 
     def snapshot(self) -> State:
         return {"models": self._models[: self._row_count]}
@@ -79,11 +85,11 @@ def _judge(model: Record, outcome: Record, work: Record) -> None:
 
 
 @kernel
-def _score_and_learn(models: Records, outcomes: Records, workspace: Records, start_row: int, end_row: int) -> None:
+def _score_and_learn(models: Records, outcomes: Records, workspace: Records, skipped: Bools) -> None:
     work = workspace[0]
     for index in range(len(outcomes)):
         outcome = outcomes[index]
-        if not (start_row <= outcome.row < end_row and outcome.scored):
+        if not outcome.scored or (outcome.row < len(skipped) and skipped[outcome.row]):
             continue
         model = models[outcome.row]
         for element in range(FEATURES):

@@ -43,6 +43,9 @@ class ObjectScores:
         subjects = [str(norad_id) for norad_id in self._tracks.objects["norad_id"][rows]]
         self._latest["owned"][rows] = [self._shards.own(subject) for subject in subjects]
 
+    def owns(self, row: int) -> bool:
+        return bool(self._latest["owned"][row])
+
     def keep(self, outcomes: Records) -> None:
         """Also marks which outcomes this instance owns."""
         _keep(outcomes, self._latest)

@@ -1,5 +1,6 @@
 """What is known of a group's change, for the rules to judge."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -98,7 +99,7 @@ class Change:
     counts: Counts
     tested_objects: int
     members: Members
-    stretches: Stretches
+    stretches: Callable[[], Stretches]  # dear for a large group, and seldom needed. Only on the day of the test.
     peer_ratio: float | None
     feed_ratio: float  # sets a day, over those of the baseline
     set_rate: float
@@ -125,7 +126,7 @@ class Change:
             self,
             counts=self.counts._replace(expected=baseline_rate * self.counts.trials.astype(np.float64)),
             baseline_span=baseline_span,
-            stretches=self.stretches._replace(mean_active_objects=baseline_rate * self.tested_objects),
+            stretches=lambda: self.stretches()._replace(mean_active_objects=baseline_rate * self.tested_objects),
         )
 
     def share_due_to(self, members: Bools) -> float:

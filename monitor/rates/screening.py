@@ -1,10 +1,11 @@
 """One day's tests: which groups have changed, and the facts of each change."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache, partial
 
 import numpy as np
 
-from monitor.arrays import Bools, Floats
+from monitor.arrays import Floats
 from monitor.catalog.directory import Directory
 from monitor.rates.comparison import Comparison
 from monitor.rates.counts import MANEUVER
@@ -27,7 +28,8 @@ class Screening:
         self._settings, self._directory = settings, directory
         self._history, self._membership = history, membership
         self.comparison = comparison = Comparison(history, membership, endings)
-        self._peers: dict[int, tuple[Floats, Bools]] = {}
+        self._peers = cache(comparison.peers)
+        self._by_object = cache(lambda number, *test: history.by_object(membership.rows_of(number), *test))
 
         groups, counts, period_count = membership.groups, comparison.counts, len(comparison.periods)
         is_fleet = np.array([group.is_fleet for group in groups])
@@ -92,13 +94,11 @@ class Screening:
     def examine(self, trend: Trend, period: int, measure: int) -> Change:
         comparison, history, number = self.comparison, self._history, self._membership.number_of(trend.group)
         place, rows, ages = (period, number), self._membership.rows_of(number), PERIODS[period]
-        if number not in self._peers:
-            self._peers[number] = comparison.peers(number)
-        peer_ratios, has_peers = self._peers[number]
+        peer_ratios, has_peers = self._peers(number)
         span, baseline_span = history.span(0, ages.days), history.span(ages.baseline_from, ages.baseline_to)
         if normal := comparison.normals.get((*place, measure)):
             baseline_span = normal.first_day, normal.end_day
-        found, expected = history.by_object(rows, period, measure)
+        found, expected = self._by_object(number, period, measure)
         entries = self._directory.entries
         return Change(
             group=trend.group,
@@ -113,12 +113,12 @@ class Screening:
                 rows,
                 found,
                 expected,
-                burn_days=found if measure == MANEUVER else history.by_object(rows, period, MANEUVER)[0],
+                burn_days=self._by_object(number, period, MANEUVER)[0],
                 in_activity=history.in_activity(rows, period),
                 in_constellation=entries["in_constellation"][rows],
                 is_own=entries["quiet_own_activity"][rows],
             ),
-            stretches=history.stretches(rows, ages, measure),
+            stretches=cache(partial(history.stretches, rows, ages, measure)),
             peer_ratio=float(peer_ratios[period, measure]) if has_peers[period] else None,
             feed_ratio=float(comparison.feed_ratio[place]) or 1.0,
             set_rate=float(comparison.set_rate[place]),

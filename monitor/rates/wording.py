@@ -175,7 +175,7 @@ def _evidence(news: News, change: Change, tracks: Tracks, directory: Directory) 
     counts, members, peer_ratio = change.counts, change.members, change.peer_ratio
     norad_ids = tracks.objects["norad_id"][members.rows]
     leaders = np.lexsort((norad_ids, -change.excess))[: min(LISTED_CONTRIBUTORS, change.changed_objects)]
-    usual_objects = change.stretches.mean_active_objects
+    usual_objects = change.stretches().mean_active_objects
     if IS_LASTING[change.measure]:  # a new normal is not in the baseline's days
         usual_objects = max(usual_objects, float(counts.baseline_rate) * change.tested_objects)
     has_changed = change.sign * (counts.found - rules.allowing(change, peer_ratio or 1).expected) > 0

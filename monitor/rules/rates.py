@@ -139,11 +139,11 @@ def _seen_before(change: Change, _: RateSettings) -> bool:
     """As with a fleet that burns all at once every month."""
     if change.sign == RISE:
         margin = BEYOND_PAST_RANGE if change.group.is_fleet or IS_LASTING[change.measure] else BEYOND_PAST_NOISE
-        if change.group.is_fleet and change.stretches.highest_rate < BURST_RATIO * change.counts.baseline_rate:
+        if change.group.is_fleet and change.stretches().highest_rate < BURST_RATIO * change.counts.baseline_rate:
             margin = 1
-        return bool(change.counts.rate < margin * change.stretches.highest_rate)
+        return bool(change.counts.rate < margin * change.stretches().highest_rate)
     quiet_rate = max(BEYOND_PAST_RANGE * change.counts.rate, LEAST_RHYTHM * change.counts.baseline_rate)
-    return bool(change.stretches.lowest_rate <= quiet_rate)
+    return bool(change.stretches().lowest_rate <= quiet_rate)
 
 
 def _own_fleet(change: Change, _: RateSettings) -> bool:

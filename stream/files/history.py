@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain
 from typing import IO, Self
@@ -71,16 +72,21 @@ class History:
                 )
                 yield selected, Inputs([printable(str(file.absolute()))])
 
-        for sets, inputs in chain(recorded, from_files()):
-            on_progress(len(sets))
-            batches.append(self._named(sets, inputs))
-            if latest_us is not None:
-                np.minimum(batches[-1]["known_us"], latest_us, out=batches[-1]["known_us"])
-            self.set_count += len(sets)
-            waiting += len(sets)
-            if waiting >= run_sets:
-                self._add_run(batches, spill=True)
-                batches, waiting = [], 0
+        with ThreadPoolExecutor(1) as sorter:  # sorts and writes one run while the next is read
+            spilled: Future[None] | None = None
+            for sets, inputs in chain(recorded, from_files()):
+                on_progress(len(sets))
+                batches.append(self._named(sets, inputs))
+                if latest_us is not None:
+                    np.minimum(batches[-1]["known_us"], latest_us, out=batches[-1]["known_us"])
+                self.set_count += len(sets)
+                waiting += len(sets)
+                if waiting >= run_sets:
+                    if spilled:
+                        spilled.result()
+                    spilled, batches, waiting = sorter.submit(self._add_run, batches, spill=True), [], 0
+        if spilled:
+            spilled.result()
         if waiting:
             self._add_run(batches, spill=False)
         self.unusable_paths = without_sets(paths, files)
