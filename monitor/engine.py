@@ -298,6 +298,7 @@ class Monitor:
         is_far_ahead = self.newest_epoch_days() > now_day + FURTHEST_AHEAD_DAYS
         self._forget(self.tracks.rows_in_use()[is_far_ahead], output)
         self.tracks.rewind(now_day)
+        self._objects.rewind(now_day)
         self.pairs.rewind(now_day)
         self._rates.rewind(now_day)
 

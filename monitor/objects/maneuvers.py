@@ -97,6 +97,10 @@ class ManeuverEvents:
             if followed.told_day < followed.warned_day + TELL_AGAIN_DAYS < self._book.now_day:
                 self.report(row, News())
 
+    def rewind(self, now_day: float) -> None:
+        for followed in self._followed.values():
+            followed.warned_day, followed.told_day = min(followed.warned_day, now_day), min(followed.told_day, now_day)
+
     def end(self, row: int, remark: str, status: Status = Status.OVER) -> None:
         self._followed.pop(row, None)
         self._book.end(self.key_of(row), remark, status)

@@ -1,7 +1,7 @@
 """Releases and breakups: new objects that trace back to a parent."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from itertools import compress
 from statistics import median
@@ -113,6 +113,10 @@ class PieceEvents:
     def close_day(self) -> None:
         for parent_row, origins in sorted(self._origins.items()):
             self._report(parent_row, len(origins))
+
+    def rewind(self, now_day: float) -> None:
+        for origins in self._origins.values():
+            origins[:] = [replace(one, found_day=min(one.found_day, now_day)) for one in origins]
 
     def forget(self, rows: Ints, remark: str) -> None:
         for row in rows.tolist():

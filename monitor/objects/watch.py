@@ -55,6 +55,10 @@ class Objects:
         self._is_new_day = True
         self._pieces.close_day()
 
+    def rewind(self, now_day: float) -> None:
+        self._maneuvers.rewind(now_day)
+        self._pieces.rewind(now_day)
+
     def forget(self, rows: Ints, remark: str = "it is no longer watched, after two months with no set") -> None:
         self._silence.forget(rows, remark)
         self._pieces.forget(rows, remark)

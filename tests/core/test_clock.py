@@ -9,9 +9,10 @@ from monitor.catalog.records import Admission
 from monitor.engine import Monitor
 from schemas.elsets import arrival_bounds, in_arrival_order
 from schemas.times import US_PER_DAY
-from stream.simulation.craft import START_DAY
+from stream.simulation.craft import START_DAY, impulses
 from stream.simulation.demo import demo_catalog
-from tests.scenes import WEIGHTS, new_monitor
+from stream.simulation.sky import Sky
+from tests.scenes import WEIGHTS, new_monitor, scattered
 
 FAULT_US = (START_DAY + 18) * US_PER_DAY
 
@@ -74,6 +75,22 @@ def test_a_state_that_is_already_ahead_recovers(monkeypatch, mode, ahead_days):
     monitor = Monitor.restore(monitor.snapshot(), monitor.settings, WEIGHTS)
     assert warnings_of(monitor, later, mode) == control_warnings()
     assert (monitor.stream_time_us, monitor.object_count) == (later["known_us"][-1], 40)
+
+
+def test_a_warning_that_opened_while_the_state_was_ahead_still_calms_down(monkeypatch):
+    craft = scattered(6, "GEO")
+    craft["sets_per_day"] = 2
+    sets = Sky(craft, 1, impulses(90_001, START_DAY + 35, 3.0), bad_set_share=0).sets(60)
+    cuts = np.searchsorted(sets["known_us"], (START_DAY + np.array([34, 41])) * US_PER_DAY)
+    monitor, (before, meanwhile, later) = new_monitor(), np.split(sets, cuts)
+    monitor.process(before, "live")
+    with monkeypatch.context() as credulous:
+        credulous.setattr("monitor.clock.Clock.trusts", lambda *_: True)
+        credulous.setattr("monitor.alerts.lifecycle.OLDEST_LIVE_NEWS_H", np.inf)
+        monitor.process(shifted(meanwhile, 40), "live")
+    assert [alert["subject"] for alert in monitor.open_alerts()] == ["90001"]
+    monitor.process(later, "live")
+    assert monitor.open_alerts() == []
 
 
 @pytest.mark.parametrize(("known_days", "epoch_days"), [(240, 0), (73 * 365, 0), (240, 240), (6, 6)])
