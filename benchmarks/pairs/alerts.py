@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from benchmarks.pairs.support import WARM_UP_DAYS, by_day, read_cases
+from benchmarks.pairs.support import FIRST_CHASER, WARM_UP_DAYS, by_day, read_cases
 from benchmarks.scoring import replayed, score
 from benchmarks.support import data_option
 from monitor.orbits.propagation import orbits_from_sets
@@ -21,7 +21,6 @@ from stream.reports.geometry import relative_motion
 from stream.reports.wording import day_of
 from stream.simulation.injection import Rendezvous, inject_rendezvous
 
-FIRST_CHASER = 800_001
 FLEET_SIZE = 40
 FLEET_STEMS = {"flock": (b"FLOCK",), "lemur": (b"LEMUR",), "radar": (b"ICEYE", b"CAPELLA")}
 

@@ -20,6 +20,7 @@ from stream.reports.wording import day_of
 from stream.weights import load_weights
 
 WARM_UP_DAYS = 14
+FIRST_CHASER = 800_001  # of the injected rendezvous
 
 
 class Case(NamedTuple):

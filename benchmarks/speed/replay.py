@@ -1,8 +1,12 @@
-"""`orbwatch replay` against the cost of SGP4 itself, and long histories against the catalog and the open peer."""
+"""`orbwatch replay` against the cost of SGP4 itself, and long histories against the open peer."""
 
+import io
 import tempfile
 import time
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
+from timeit import repeat
+from unittest.mock import patch
 
 import click
 import numpy as np
@@ -12,9 +16,10 @@ from maneuver_detect.data.history import build_series
 from sgp4.api import WGS72, Satrec
 
 from benchmarks.support import data_option, orbwatch_cost
+from stream.cli.main import main as orbwatch_main
 from stream.files.history import History
 
-REPEATS = 3
+REPEATS = 5
 
 
 def floor_seconds(files: list[Path]) -> tuple[float, int]:
@@ -36,36 +41,37 @@ def floor_seconds(files: list[Path]) -> tuple[float, int]:
         return seconds, history.set_count
 
 
-def peer_seconds(files: list[Path]) -> float:
-    start_s = time.perf_counter()
+def run_peer(files: list[Path]) -> None:
     for file in files:
         detect(build_series(read_tle_file(file)), model="classical")
-    return time.perf_counter() - start_s
+
+
+def run_orbwatch(files: list[Path], events: Path) -> None:
+    arguments = ["orbwatch", "replay", *map(str, files), "--events", str(events), "--log-level", "error"]
+    with patch("sys.argv", arguments), redirect_stdout(io.StringIO()), suppress(SystemExit):
+        orbwatch_main()
+    assert events.stat().st_size
 
 
 @click.command()
 @data_option
 def main(data: Path) -> None:
     catalog, histories = sorted(data.glob("catalog/*.parquet")), sorted(data.glob("maneuvers/*.tle"))
-    with tempfile.TemporaryDirectory() as folder:
-        events, few_sets = Path(folder, "events.jsonl"), Path(folder, "few.tle")
-        few_sets.write_text("".join(histories[0].read_text().splitlines(keepends=True)[:20]))
-        orbwatch_cost("demo", "--once", "--port", "0")  # compiles every kernel, if need be
-        start_up_s = min(orbwatch_cost("replay", few_sets).wall_s for _ in range(REPEATS))
-        histories_s = min(orbwatch_cost("replay", *histories, "--events", events).wall_s for _ in range(REPEATS))
+    with tempfile.TemporaryDirectory() as folder, History(histories) as history:
+        events = Path(folder, "events.jsonl")
+        # Both from the files to their results, in a process that has loaded its code.
+        peer_us, own_us = (
+            min(repeat(run, number=1, repeat=REPEATS, setup="gc.enable()")) / history.set_count * 1e6
+            for run in (lambda: run_peer(histories), lambda: run_orbwatch(histories, events))
+        )
+        command_s = min(orbwatch_cost("replay", *histories, "--events", events).wall_s for _ in range(REPEATS))
         whole = orbwatch_cost("replay", *catalog, "--satcat", data / "satcat/satcat.csv", "--events", events)
     floor_s, catalog_sets = floor_seconds(catalog)
-    with History(histories) as history:
-        history_sets = history.set_count
-    catalog_us = (whole.wall_s - start_up_s) / catalog_sets * 1e6
-    history_us = (histories_s - start_up_s) / history_sets * 1e6
-    peer_us = min(peer_seconds(histories) for _ in range(REPEATS)) / history_sets * 1e6
 
     click.echo(f"catalog replay    {catalog_sets:,} sets in {whole.wall_s:.1f} s, {whole.peak_gb:.2f} GB at most")
-    click.echo(f"  bare sgp4       {floor_s:.1f} s: replay takes {whole.wall_s / floor_s:.1f}x that")
-    click.echo(f"long histories    {history_us:.0f} us a set, after {start_up_s:.1f} s of start-up")
-    click.echo(f"  the catalog     {catalog_us:.0f} us a set: long histories take {history_us / catalog_us:.1f}x that")
-    click.echo(f"  maneuver-detect {peer_us:.0f} us a set: orbwatch is {peer_us / history_us:.1f}x as fast")
+    click.echo(f"  bare sgp4       {floor_s:.1f} s: replay takes {whole.wall_s / floor_s:.2f}x that")
+    click.echo(f"long histories    {own_us:.0f} us a set; the whole command takes {command_s:.1f} s")
+    click.echo(f"  maneuver-detect {peer_us:.0f} us a set: orbwatch is {peer_us / own_us:.2f}x as fast")
 
 
 if __name__ == "__main__":

@@ -137,6 +137,13 @@ class Directory:
     def mark_constellations(self) -> None:
         self.entries["in_constellation"][: self._tracks.row_count] = in_constellations(self._tracks, self.entries)
 
+    def batch_size(self, row: int, other: int) -> int:
+        """How many objects share both the launch and the family of these two, if they do themselves."""
+        launch, families = self.launches[row], self.entries["family"]
+        if not launch or launch != self.launches[other] or families[row] != families[other]:
+            return 0
+        return int(np.count_nonzero(families[np.flatnonzero(self.launches == launch)] == families[row]))
+
     def flying_since_days(self, rows: slice) -> Floats:
         return _flying_since_days(self._tracks.objects[rows], self.entries[rows])
 

@@ -80,7 +80,9 @@ class PairWatch(nn.Module):
         self.reconstruct = nn.Linear(shape.width, shape.channels)
         if shape.context:
             self.embed_context = nn.Linear(shape.context, shape.width)
-            inputs, units = 2 * shape.width + shape.context + shape.channels, 2 * shape.width
+            self.thin = nn.Linear(shape.width, shape.width // 2)  # so that the head can read every token
+            inputs = shape.tokens * (shape.width // 2) + 2 * shape.width + shape.channels + shape.context
+            units = 3 * shape.width
             self.verdict = nn.Sequential(nn.Linear(inputs, units), nn.GELU(), nn.Linear(units, 1))
 
     def forward(
@@ -104,6 +106,6 @@ class PairWatch(nn.Module):
         weights = torch.where(known, -discrepancy, -torch.inf).softmax(-1)
         log_odds = score = (weights * error).sum(-1)
         if context is not None:
-            pooled = (weights[:, None] @ hidden)[:, 0]
-            log_odds = self.verdict(torch.cat([pooled, hidden[:, -1], windows[:, -1], context], -1))[:, 0]
+            tokens, pooled = functional.gelu(self.thin(hidden)).flatten(1), (weights[:, None] @ hidden)[:, 0]
+            log_odds = self.verdict(torch.cat([tokens, pooled, hidden[:, -1], windows[:, -1], context], -1))[:, 0]
         return Reading(score, error.mean(-1), discrepancy.mean(-1), log_odds)

@@ -10,7 +10,17 @@ from monitor.models.pair_scorer import VerdictScorer
 from monitor.pairs.meetings import Rows
 from monitor.pairs.search.neighborhood import Neighborhood
 from monitor.pairs.survey import UNCOUNTED, Survey
-from monitor.rules.pairs import Explanation, PairFacts, Verdict, explain, is_guarded, proposed, restlessness, weigh
+from monitor.rules.pairs import (
+    SUREST_PAIRWATCH,
+    Explanation,
+    PairFacts,
+    Verdict,
+    explain,
+    is_guarded,
+    proposed,
+    restlessness,
+    weigh,
+)
 from schemas.settings.pairs import PairSettings
 
 ONE_STOP_DAYS = 14.0
@@ -33,16 +43,17 @@ def proposals(
     scorer: VerdictScorer,
     settings: PairSettings,
 ) -> list[Proposal]:
-    """The pairs that physics can explain at all. No score could make news of the rest."""
+    """The pairs that physics can explain well enough. No score could make news of the rest."""
     chosen = proposed(survey.encounters, survey.thrusts, survey.in_constellation, shares_orbit) & is_found
     if not (places := np.flatnonzero(chosen).tolist()):
         return []
-    possible = {}
+    possible, surest = {}, SUREST_PAIRWATCH if settings.use_pairwatch else None
     for place, relation in zip(places, survey.relations(places), strict=True):
         met_before = near.meetings.met_before(survey.rows(place), survey.now_day)
-        rest = bool(shares_orbit[place]), met_before, settings.gate_speed_m_per_s, survey.now_day
+        rest = bool(shares_orbit[place]), survey.batch_size(place), met_before, survey.now_day
         facts = PairFacts(survey.encounter(place), survey.both_thrusts(place), relation, (UNCOUNTED, UNCOUNTED), *rest)
-        if explain(facts, settings):  # rivals are dear to count, and can only weaken an explanation
+        # Rivals and PairWatch are dear to ask, so it is first given the best that they could say.
+        if (explanation := explain(facts, settings)) and weigh(facts, explanation, surest, settings).is_news:
             possible[place] = facts
     found = []
     for place, rivals in zip(possible, survey.rivals([*possible]), strict=True):

@@ -51,6 +51,9 @@ class Survey:
         pairs = self.pairs[list(places)]
         return relations(pairs, self.catalog, self._near.searched, self._directory, self._expected, self.now_day)
 
+    def batch_size(self, place: int) -> int:
+        return self._directory.batch_size(*self._rows[place])
+
     def rivals(self, places: Sequence[int]) -> list[tuple[Rivals, Rivals]]:
         """Not those of a constellation's member beside an outsider: they are many, and its burns explain nothing."""
         pairs, members = self.pairs[list(places)], self.in_constellation[list(places)]

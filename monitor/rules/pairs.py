@@ -35,16 +35,42 @@ MATCHED_SHARE, MATCHED_RIVALS = 0.3, 3.5  # what is left of the difference, and 
 FRESH_BURN_DAYS = 5.0  # planes that drift together later were not matched by it
 WITHIN_REACH_KM = 2000.0  # in a high orbit a drift is slow, so that one farther along it is weeks of travel away
 DEPLOYMENT_DAYS = 90.0
+LARGEST_TEAM, FULL_BATCH = 3, 12  # an inspector and its targets; a plane of a constellation
+AIMING_DAYS, AIMING_TURN_KM = 4.0, 5.0
 KEEPING_M_PER_S = 0.5
 POSSIBLE_LEAP_KM_PER_DAY, POSSIBLE_LEAP_ONTO_KM = 100.0, 15.0
 
 # An explanation's evidence: the least that is proposed, the least that a message gives as a reason, and the most.
 WEAKEST, TOLD, STRONGEST = -2.75, -1.5, 2.0
-PHYSICS_WEIGHT = 0.4  # beside PairWatch, which has seen much of the same
-SIBLING_PASS, DEPLOYING, CROSS_TAG, SIDE_EFFECT, KEEPING, FAST = -1.0, -1.5, -2.0, -1.5, -2.0, -2.0
-ARRIVAL, MET_BEFORE, RETURNED, VISITOR, PROTECTED = 2.5, 1.0, 2.5, 0.5, 0.5
-# The log-odds that one pair a week passes on the public catalog, and how much lower it lies for each e-fold more.
-WITH_PAIRWATCH, PHYSICS_ALONE = (2.95, 2.2), (2.0, 1.2)
+SUREST_PAIRWATCH = 4.0  # past this, it is wrong about as often as at it
+PROTECTED = 0.5
+
+
+class Balance(NamedTuple):
+    """How the evidence adds up. `python -m benchmarks.pairs.validation` fits these."""
+
+    weights: dict[str, float]  # by the names that `terms` gives
+    at_one_a_week: float  # the log-odds that one pair a week passes on the public catalog
+    slope: float  # how much lower that lies for each e-fold more
+
+    def threshold(self, warnings_per_week: float) -> float:
+        return self.at_one_a_week - self.slope * math.log(warnings_per_week)
+
+
+_TERMS = [
+    "physics",
+    "match",
+    "siblings",
+    "batch",
+    "cross_tag",
+    "side_effect",
+    "keeping",
+    "arrival",
+    "met_before",
+    "visitor",
+]
+WITH_PAIRWATCH = Balance(dict(zip(_TERMS, (0.4, 1.1, 0.8, 1.5, 1.3, 1.4, 1.3, 1.5, 1.5, 1.2), strict=True)), 4.0, 2.7)
+PHYSICS_ALONE = Balance(dict(zip(_TERMS, (1, 1, 1, 1, 2, 1, 2, 2.5, 1.2, 0.5), strict=True)), 2.0, 1.2)
 
 
 class PairFacts(NamedTuple):
@@ -55,8 +81,8 @@ class PairFacts(NamedTuple):
     relation: Relation
     rivals: tuple[Rivals, Rivals]
     shares_orbit: bool  # the search found one in the other's orbit, wherever along it
+    batch: int  # how many objects of their launch are of one family with them; 0 if the two are not
     met_before: bool  # the pair was news at an earlier time
-    gate_m_per_s: float
     now_day: float
 
 
@@ -187,14 +213,23 @@ def held(facts: PairFacts, side: int) -> tuple[float, str]:
     return _evidence(near, came), "they were much farther apart, and now stay close"
 
 
+def _passing(pair: Encounter) -> float:
+    """From 0 if they stay together, to 1."""
+    return 1.0 if pair.standoff_km > STOPPED_KM * pair.scale else min(restlessness(pair), 1.0)
+
+
 def siblings(facts: PairFacts, explanation: Explanation) -> float:
     """Satellites of one launch pass one another as they take up their places, most of all in their first months."""
-    pair, relation = facts.encounter, facts.relation
+    relation = facts.relation
     if not relation.launch:
         return 0.0
-    passing = 1.0 if pair.standoff_km > STOPPED_KM * pair.scale else min(restlessness(pair), 1.0)
     youth = 0.0 if math.isnan(relation.launch_age_days) else math.exp(-relation.launch_age_days / DEPLOYMENT_DAYS)
-    return SIBLING_PASS * passing + DEPLOYING * youth
+    return -_passing(facts.encounter) - youth
+
+
+def batch(facts: PairFacts, explanation: Explanation) -> float:
+    """Many of one kind that were launched together go on sorting themselves out for years."""
+    return -math.log(min(max(facts.batch, LARGEST_TEAM), FULL_BATCH) / LARGEST_TEAM)
 
 
 def cross_tag(facts: PairFacts, explanation: Explanation) -> float:
@@ -203,17 +238,18 @@ def cross_tag(facts: PairFacts, explanation: Explanation) -> float:
     excess = (
         max(pair.leap_km_per_day / POSSIBLE_LEAP_KM_PER_DAY, pair.leap_onto_km / POSSIBLE_LEAP_ONTO_KM) / pair.scale
     )
-    return CROSS_TAG * math.log(max(excess, 1))
+    return -math.log(max(excess, 1))
 
 
 def side_effect(facts: PairFacts, explanation: Explanation) -> float:
-    """One that sweeps through a crowd, climbs or descends for weeks, or has been given up, passes others on its way."""
+    """One that changes its height for weeks, or has been given up, passes others on its way. A turn shows an aim."""
     if explanation.mover is None or explanation.rule != "steered":
         return 0.0
-    activity, thrust = facts.relation.activity[explanation.mover], facts.thrusts[explanation.mover]
-    is_long = activity in (Activity.CLIMB, Activity.DESCENT) and thrust.end_day - thrust.start_day > LONG_THRUST_DAYS
-    on_its_way = is_long or activity in (Activity.DISPOSAL, Activity.ADRIFT)
-    return SIDE_EFFECT * (on_its_way + math.log(max(_passes_by_luck(facts, explanation.mover), 1)))
+    pair, thrust = facts.encounter, facts.thrusts[explanation.mover]
+    if pair.scale > 1:
+        return -float(facts.relation.activity[explanation.mover] in (Activity.DISPOSAL, Activity.ADRIFT))
+    turned = min(max((thrust.unburned_plane_km - pair.plane_km) / AIMING_TURN_KM, 0), 1)
+    return -_passing(pair) * (1 - turned) * math.log1p((thrust.end_day - thrust.start_day) / AIMING_DAYS)
 
 
 def keeping(facts: PairFacts, explanation: Explanation) -> float:
@@ -221,31 +257,25 @@ def keeping(facts: PairFacts, explanation: Explanation) -> float:
     if facts.encounter.scale > 1 or (explanation.rule != "stopped" and explanation.evidence > TOLD):
         return 0.0
     m_per_s = max(thrust.m_per_s for thrust in facts.thrusts)
-    return KEEPING * math.log(KEEPING_M_PER_S / min(max(m_per_s, KEEPING_M_PER_S / 10), KEEPING_M_PER_S))
-
-
-def fast(facts: PairFacts, explanation: Explanation) -> float:
-    """Past the gate's speed a meeting counts for less and less."""
-    excess = facts.encounter.closest_m_per_s / facts.gate_m_per_s if explanation.rule != "matched" else 1
-    return FAST * math.log(max(excess, 1))
+    return -math.log(KEEPING_M_PER_S / min(max(m_per_s, KEEPING_M_PER_S / 10), KEEPING_M_PER_S))
 
 
 def arrival(facts: PairFacts, explanation: Explanation) -> float:
     """A relocation that ends right beside another object was steered, however few sets show it."""
     mover, came_far = explanation.mover, facts.encounter.from_km > WITHIN_REACH_KM
     relocated = mover is not None and facts.relation.activity[mover] == Activity.RELOCATION
-    return ARRIVAL * min(max(explanation.evidence, 0), 1) * (relocated and came_far and explanation.rule == "stopped")
+    return min(max(explanation.evidence, 0), 1) * (relocated and came_far and explanation.rule == "stopped")
 
 
 def met_before(facts: PairFacts, explanation: Explanation) -> float:
     """Neighbors stir again and again, but luck seldom brings two strangers together twice."""
     is_return = facts.encounter.from_km > WITHIN_REACH_KM * facts.encounter.scale and not facts.relation.launch
-    return facts.met_before * (RETURNED if is_return else MET_BEFORE)
+    return facts.met_before * (1.0 + is_return)
 
 
 def visitor(facts: PairFacts, explanation: Explanation) -> float:
     mover = explanation.mover
-    return VISITOR * (mover is not None and facts.relation.has_visited[mover])
+    return float(mover is not None and facts.relation.has_visited[mover])
 
 
 EXPLANATIONS: dict[PairRule, Callable[[PairFacts, int], tuple[float, str]]] = {
@@ -257,10 +287,10 @@ EXPLANATIONS: dict[PairRule, Callable[[PairFacts, int], tuple[float, str]]] = {
 # Each with what a message says where it speaks for the pair.
 CIRCUMSTANCES: dict[PairRule, tuple[Callable[[PairFacts, Explanation], float], str]] = {
     "siblings": (siblings, ""),
+    "batch": (batch, ""),
     "cross_tag": (cross_tag, ""),
     "side_effect": (side_effect, ""),
     "keeping": (keeping, ""),
-    "fast": (fast, ""),
     "arrival": (arrival, "it has ended a move along the belt there"),
     "met_before": (met_before, "one has moved toward the other before"),
     "visitor": (visitor, "it has visited an object before"),
@@ -289,20 +319,25 @@ def explain(facts: PairFacts, settings: PairSettings) -> Explanation | None:
     return told._replace(evidence=best.evidence)
 
 
+def terms(facts: PairFacts, explanation: Explanation, settings: PairSettings) -> dict[str, float]:
+    """The physical evidence, before it is weighted."""
+    # A match turns on how many others share the orbit, which physics counts and PairWatch only glimpses.
+    found = {"match" if explanation.rule == "matched" else "physics": min(explanation.evidence, STRONGEST)}
+    for rule, (circumstance, _) in CIRCUMSTANCES.items():
+        if rule not in settings.disabled_rules:
+            found[rule] = circumstance(facts, explanation)
+    return found
+
+
 def weigh(facts: PairFacts, explanation: Explanation, pairwatch: float | None, settings: PairSettings) -> Verdict:
     """`pairwatch` is the network's log-odds, or None if it is switched off."""
-    log_odds, reasons = min(explanation.evidence, STRONGEST), []
-    if explanation.evidence > TOLD:
-        reasons.append(explanation.reason)
+    balance, evidence = PHYSICS_ALONE if pairwatch is None else WITH_PAIRWATCH, terms(facts, explanation, settings)
+    log_odds = sum(balance.weights[name] * value for name, value in evidence.items())
+    reasons = [explanation.reason] * (explanation.evidence > TOLD)
     if pairwatch is not None:
-        # A match turns on how many others share the orbit, which physics counts and PairWatch only glimpses.
-        log_odds = (1.0 if explanation.rule == "matched" else PHYSICS_WEIGHT) * log_odds + pairwatch
+        log_odds += min(pairwatch, SUREST_PAIRWATCH)
         reasons += ["PairWatch finds their motion more like steering than like natural pairs"] * (pairwatch > 0)
-    for rule, (circumstance, reason) in CIRCUMSTANCES.items():
-        evidence = 0.0 if rule in settings.disabled_rules else circumstance(facts, explanation)
-        log_odds += evidence
-        reasons += [reason] * (evidence > 0)
-    at_one_a_week, slope = PHYSICS_ALONE if pairwatch is None else WITH_PAIRWATCH
-    margin = log_odds - at_one_a_week + slope * math.log(settings.warnings_per_week)
+    reasons += [reason for rule, (_, reason) in CIRCUMSTANCES.items() if evidence.get(rule, 0) > 0]
+    margin = log_odds - balance.threshold(settings.warnings_per_week)
     is_news = margin + PROTECTED * is_guarded(facts.relation, explanation.mover) > 0
     return Verdict(explanation.rule, explanation.mover, log_odds, is_news, margin > 0, tuple(reasons))

@@ -19,8 +19,10 @@ class TrainingSettings(Section):
         description="What PairWatch reads. `course` trains its verdict. The others train its paper's hourly form, "
         "which then gives the scores: on the paper's three channels, or `compressed` on five with a logarithmic scale.",
     )
-    verdict_steps: int = Field(9000, ge=10, description="Batches that the verdict learns from.")
-    grafts: int = Field(120_000, ge=10, le=1_000_000, description="Approaches that are grafted onto real pairs for it.")
+    verdict_steps: int = Field(
+        3000, ge=10, description="Batches that the verdict learns from. With many more, it learns its pairs by heart."
+    )
+    grafts: int = Field(80_000, ge=10, le=1_000_000, description="Approaches that are grafted onto real pairs for it.")
     pairs: Literal["encounters", "neighbors"] = Field(
         "encounters",
         description="What the hourly form learns as normal: slow, close `encounters`, or `neighbors` at any distance, "

@@ -14,6 +14,7 @@ from monitor.pairs.encounters import Encounter
 from monitor.pairs.survey import Survey
 from monitor.rules.pairs import SHORTEST_HISTORY_DAYS, proposed
 from monitor.shards import Shards
+from schemas.catalog import SatcatRows
 from schemas.elsets import ElementSets, arrival_bounds
 from schemas.settings.detection import DetectionSettings
 from schemas.settings.pairs import PairSettings
@@ -71,10 +72,15 @@ def without_arrivals(pairs: NaturalPairs) -> NaturalPairs:
 
 
 def natural_pairs(
-    sets: ElementSets, weights: State, left_out: Collection[int], rng: np.random.Generator
+    sets: ElementSets,
+    weights: State,
+    left_out: Collection[int],
+    rng: np.random.Generator,
+    satcat: SatcatRows | None = None,
 ) -> NaturalPairs:
     # With no shard it writes no event, and without PairWatch the result does not depend on the present verdict.
     monitor = Monitor(DetectionSettings(pairs=PairSettings(use_pairwatch=False)), weights, Shards(frozenset()))
+    monitor.describe(satcat)
     monitor.pairs.observer = collector = Collector(rng)
     for part in np.split(sets, arrival_bounds(sets)[ARRIVALS_AT_ONCE:-1:ARRIVALS_AT_ONCE]):
         monitor.process(part, "replay")

@@ -26,6 +26,8 @@ GRAFT_SHARES = (0.65, 0.25, 0.1)  # on low pairs, on high ones, and on high ones
 SPARSE_SET_AGE_DAYS = 2.5
 TAME_RISE_KM, TAME_HEIGHT_KM = 1.5, 15.0  # a pair whose own burns did more would not keep to a graft's plan
 FEWEST_POINTS = 5
+NOISE = 0.15  # in every channel. Without it, the network knows its own pairs far better than any others.
+SHIFT_SHARE, SHIFTED_KM = 0.5, (2.0, 60.0)  # of a separation, which counts as within these bounds
 
 
 def _evenly(keys: Ints) -> Floats:
@@ -63,10 +65,18 @@ def grafts(natural: NaturalPairs, count: int, is_news: bool, rng: np.random.Gene
     return np.stack(courses), natural.settings[used]
 
 
-def _cut_short(windows: torch.Tensor) -> torch.Tensor:
-    """Some windows begin later, as after a cold start. What is cut is older than any graft's news."""
+def _shift_along_track(courses: Records, settings: Records, rng: np.random.Generator) -> None:
+    """A real pair would have done the same a little nearer or farther, and few hard ones are there to learn from."""
+    scale = np.where(settings["sma_km"] > HIGH_ORBIT_KM, HIGH_ORBIT_SCALE, 1)
+    apart_km = np.abs(courses["ahead_km"][:, -1]).clip(*np.outer(SHIFTED_KM, scale))
+    courses["ahead_km"] += rng.normal(0, SHIFT_SHARE * apart_km)[:, None]
+
+
+def _blurred(windows: torch.Tensor) -> torch.Tensor:
+    """With noise, and some begin later, as after a cold start. What is cut is older than any graft's news."""
     first = torch.randint(-2 * POINTS, POINTS // 3, (len(windows), 1, 1))
-    return windows * (torch.arange(POINTS)[:, None] >= first)
+    known = windows[..., :1] * (torch.arange(POINTS)[:, None] >= first)
+    return known * (windows + NOISE * torch.randn_like(windows) * (torch.arange(CHANNELS) > 0))
 
 
 def fit_verdict(
@@ -79,8 +89,8 @@ def fit_verdict(
 ) -> State:
     torch.set_num_threads(1)  # sums differ with the number of threads
     torch.manual_seed(seed)
-    inputs = [verdict_inputs(*part) for part in (natural[1:], steered, idle)]
-    windows, contexts = (torch.from_numpy(np.concatenate(part)) for part in zip(*inputs, strict=True))
+    rng = np.random.default_rng(seed)
+    courses, settings = map(np.concatenate, zip(natural[1:], steered, idle, strict=True))
     first_steered, first_idle = len(natural.courses), len(natural.courses) + len(steered[0])
     evenness, hardness = torch.from_numpy(_evenly(natural.norad_ids)), torch.full((first_steered,), 0.2)
     labels = torch.cat([torch.zeros(NATURAL), torch.ones(STEERED), torch.zeros(IDLE)])
@@ -92,10 +102,13 @@ def fit_verdict(
         if step % 50 == 0:
             drawn = torch.multinomial(evenness * (hardness + EASY_WEIGHT), 50 * NATURAL, True).view(50, NATURAL)
         chosen = drawn[step % 50]
-        others = torch.randint(first_steered, first_idle, (STEERED,)), torch.randint(first_idle, len(windows), (IDLE,))
-        batch = torch.cat([chosen, *others])
-        seen = _cut_short(windows[batch])
-        reading = network(seen, seen[..., 0] > 0, contexts[batch])
+        others = torch.randint(first_steered, first_idle, (STEERED,)), torch.randint(first_idle, len(courses), (IDLE,))
+        batch = torch.cat([chosen, *others]).numpy()
+        varied, setting = courses[batch], settings[batch]
+        _shift_along_track(varied[:NATURAL], setting[:NATURAL], rng)
+        windows, contexts = map(torch.from_numpy, verdict_inputs(varied, setting))
+        seen = _blurred(windows)
+        reading = network(seen, seen[..., 0] > 0, contexts)
         loss = functional.binary_cross_entropy_with_logits(reading.log_odds, labels)
         optimizer.zero_grad()
         (loss + ERROR_WEIGHT * reading.error.mean() + DISCREPANCY_WEIGHT * reading.discrepancy.mean()).backward()
@@ -107,8 +120,8 @@ def fit_verdict(
     return {name: tensor.numpy() for name, tensor in network.state_dict().items() if "reconstruct" not in name}
 
 
-def train_verdict(natural: NaturalPairs, settings: TrainingSettings) -> State:
+def train_verdict(natural: NaturalPairs, settings: TrainingSettings, geometric: bool = True) -> State:
     rng = np.random.default_rng(settings.seed)
     steered, idle = grafts(natural, settings.grafts, True, rng), grafts(natural, settings.grafts // 4, False, rng)
-    parameters = fit_verdict(natural, steered, idle, settings.verdict_steps, settings.seed)
+    parameters = fit_verdict(natural, steered, idle, settings.verdict_steps, settings.seed, geometric)
     return {VERDICT_PREFIX + name: array for name, array in parameters.items()}
