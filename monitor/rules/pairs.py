@@ -37,7 +37,9 @@ WITHIN_REACH_KM = 2000.0  # in a high orbit a drift is slow, so that one farther
 DEPLOYMENT_DAYS = 90.0
 LARGEST_TEAM, FULL_BATCH = 3, 12  # an inspector and its targets; a plane of a constellation
 AIMING_DAYS, AIMING_TURN_KM = 4.0, 5.0
+PASSING_KM_PER_DAY = 100.0  # under a kilometer of height, in a low orbit
 KEEPING_M_PER_S = 0.5
+FEW_RIVALS = 5
 POSSIBLE_LEAP_KM_PER_DAY, POSSIBLE_LEAP_ONTO_KM = 100.0, 15.0
 
 # An explanation's evidence: the least that is proposed, the least that a message gives as a reason, and the most.
@@ -57,20 +59,38 @@ class Balance(NamedTuple):
         return self.at_one_a_week - self.slope * math.log(warnings_per_week)
 
 
-_TERMS = [
-    "physics",
-    "match",
-    "siblings",
-    "batch",
-    "cross_tag",
-    "side_effect",
-    "keeping",
-    "arrival",
-    "met_before",
-    "visitor",
-]
-WITH_PAIRWATCH = Balance(dict(zip(_TERMS, (0.4, 1.1, 0.8, 1.5, 1.3, 1.4, 1.3, 1.5, 1.5, 1.2), strict=True)), 4.0, 2.7)
-PHYSICS_ALONE = Balance(dict(zip(_TERMS, (1, 1, 1, 1, 2, 1, 2, 2.5, 1.2, 0.5), strict=True)), 2.0, 1.2)
+WITH_PAIRWATCH = Balance(
+    {
+        "physics": 0.4,
+        "match": 1.0,
+        "siblings": 1.4,
+        "batch": 1.4,
+        "cross_tag": 1.0,
+        "side_effect": 1.8,
+        "keeping": 1.2,
+        "arrival": 0.9,
+        "met_before": 1.7,
+        "visitor": 0.5,
+    },
+    at_one_a_week=2.93,
+    slope=2.38,
+)
+PHYSICS_ALONE = Balance(
+    {
+        "physics": 1.0,
+        "match": 1.5,
+        "siblings": 1.4,
+        "batch": 1.7,
+        "cross_tag": 1.0,
+        "side_effect": 0.5,
+        "keeping": 0.6,
+        "arrival": 1.1,
+        "met_before": 1.3,
+        "visitor": 0.6,
+    },
+    at_one_a_week=1.41,
+    slope=1.0,
+)
 
 
 class PairFacts(NamedTuple):
@@ -214,8 +234,8 @@ def held(facts: PairFacts, side: int) -> tuple[float, str]:
 
 
 def _passing(pair: Encounter) -> float:
-    """From 0 if they stay together, to 1."""
-    return 1.0 if pair.standoff_km > STOPPED_KM * pair.scale else min(restlessness(pair), 1.0)
+    """From 0 if the two are at one height, to 1 if one merely goes by."""
+    return min(abs(pair.closing_km_per_day) / PASSING_KM_PER_DAY, 1.0)
 
 
 def siblings(facts: PairFacts, explanation: Explanation) -> float:
@@ -253,11 +273,9 @@ def side_effect(facts: PairFacts, explanation: Explanation) -> float:
 
 
 def keeping(facts: PairFacts, explanation: Explanation) -> float:
-    """Making up for drag takes centimeters a second, and now and then turns a slow drift around beside a neighbor."""
-    if facts.encounter.scale > 1 or (explanation.rule != "stopped" and explanation.evidence > TOLD):
-        return 0.0
-    m_per_s = max(thrust.m_per_s for thrust in facts.thrusts)
-    return -math.log(KEEPING_M_PER_S / min(max(m_per_s, KEEPING_M_PER_S / 10), KEEPING_M_PER_S))
+    """Keeping an orbit takes centimeters a second, and drag takes none. Either now and then stops a slow drift."""
+    m_per_s = KEEPING_M_PER_S if facts.met_before else max(thrust.m_per_s for thrust in facts.thrusts)
+    return math.log(min(max(m_per_s / KEEPING_M_PER_S, 1 / 5), 1))
 
 
 def arrival(facts: PairFacts, explanation: Explanation) -> float:
@@ -268,9 +286,11 @@ def arrival(facts: PairFacts, explanation: Explanation) -> float:
 
 
 def met_before(facts: PairFacts, explanation: Explanation) -> float:
-    """Neighbors stir again and again, but luck seldom brings two strangers together twice."""
-    is_return = facts.encounter.from_km > WITHIN_REACH_KM * facts.encounter.scale and not facts.relation.launch
-    return facts.met_before * (1.0 + is_return)
+    """Neighbors stir again and again, but luck seldom brings two strangers together twice, unless in a crowd."""
+    pair = facts.encounter
+    if not facts.met_before or facts.relation.launch or pair.from_km < WITHIN_REACH_KM * pair.scale:
+        return float(facts.met_before)
+    return 2 * min(FEW_RIVALS / (facts.rivals[explanation.mover or 0].passable + 0.5), 1)
 
 
 def visitor(facts: PairFacts, explanation: Explanation) -> float:
