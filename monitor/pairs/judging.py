@@ -17,6 +17,7 @@ from monitor.rules.pairs import (
     Verdict,
     explain,
     is_guarded,
+    passing,
     proposed,
     restlessness,
     weigh,
@@ -25,6 +26,7 @@ from schemas.settings.pairs import PairSettings
 
 ONE_STOP_DAYS = 14.0
 MUCH_NEARER = 2.0
+MOST_PASSES = 2
 SURE_LOG_ODDS = 3.0
 
 
@@ -82,14 +84,16 @@ def news_among(found: list[Proposal], survey: Survey, near: Neighborhood, settin
 
 
 def _is_bystander(rows: Rows, facts: PairFacts, verdict: Verdict, near: Neighborhood) -> bool:
-    """In a high orbit objects share slots, so that one which stops among several is news only with the nearest."""
-    if facts.encounter.scale == 1 or verdict.rule == "matched" or is_guarded(facts.relation, verdict.mover):
+    """One that stops among several in a high slot is news with the nearest. One that sweeps by many, with the first."""
+    if verdict.rule == "matched" or is_guarded(facts.relation, verdict.mover):
         return False
     mover = int(facts.encounter.busier_side) if verdict.mover is None else verdict.mover
     row, other = rows[mover], rows[1 - mover]
     met = near.meetings.met_since(row, facts.now_day - ONE_STOP_DAYS)
     if other in met:
         return False
+    if facts.encounter.scale == 1:
+        return len(met) >= MOST_PASSES and passing(facts.encounter) == 1 and verdict.log_odds < SURE_LOG_ODDS
     nearest = near.nearest[row][near.nearest[row]["filled"]]
     closest_km = dict(zip(nearest["row"].tolist(), nearest["closest_km"].tolist(), strict=True))
     own_km = closest_km.pop(other, facts.encounter.closest_km)

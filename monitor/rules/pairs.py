@@ -61,19 +61,19 @@ class Balance(NamedTuple):
 
 WITH_PAIRWATCH = Balance(
     {
-        "physics": 0.4,
+        "physics": 0.3,
         "match": 1.0,
-        "siblings": 1.4,
+        "siblings": 1.5,
         "batch": 1.4,
         "cross_tag": 1.0,
-        "side_effect": 1.8,
+        "side_effect": 1.9,
         "keeping": 1.2,
-        "arrival": 0.9,
-        "met_before": 1.7,
-        "visitor": 0.5,
+        "arrival": 0.8,
+        "met_before": 1.5,
+        "visitor": 0.8,
     },
-    at_one_a_week=2.93,
-    slope=2.38,
+    at_one_a_week=2.58,
+    slope=2.33,
 )
 PHYSICS_ALONE = Balance(
     {
@@ -233,7 +233,7 @@ def held(facts: PairFacts, side: int) -> tuple[float, str]:
     return _evidence(near, came), "they were much farther apart, and now stay close"
 
 
-def _passing(pair: Encounter) -> float:
+def passing(pair: Encounter) -> float:
     """From 0 if the two are at one height, to 1 if one merely goes by."""
     return min(abs(pair.closing_km_per_day) / PASSING_KM_PER_DAY, 1.0)
 
@@ -244,7 +244,7 @@ def siblings(facts: PairFacts, explanation: Explanation) -> float:
     if not relation.launch:
         return 0.0
     youth = 0.0 if math.isnan(relation.launch_age_days) else math.exp(-relation.launch_age_days / DEPLOYMENT_DAYS)
-    return -_passing(facts.encounter) - youth
+    return -passing(facts.encounter) - youth
 
 
 def batch(facts: PairFacts, explanation: Explanation) -> float:
@@ -261,15 +261,22 @@ def cross_tag(facts: PairFacts, explanation: Explanation) -> float:
     return -math.log(max(excess, 1))
 
 
+def _rarity(facts: PairFacts, side: int) -> float:
+    """From 0 if it could pass a crowd of others as neatly, to 1."""
+    return min(FEW_RIVALS / (facts.rivals[side].passable + 0.5), 1)
+
+
 def side_effect(facts: PairFacts, explanation: Explanation) -> float:
-    """One that changes its height for weeks, or has been given up, passes others on its way. A turn shows an aim."""
-    if explanation.mover is None or explanation.rule != "steered":
+    """One that sweeps a crowd, changes its height for weeks, or has been given up, passes others on its way."""
+    if (mover := explanation.mover) is None or explanation.rule != "steered":
         return 0.0
-    pair, thrust = facts.encounter, facts.thrusts[explanation.mover]
+    pair, thrust = facts.encounter, facts.thrusts[mover]
+    in_crowd = math.log(max(_passes_by_luck(facts, mover), 1))
     if pair.scale > 1:
-        return -float(facts.relation.activity[explanation.mover] in (Activity.DISPOSAL, Activity.ADRIFT))
-    turned = min(max((thrust.unburned_plane_km - pair.plane_km) / AIMING_TURN_KM, 0), 1)
-    return -_passing(pair) * (1 - turned) * math.log1p((thrust.end_day - thrust.start_day) / AIMING_DAYS)
+        return -in_crowd - (facts.relation.activity[mover] in (Activity.DISPOSAL, Activity.ADRIFT))
+    # A turn toward a plane that few share shows an aim.
+    aim = min(max((thrust.unburned_plane_km - pair.plane_km) / AIMING_TURN_KM, 0), 1) * _rarity(facts, mover)
+    return -in_crowd - passing(pair) * (1 - aim) * math.log1p((thrust.end_day - thrust.start_day) / AIMING_DAYS)
 
 
 def keeping(facts: PairFacts, explanation: Explanation) -> float:
@@ -290,7 +297,7 @@ def met_before(facts: PairFacts, explanation: Explanation) -> float:
     pair = facts.encounter
     if not facts.met_before or facts.relation.launch or pair.from_km < WITHIN_REACH_KM * pair.scale:
         return float(facts.met_before)
-    return 2 * min(FEW_RIVALS / (facts.rivals[explanation.mover or 0].passable + 0.5), 1)
+    return 2 * _rarity(facts, explanation.mover or 0)
 
 
 def visitor(facts: PairFacts, explanation: Explanation) -> float:
