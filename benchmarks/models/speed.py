@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -93,7 +94,8 @@ def main() -> None:
     torch.set_num_threads(1)
     torch.manual_seed(0)
     print(f"{'CPU time':<44}{'orbwatch':>11}{'plain':>13}{'ratio':>9}")
-    time_pairwatch()
+    with patch("monitor.cores._pool", None):
+        time_pairwatch()
     time_anchor_ae()
 
 

@@ -42,6 +42,7 @@ class Seen(NamedTuple):
     fold: int
     facts: PairFacts
     pairwatch: float  # by the network that never saw the fold
+    familiar: float  # by the one that saw the fold's unlabeled pairs
 
 
 def proposed(
@@ -54,8 +55,9 @@ def proposed(
         for place, facts, *_ in proposals(survey, is_found, shares_orbit, monitor.pairs.near, networks[-1], every):
             norad_ids = monitor.pairs.near.norad_ids[survey.pairs[[place]]]
             fold, setting = folds.of(norad_ids).item(), survey.setting(place, facts.relation, facts.rivals)
-            log_odds = networks[fold].log_odds(survey.courses[[place]], np.array([setting], SETTING)).item()
-            seen.append(Seen(source, pair_subject(*norad_ids[0].tolist()), fold, facts, log_odds))
+            window = survey.courses[[place]], np.array([setting], SETTING)
+            log_odds = (networks[which].log_odds(*window).item() for which in (fold, -1))
+            seen.append(Seen(source, pair_subject(*norad_ids[0].tolist()), fold, facts, *log_odds))
 
     monitor.pairs.observer = observe
     for sets in chunks:
@@ -113,7 +115,9 @@ def print_row(name: str, verdicts: Verdicts, folds: np.ndarray, weeks: float, ca
     right, wrong = (peaks(margins[rows], verdicts.case[rows]) for rows in chosen)
     found, false = ((scores >= right[:, None]).sum(axis=1) for scores in (right, wrong))
     curve = "".join(f"{(right > wrong[count]).sum():6}" for count in FALSE_COUNTS)
-    print(f"{name:28}{curve}{(2 * found / (found + false + case_count)).max():9.2f}", flush=True)
+    others = (verdicts.kind == LABELED) & (verdicts.pair < 0), verdicts.kind == INJECTED
+    passed = "".join(f"{(peaks(margins[rows], verdicts.case[rows]) > wrong[20]).sum():10}" for rows in others)
+    print(f"{name:28}{curve}{(2 * found / (found + false + case_count)).max():9.2f}{passed}", flush=True)
 
 
 def variants() -> Iterator[tuple[str, PairSettings]]:
@@ -154,7 +158,10 @@ def main(data: Path, folder: Path, no_prior: bool) -> None:
     first_day, last_day = sets["known_us"][[0, -1]] // US_PER_DAY + [WARM_UP_DAYS, 1]
     labels = Labels(cases, {pair_subject(one.target_id, one.chaser_id) for one in injection.truth}, first_day)
     weeks, case_count = (last_day - first_day) / 7, sum(case.expect == "warning" for case in cases["catalog"])
-    print(f"{'Found, at so many false':28}{''.join(f'{count:6}' for count in FALSE_COUNTS)}  best F1")
+    counts = "".join(f"{count:6}" for count in FALSE_COUNTS)
+    print(f"{'Found, at so many false':28}{counts}  best F1      belt  injected (at 20)")
+    familiar = [one._replace(pairwatch=one.familiar) for one in seen]
+    print_row("familiar network", *verdicts_of(familiar, labels, PairSettings()), weeks, case_count)
     for name, settings in variants():
         print_row(name, *verdicts_of(seen, labels, settings), weeks, case_count)
     for name, settings in list(variants())[:2]:

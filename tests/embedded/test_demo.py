@@ -16,5 +16,5 @@ def test_the_demo_reports_its_plane_change_and_rendezvous_and_not_its_formation(
     assert str(truth.plane_change["norad_id"].item()) in subjects
     assert f"{truth.rendezvous.target_id}-{truth.rendezvous.chaser_id}" in subjects
     assert not {str(norad_id) for norad_id in truth.formation_ids} & {n for s in subjects for n in s.split("-")}
-    assert len(subjects) <= 6  # station keepers of one launch also pass each other
+    assert len(subjects) == 2
     assert all(message["data"]["summary"] in result.stdout for message in warnings)
