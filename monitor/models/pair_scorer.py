@@ -38,7 +38,8 @@ class Graph:
         values = [onnxruntime.OrtValue.ortvalue_from_numpy(np.array(self._weights[name], order="C")) for name in names]
         options.add_external_initializers([name.removeprefix(self._prefix) for name in names], values)
         graph = self._weights[GRAPH_PREFIX + self._name].tobytes()
-        return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        slower = ["SkipLayerNormFusion"]  # than the two steps that it joins
+        return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"], disabled_optimizers=slower)
 
     def __call__(self, inputs: Iterable[State]) -> Floats:
         """Inputs are drawn as the network is ready for them, so that only a few are ever held."""

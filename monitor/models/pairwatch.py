@@ -3,6 +3,7 @@
 This is its one definition. `orbwatch train` fits it, and the monitor runs the graphs that are exported from it.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -10,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 HEADS, LAYERS = 4, 2
+LONG_TOKENS = 128
 NARROWEST_BANDWIDTH = 0.5
 LOWEST_LOGIT = -60.0  # nothing to a float32 sum, and far from the slow subnormal numbers
 
@@ -33,6 +35,17 @@ def _distance_factors(points: Tensor) -> tuple[Tensor, Tensor]:  # (windows, tok
     return torch.cat([squares, ones, -2 * points], -1), torch.cat([ones, squares, points], -1)
 
 
+def _attend(
+    right: Tensor, queries: Tensor, keys: Tensor, values: Tensor, prior_queries: Tensor
+) -> tuple[Tensor, Tensor]:
+    """What each head gathers for each token, and how far its attention lies from its prior there."""
+    series = (queries @ keys.mT).softmax(-1)
+    prior = (prior_queries @ right.mT).clamp(min=LOWEST_LOGIT).softmax(-1)
+    # The symmetric KL divergence is the sum of (prior - series) times the difference of their logits.
+    shifted = (prior - series) @ torch.cat([right.expand(-1, keys.shape[1], -1, -1), keys], -1)
+    return series @ values, (shifted * torch.cat([prior_queries, -queries], -1)).sum(-1)
+
+
 class _Layer(nn.Module):
     def __init__(self, shape: Shape, geometric: bool) -> None:
         super().__init__()
@@ -53,13 +66,12 @@ class _Layer(nn.Module):
         in_time = _sharpness(self.sigma(hidden))
         in_geometry = self.alpha.sigmoid()[:, None, None] * _sharpness(self.beta(geometry))
         prior_queries = -torch.cat([in_time * left[..., :3], in_geometry * left[..., 3:]], -1)  # equation 1
-        series = (queries @ keys.mT).softmax(-1)
-        prior = (prior_queries @ right.mT).clamp(min=LOWEST_LOGIT).softmax(-1)
-        # The symmetric KL divergence is the sum of (prior - series) times the difference of their logits.
-        shifted = (prior - series) @ torch.cat([right.expand(-1, HEADS, -1, -1), keys], -1)
-        discrepancy = (shifted * torch.cat([prior_queries, -queries], -1)).sum(-1).mean(1)
-        hidden = self.first_norm(hidden + self.merge((series @ values).transpose(1, 2).flatten(2)))
-        return self.second_norm(hidden + self.narrow(functional.gelu(self.widen(hidden)))), discrepancy
+        # A long window's attention fits the processor's cache only one head at a time.
+        at_once = HEADS if hidden.shape[1] < LONG_TOKENS else 1
+        parts = (part.split(at_once, 1) for part in (queries, keys, values, prior_queries))
+        attended, divergence = (torch.cat(both, 1) for both in zip(*map(partial(_attend, right), *parts), strict=True))
+        hidden = self.first_norm(hidden + self.merge(attended.transpose(1, 2).flatten(2)))
+        return self.second_norm(hidden + self.narrow(functional.gelu(self.widen(hidden)))), divergence.mean(1)
 
 
 class Reading(NamedTuple):
