@@ -15,6 +15,7 @@ from monitor.catalog.directory import Directory
 from monitor.catalog.records import FURTHEST_AHEAD_DAYS, OUTCOME, Admission
 from monitor.catalog.tracks import Tracks
 from monitor.clock import Clock, borne_out_us
+from monitor.cores import begin
 from monitor.migrations import migrated
 from monitor.models.anchor_ae import AnchorAEs
 from monitor.objects.scores import ObjectScores
@@ -253,11 +254,16 @@ class Monitor:
             self._objects.forget_replaced(outcomes)
             self.directory.rename(arrival.sets[renamed], outcomes["row"][renamed])
         self.tracks.update(arrival.orbits, self.directory.launches, now_day, self._feed_day, outcomes)
-        finish_scoring = self._models.begin(outcomes)
+        score_the_rest = self._models.score_burns_first(outcomes)
         news = self.activities.advance(arrival.orbits, outcomes, self._scores.owns)
-        self.pairs.advance(now_day, outcomes, meanwhile=lambda: self._objects.report_constellations(news))
+        # Messages take the GIL, so the other cores are given kernels to run beside them.
+        judged = self.pairs.judge(now_day, outcomes, meanwhile=lambda: self._objects.report_constellations(news))
+        finish_scoring = score_the_rest and begin(score_the_rest)
+        if judged:
+            self.pairs.report(*judged)
         self._objects.advance(outcomes, news)
-        finish_scoring()
+        if finish_scoring:
+            finish_scoring()
         self._scores.keep(outcomes)
         self._rates.count(outcomes)
         if goes_live:

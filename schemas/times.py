@@ -19,4 +19,4 @@ def datetime_from_us(time_us: int) -> datetime:
 
 def datetime_from_day(day: float) -> datetime:
     """Rounded to the second, as in every message."""
-    return UNIX_EPOCH + timedelta(0, round(day * SECONDS_PER_DAY))
+    return datetime.fromtimestamp(round(day * SECONDS_PER_DAY), UTC)

@@ -1,6 +1,6 @@
 """Rate warnings on the real catalog: as it is, with its feed thinned or stopped, and with burns added to its sets."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, get_args
 
@@ -49,13 +49,12 @@ class Catalog(NamedTuple):
         monitor, folder = Monitor(settings, load_weights()), self.data / "satcat"
         monitor.describe(load_satcat(folder / "satcat.csv"), load_missions(folder / "ucs-2023-05-01.csv"))
         if self.threshold:
-            monitor._models.begin = self._flag  # type: ignore[method-assign]
+            monitor._models.score_burns_first = self._flag  # type: ignore[method-assign]
         return monitor
 
-    def _flag(self, outcomes: Records) -> Callable[[], None]:
+    def _flag(self, outcomes: Records) -> None:
         outcomes["error_sigmas"] = np.abs(outcomes["scaled"])
         outcomes["anomalous"] = (outcomes["error_sigmas"] > self.threshold) @ (1 << np.arange(6))
-        return lambda: None
 
     def between(self, first_day: float, end_day: float) -> ElementSets:
         return self.sets[slice(*np.searchsorted(self.sets["known_us"], np.multiply([first_day, end_day], US_PER_DAY)))]

@@ -5,12 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from monitor.arrays import Bools, Ints, Record, Records, State, grown, kernel
-from monitor.cores import begin
 from monitor.models.anchor_network import BATCH, FEATURES, FIRST_OUTPUT, NETWORK, PARAMETERS, WORKSPACE, forward, learn
 
 LARGEST_INPUT = 1e6  # keeps LayerNorm's squares finite
 NOISE_VARIANCE = 1.0  # of a scaled residual: an error smaller than the object's own noise means nothing
-FEWEST_FOR_ANOTHER_CORE = 500
+FEWEST_TO_PUT_OFF = 500
 BASELINE_SETS = 128
 BASELINE_CLIP_SIGMAS = 2.0  # an anomaly moves the baseline no more than an ordinary set can
 _NO_ROW = np.zeros(0, bool)
@@ -48,15 +47,15 @@ class AnchorAEs:
     def score_and_learn(self, outcomes: Records) -> None:  # (sets,) of OUTCOME, in order of arrival
         _score_and_learn(self._models, outcomes, self._workspace, _NO_ROW)
 
-    def begin(self, outcomes: Records) -> Callable[[], None]:
-        """Score the objects that have news of a burn. The others are done once the returned function has returned."""
-        if len(outcomes) < FEWEST_FOR_ANOTHER_CORE:
+    def score_burns_first(self, outcomes: Records) -> Callable[[], None] | None:
+        """Score at least the objects that have news of a burn. If it leaves others, it returns what scores them."""
+        if len(outcomes) < FEWEST_TO_PUT_OFF:
             self.score_and_learn(outcomes)
-            return lambda: None
+            return None
         has_news = np.zeros(self._row_count, bool)
         has_news[outcomes["row"][outcomes["burn_news"] > 0]] = True
         _score_and_learn(self._models, outcomes, self._workspace, ~has_news)
-        return begin(lambda: _score_and_learn(self._models, outcomes, self._workspace, has_news))
+        return lambda: _score_and_learn(self._models, outcomes, self._workspace, has_news)
 
     def snapshot(self) -> State:
         return {"models": self._models[: self._row_count]}

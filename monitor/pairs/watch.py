@@ -16,6 +16,7 @@ from monitor.pairs.scores import PairScores
 from monitor.pairs.search.neighborhood import Neighborhood
 from monitor.pairs.search.scan import MATCHED
 from monitor.pairs.survey import Survey
+from monitor.rules.pairs import Verdict
 from monitor.shards import Shards, shard_of
 from schemas.settings.detection import DetectionSettings
 
@@ -45,10 +46,13 @@ class Pairs:
         self._settings, self._expected = settings.pairs, {tuple(sorted(pair)) for pair in settings.pairs.expected}
         self._scores.enabled = settings.pairs.use_pairwatch
 
-    def advance(self, now_day: float, outcomes: Records, meanwhile: Callable[[], None]) -> None:
+    def judge(
+        self, now_day: float, outcomes: Records, meanwhile: Callable[[], None]
+    ) -> tuple[Survey, dict[int, Verdict]] | None:
+        """The arrival's pairs, if it has any, and the news among them. `meanwhile` is as in the search."""
         listed, touched = self.near.search(now_day, outcomes, meanwhile), self._following.due(now_day)
         if not listed and not len(touched):
-            return
+            return None
         found = np.array(listed, np.int64).reshape(-1, 3)
         _, pairs, places = self.near.distinct(np.concatenate([found[:, :2], touched]))
         is_found, shares_orbit = np.zeros((2, len(pairs)), bool)
@@ -59,7 +63,10 @@ class Pairs:
         if self.observer:
             self.observer(survey, is_found, shares_orbit)
         proposed = proposals(survey, is_found, shares_orbit, self.near, self._scores.verdict_scorer, self._settings)
-        self._following.advance(survey, news_among(proposed, survey, self.near, self._settings))
+        return survey, news_among(proposed, survey, self.near, self._settings)
+
+    def report(self, survey: Survey, news: dict[int, Verdict]) -> None:
+        self._following.advance(survey, news)
 
     def rewind(self, now_day: float) -> None:
         self.near.rewind(now_day)

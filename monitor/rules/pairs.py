@@ -61,19 +61,19 @@ class Balance(NamedTuple):
 
 WITH_PAIRWATCH = Balance(
     {
-        "physics": 0.3,
+        "physics": 0.4,
         "match": 1.0,
         "siblings": 1.5,
-        "batch": 1.7,
+        "batch": 1.4,
         "cross_tag": 1.0,
         "side_effect": 1.8,
         "keeping": 1.2,
         "arrival": 0.8,
         "met_before": 1.6,
-        "visitor": 0.4,
+        "visitor": 0.7,
     },
-    at_one_a_week=2.81,
-    slope=2.52,
+    at_one_a_week=2.6,
+    slope=2.41,
 )
 PHYSICS_ALONE = Balance(
     {
@@ -84,12 +84,12 @@ PHYSICS_ALONE = Balance(
         "cross_tag": 1.0,
         "side_effect": 0.8,
         "keeping": 0.9,
-        "arrival": 1.5,
-        "met_before": 1.5,
-        "visitor": 0.3,
+        "arrival": 1.1,
+        "met_before": 1.6,
+        "visitor": 0.4,
     },
-    at_one_a_week=1.56,
-    slope=1.22,
+    at_one_a_week=1.52,
+    slope=1.19,
 )
 
 

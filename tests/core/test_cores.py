@@ -13,7 +13,7 @@ from tests.scenes import messages, new_monitor
 
 PART_SIZES = (
     "catalog.tracks.PART_SETS",
-    "models.anchor_ae.FEWEST_FOR_ANOTHER_CORE",
+    "models.anchor_ae.FEWEST_TO_PUT_OFF",
     "models.pair_scorer.PART_WINDOWS",
     "pairs.search.neighborhood.PART_OBJECTS",
     "pairs.search.neighborhood.PART_PAIRS",
