@@ -135,7 +135,7 @@ class Activities:
         return news
 
     def course_of(self, row: int) -> Course | None:
-        return read_course(self.courses.item(row)) if self.courses["stage"][row] else None
+        return read_course(self.courses.item(row)) if self.courses["stage"].item(row) else None
 
     def write_off(self, row: int, until_day: float) -> None:
         """What its orbit did until then was no activity of its own."""

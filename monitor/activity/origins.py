@@ -79,7 +79,7 @@ class Tracer:
         count = self._tracks.row_count
         objects, entries = self._tracks.objects[:count], self._directory.entries[:count]
         # A launch's pieces all trace back to each other, so a parent must have flown for a while.
-        settled_days = self._directory.flying_since_days(slice(count)) + TRACE_BACK_DAYS / 2
+        settled_days = self._directory.flying_since_days() + TRACE_BACK_DAYS / 2
         is_whole = (objects["norad_id"] != 0) & (entries["object_type"] != OBJECT_TYPES.index("debris"))
         parents = np.flatnonzero(is_whole & (objects["heard_day"] > now_day - 2 * TRACE_BACK_DAYS))
         launches, sma_km = entries["launch"][parents], self._tracks.latest["sma_km"][parents]

@@ -77,14 +77,17 @@ def fleet_matches(
 
 
 @brief_kernel
-def _flying_since_days(objects: Records, entries: Records) -> Floats:
+def _flying_since_day(objects: Records, entries: Records, row: int) -> float:
     """Its launch, or its first set if it is new to the catalog and may be newly launched; else minus infinity."""
-    days = np.empty(len(objects))
-    for row, track in enumerate(objects):
-        launch_day = entries[row].launch_day
-        is_fresh = track.is_newcomer and not launch_day < track.new_day - CATALOGED_WITHIN_DAYS
-        days[row] = track.new_day if is_fresh else -np.inf if np.isnan(launch_day) else launch_day
-    return days
+    track, launch_day = objects[row], entries[row].launch_day
+    is_fresh = track.is_newcomer and not launch_day < track.new_day - CATALOGED_WITHIN_DAYS
+    return track.new_day if is_fresh else -np.inf if np.isnan(launch_day) else launch_day
+
+
+@brief_kernel
+def _flying_since_days(objects: Records, entries: Records, days: Floats) -> None:
+    for row in range(len(days)):
+        days[row] = _flying_since_day(objects, entries, row)
 
 
 class Directory:
@@ -144,8 +147,12 @@ class Directory:
             return 0
         return int(np.count_nonzero(families[np.flatnonzero(self.launches == launch)] == families[row]))
 
-    def flying_since_days(self, rows: slice) -> Floats:
-        return _flying_since_days(self._tracks.objects[rows], self.entries[rows])
+    def flying_since_day(self, row: int) -> float:
+        return _flying_since_day(self._tracks.objects, self.entries, row)
+
+    def flying_since_days(self) -> Floats:  # (rows,)
+        _flying_since_days(self._tracks.objects, self.entries, days := np.empty(self._tracks.row_count))
+        return days
 
     def fleet_names(self, mask: int) -> list[str]:
         return [name for bit, name in enumerate(self.fleets) if mask >> bit & 1]

@@ -73,8 +73,8 @@ def _digits(value: float) -> float:
 
 def place_of(tracks: Tracks, row: int) -> tuple[float, float | None, float | None]:
     """The fields of a Place."""
-    altitude_km = round(float(tracks.latest["sma_km"][row]) - EARTH_RADIUS_KM, 1)
-    if tracks.objects["regime"][row] != GEO:
+    altitude_km = round(tracks.latest["sma_km"].item(row) - EARTH_RADIUS_KM, 1)
+    if tracks.objects["regime"].item(row) != GEO:
         return altitude_km, None, None
     longitude, drift = longitudes_and_drifts(tracks.latest[row : row + 1])[0].tolist()
     return altitude_km, round(longitude, 2), round(drift, 3)

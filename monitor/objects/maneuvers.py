@@ -69,11 +69,11 @@ class ManeuverEvents:
         self._followed: dict[int, _Followed] = {}
 
     def key_of(self, row: int) -> Key:
-        return Key(OBJECT_EVENT, str(self._tracks.objects["norad_id"][row]))
+        return Key(OBJECT_EVENT, str(self._tracks.objects["norad_id"].item(row)))
 
     def report(self, row: int, news: News) -> None:
         followed, key = self._followed.pop(row, None) or _Followed(), self.key_of(row)
-        covered_day = -1.0 if news.ended else self._activities.courses["covered_day"][row]
+        covered_day = -1.0 if news.ended else self._activities.courses["covered_day"].item(row)
         fresh = [burn for burn in news.burns if burn.burn_day >= covered_day]
         burns = sorted({burn.number: burn for burn in (*followed.burns, *fresh)}.items())
         course = self._activities.course_of(row)
@@ -134,21 +134,21 @@ class ManeuverEvents:
     def _setting(self, row: int) -> Setting:
         latest = self._tracks.latest
         return Setting(
-            int(self._tracks.objects["regime"][row]),
-            float(latest["sma_km"][row]),
-            float(latest["inclination_rad"][row]),
-            bool(self._directory.entries["in_constellation"][row]),
+            self._tracks.objects["regime"].item(row),
+            latest["sma_km"].item(row),
+            latest["inclination_rad"].item(row),
+            self._directory.entries["in_constellation"].item(row),
             self.settings.plane_change_m_per_s,
         )
 
     def _subject(self, row: int) -> Subject:
         entries = self._directory.entries
         return Subject(
-            is_geo=bool(self._tracks.objects["regime"][row] == GEO),
-            in_constellation=bool(entries["in_constellation"][row]),
-            is_watched=bool(entries["watched"][row]),
-            is_own=bool(entries["quiet_own_activity"][row]),
-            flying_since_day=float(self._directory.flying_since_days(slice(row, row + 1))[0]),
+            is_geo=self._tracks.objects["regime"].item(row) == GEO,
+            in_constellation=entries["in_constellation"].item(row),
+            is_watched=entries["watched"].item(row),
+            is_own=entries["quiet_own_activity"].item(row),
+            flying_since_day=self._directory.flying_since_day(row),
             now_day=self._book.now_day,
         )
 
@@ -197,8 +197,8 @@ class ManeuverEvents:
         self, row: int, key: Key, maneuver: Maneuver, status: Status, kind: str, warns: bool, reasons: tuple[str, ...]
     ) -> Finding:
         doing, total = self._activities.doing, maneuver.total
-        interval_days = float(doing["upkeep_interval_days"][row]) if doing["upkeep_burns"][row] > 2 else 0.0
-        sma_km = float(self._tracks.latest["sma_km"][row])
+        interval_days = doing["upkeep_interval_days"].item(row) if doing["upkeep_burns"].item(row) > 2 else 0.0
+        sma_km = self._tracks.latest["sma_km"].item(row)
         text = summary(maneuver, self._directory.name_of(row), sma_km, interval_days, self._book.now_day)
         is_drifting = maneuver.course and maneuver.course.in_belt and not maneuver.is_over
         end_day = max(total.end_day, maneuver.course.seen_day) if maneuver.course and is_drifting else total.end_day

@@ -44,7 +44,7 @@ class ObjectScores:
         self._latest["owned"][rows] = [self._shards.own(subject) for subject in subjects]
 
     def owns(self, row: int) -> bool:
-        return bool(self._latest["owned"][row])
+        return self._latest["owned"].item(row)
 
     def keep(self, outcomes: Records) -> None:
         """Also marks which outcomes this instance owns."""

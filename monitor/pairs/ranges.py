@@ -1,11 +1,12 @@
 """The ranges that messages state. As in the plots, each moment uses each object's newest set whose epoch is past."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
 
 import numpy as np
+import orjson
 
 from monitor.alerts.wording import SIGMAS_FOR_90_PERCENT
 from monitor.arrays import Record, Records, brief_kernel, kernel
@@ -17,6 +18,7 @@ from monitor.output import Json
 from monitor.pairs.motion.closest import Approach, closest_approach
 from monitor.pairs.motion.relative import relative_at, standoff_km
 from monitor.pairs.search.records import Catalog
+from schemas.messages.encoding import encode
 from schemas.times import SECONDS_PER_DAY, datetime_from_day
 
 GROWTH_POWER = 1.5  # between a wrong height, whose error grows with time, and wrong drag, with its square
@@ -35,7 +37,8 @@ class RangeAt:
     relative_speed_m_per_s: float
 
     def stored(self) -> Json:
-        return asdict(self) | {"time": self.time.isoformat()}
+        stored: Json = orjson.loads(encode(self))
+        return stored
 
     @classmethod
     def restored(cls, stored: Json) -> Self:

@@ -1,11 +1,14 @@
 """Every group's recent days against its baseline and its peers, for every period and measure at once."""
 
 from collections.abc import Mapping
+from functools import reduce
 from itertools import product
+from operator import iadd
 
 import numpy as np
 
 from monitor.arrays import Bools, Floats, Ints, kernel
+from monitor.cores import in_parts
 from monitor.orbits.mean import REGIMES
 from monitor.rates.counts import (
     ANOMALOUS_SETS,
@@ -21,7 +24,17 @@ from monitor.rates.counts import (
 )
 from monitor.rates.facts import Counts, Ending, Normal, Trend
 from monitor.rates.groups import SHELLS, Membership
-from monitor.rates.history import AGES, FIRST_FOR_FLEETS, PERIODS, WEEK, History, Sums, expected_days, split
+from monitor.rates.history import (
+    AGES,
+    FIRST_FOR_FLEETS,
+    PART_OBJECTS,
+    PERIODS,
+    WEEK,
+    History,
+    Sums,
+    expected_days,
+    split,
+)
 
 UNITS = 1 << 16  # fractions of a day are added as integers, so that the order of the rows cannot matter
 PEER_PRIOR_DAYS = 3  # added to what the peers are expected to have, as a few would make their ratio noisy
@@ -48,9 +61,9 @@ def _sum_by_group(
     sums: Sums,
     numbers: Ints,
     fleet_masks: Ints,
-    fleet_numbers: Ints,
     shells: Ints,
     peer_weights: Floats,
+    fleet_numbers: Ints,
     members: Ints,  # (groups, AGES, COLUMNS), whether or not they can be tested
     seen: Ints,  # (groups,): objects, in the last week
     sides: Ints,  # (periods, groups, recent or baseline, COLUMNS), of the objects that can be tested
@@ -92,12 +105,18 @@ class Comparison:
     def __init__(self, history: History, membership: Membership, endings: Mapping[Trend, Ending]) -> None:
         self.periods = PERIODS if len(membership.fleet_numbers) else PERIODS[:FIRST_FOR_FLEETS]
         shape = len(self.periods), len(membership.groups)
-        members, self.objects = np.zeros((shape[1], len(AGES), COLUMNS), np.int64), np.zeros(shape[1], np.int64)
-        sides, self._tested = np.zeros((*shape, 2, COLUMNS), np.int64), np.zeros((*shape, SHELLS), np.int64)
-        self._by_shell = np.zeros((*shape, SHELLS, MEASURE_COUNT, PARTS), np.int64)
-        labels = membership.numbers, membership.fleet_masks, membership.fleet_numbers, membership.shells
-        results = members, self.objects, sides, self._tested, self._by_shell
-        _sum_by_group(history.sums, *labels, membership.peer_weights, *results)
+        labels = membership.numbers, membership.fleet_masks, membership.shells, membership.peer_weights
+
+        def summed(start: int, end: int) -> list[Ints]:
+            sizes = (shape[1], len(AGES), COLUMNS), shape[1], (*shape, 2, COLUMNS), (*shape, SHELLS)
+            sums = [np.zeros(size, np.int64) for size in (*sizes, (*shape, SHELLS, MEASURE_COUNT, PARTS))]
+            of_rows = [column[start:end] for column in (history.sums, *labels)]
+            _sum_by_group(*of_rows, membership.fleet_numbers, *sums)
+            return sums
+
+        count = len(membership.numbers)
+        halves = zip(*in_parts(summed, count, max(count // 2 + 1, PART_OBJECTS)), strict=True)
+        members, self.objects, sides, self._tested, self._by_shell = (reduce(iadd, both) for both in halves)
         recent, baseline = sides[:, :, 0], sides[:, :, 1]
 
         trials = recent[..., TRIALS]

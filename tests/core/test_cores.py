@@ -18,6 +18,7 @@ PART_SIZES = (
     "pairs.search.neighborhood.PART_OBJECTS",
     "pairs.search.neighborhood.PART_PAIRS",
     "pairs.survey.PART_PAIRS",
+    "rates.comparison.PART_OBJECTS",
     "rates.history.PART_OBJECTS",
 )
 
