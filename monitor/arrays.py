@@ -22,7 +22,7 @@ Record = Any  # one row of a structured array, which a kernel reads and writes b
 State = dict[str, NDArray[Any]]  # what a component saves: named arrays that hold no Python objects
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_compiled = partial(numba.njit, cache=True, error_model="numpy")
+_compiled = partial(numba.njit, cache=True, error_model="numpy", no_cfunc_wrapper=True)
 
 
 def kernel(function: Function) -> Function:

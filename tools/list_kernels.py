@@ -8,7 +8,7 @@ import tempfile
 import time
 from typing import Any
 
-LEAST_SECONDS = 0.3
+LEAST_SECONDS = 0.05
 
 
 def described(kind: Any) -> Any:

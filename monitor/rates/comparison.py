@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import reduce
 from itertools import product
 from operator import iadd
+from typing import Any
 
 import numpy as np
 
@@ -110,8 +111,8 @@ class Comparison:
         def summed(start: int, end: int) -> list[Ints]:
             sizes = (shape[1], len(AGES), COLUMNS), shape[1], (*shape, 2, COLUMNS), (*shape, SHELLS)
             sums = [np.zeros(size, np.int64) for size in (*sizes, (*shape, SHELLS, MEASURE_COUNT, PARTS))]
-            of_rows = [column[start:end] for column in (history.sums, *labels)]
-            _sum_by_group(*of_rows, membership.fleet_numbers, *sums)
+            of_rows: list[Any] = [column[start:end] for column in (history.sums, *labels)]
+            _sum_by_group(*of_rows, *[membership.fleet_numbers, *sums])
             return sums
 
         count = len(membership.numbers)

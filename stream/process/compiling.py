@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -74,10 +75,18 @@ def _is_cached(kernel: Kernel, cache: Path) -> bool:
 
 
 def _shares(kernels: list[Kernel], count: int) -> list[list[Kernel]]:
+    """A package's kernels call the same small ones, which each process would compile again."""
+    packages = defaultdict(list)
+    for kernel in kernels:
+        packages[kernel["name"].split(".")[1]].append(kernel)
     shares: list[list[Kernel]] = [[] for _ in range(count)]
-    for kernel in sorted(kernels, key=lambda kernel: -kernel["seconds"]):
-        min(shares, key=lambda share: sum(one["seconds"] for one in share)).append(kernel)
+    for package in sorted(packages.values(), key=_seconds, reverse=True):
+        min(shares, key=_seconds).extend(package)
     return shares
+
+
+def _seconds(kernels: list[Kernel]) -> float:
+    return sum(kernel["seconds"] for kernel in kernels)
 
 
 def _start_helper(kernels: list[Kernel], folder: Path, stack: ExitStack) -> subprocess.Popen[bytes]:
