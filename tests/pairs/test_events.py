@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from monitor.orbits.propagation import orbits_from_sets, window_states
+from monitor.pairs.judging import SURE_LOG_ODDS
 from monitor.pairs.motion.relative import relative_at
 from schemas.elsets import in_arrival_order
 from schemas.times import US_PER_DAY
@@ -322,3 +323,21 @@ def test_every_stated_range_is_that_of_sgp4_on_the_sets_of_its_time(regime, endi
             )
     span = np.arange(day_of(told[-1]["start_time"]), day_of(told[-1]["end_time"]), 1 / 2880)
     assert told[-1]["closest_past"]["range_km"]["value"] == pytest.approx(ranges_km(span, 40).min(), rel=0.05, abs=0.3)
+
+
+def test_one_that_sweeps_by_many_warns_with_the_first_two_and_then_only_if_sure():
+    burns = impulses(90_001, START_DAY + np.array([10, 10.0343]), np.array([-1.5, -1.5]))
+    sets = fly(in_line(0, *range(1500, 8000, 1000)), 24, burns)
+    log_odds = [data["verdict_log_odds"] for data in loud(pair_messages(sets)) if data["state"] == "opened"]
+    assert max(log_odds[:2]) < SURE_LOG_ODDS <= min(log_odds[2:], default=np.inf)
+
+
+def test_one_of_a_batch_needs_more_evidence_than_one_of_two():
+    def first_warned_day(launched):
+        craft = in_line(0, 300, *(3000 + 2500 * np.arange(launched - 2)))
+        craft["name"] = [f"SIM-{number}" for number in range(launched)]
+        craft["designator"] = [f"2020-001{chr(65 + number)}" for number in range(launched)]
+        told = loud(pair_messages(fly(craft, 24, hop(90_001, 10, 280, 5))))
+        return min((data["day"] for data in told), default=np.inf)
+
+    assert first_warned_day(2) + 1 < first_warned_day(12)
