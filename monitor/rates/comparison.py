@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from functools import reduce
 from itertools import product
 from operator import iadd
-from typing import Any
 
 import numpy as np
 
@@ -106,13 +105,14 @@ class Comparison:
     def __init__(self, history: History, membership: Membership, endings: Mapping[Trend, Ending]) -> None:
         self.periods = PERIODS if len(membership.fleet_numbers) else PERIODS[:FIRST_FOR_FLEETS]
         shape = len(self.periods), len(membership.groups)
-        labels = membership.numbers, membership.fleet_masks, membership.shells, membership.peer_weights
 
-        def summed(start: int, end: int) -> list[Ints]:
-            sizes = (shape[1], len(AGES), COLUMNS), shape[1], (*shape, 2, COLUMNS), (*shape, SHELLS)
-            sums = [np.zeros(size, np.int64) for size in (*sizes, (*shape, SHELLS, MEASURE_COUNT, PARTS))]
-            of_rows: list[Any] = [column[start:end] for column in (history.sums, *labels)]
-            _sum_by_group(*of_rows, *[membership.fleet_numbers, *sums])
+        def summed(start: int, end: int) -> tuple[Ints, Ints, Ints, Ints, Ints]:
+            rows = slice(start, end)
+            labels = membership.numbers[rows], membership.fleet_masks[rows], membership.shells[rows]
+            members, seen = np.zeros((shape[1], len(AGES), COLUMNS), np.int64), np.zeros(shape[1], np.int64)
+            sides, tested = np.zeros((*shape, 2, COLUMNS), np.int64), np.zeros((*shape, SHELLS), np.int64)
+            sums = members, seen, sides, tested, np.zeros((*shape, SHELLS, MEASURE_COUNT, PARTS), np.int64)
+            _sum_by_group(history.sums[rows], *labels, membership.peer_weights[rows], membership.fleet_numbers, *sums)
             return sums
 
         count = len(membership.numbers)

@@ -102,7 +102,7 @@ def _finish_days(
     days: Records,  # these two are zero and longer than `index`, and are filled in
     rows: Ints,
 ) -> int:
-    count = 0
+    count, blank = 0, days[-1]  # the spare row, which stays zero
     for entry in index:
         row = entry.row
         if not tallies[row].today.sets:
@@ -124,7 +124,7 @@ def _finish_days(
         today.activities *= day - tally.first_day >= SETTLING_DAYS
         today.in_constellation = entries[row].in_constellation
         days[count], rows[count], count = today, row, count + 1
-        tally.today, tally.covered_day, tally.largest_sigmas = days[-1], tally.seconded_day, 0
+        tally.today, tally.covered_day, tally.largest_sigmas = blank, tally.seconded_day, 0
     return count
 
 

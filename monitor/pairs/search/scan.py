@@ -142,7 +142,8 @@ def scan(
         nearest = neighbors[row]
         if stacks[row].host != row:
             found.append((row, stacks[row].host, DOCKED))
-        if places[row].row < 0 or stacks[row].host != row or in_heap[row]:
+            continue
+        if places[row].row < 0 or in_heap[row]:
             continue
         near, count = candidates(places[row], index, starts, fill, gate, np.bool_(False), others), len(found)
         if len(near):
