@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 import orjson
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from schemas.messages.encoding import encode
@@ -22,7 +23,10 @@ Record = Any  # one row of a structured array, which a kernel reads and writes b
 State = dict[str, NDArray[Any]]  # what a component saves: named arrays that hold no Python objects
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_compiled = partial(numba.njit, cache=True, error_model="numpy", no_cfunc_wrapper=True)
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": True}
+# Numba counts references to each array of a tuple at each call, which would take as long as a stage's work.
+_UNCOUNTED = _OPTIONS | {"_nrt": False}
+_compiled = partial(numba.njit, cache=True, **_OPTIONS)
 
 
 def kernel(function: Function) -> Function:
@@ -33,6 +37,18 @@ def kernel(function: Function) -> Function:
 def brief_kernel(function: Function) -> Function:
     """For one pair or burn a call. It keeps the GIL, which a busy thread would take 5 ms to give back."""
     return cast(Function, _compiled(function))
+
+
+def stage(function: Function) -> Function:
+    """A few calls of kernels. Python runs it as it stands, and a `loop_of_stages` has it compiled.
+
+    It must make no array or list, and be returned none.
+    """
+    return cast(Function, register_jitable(**_UNCOUNTED)(function))
+
+
+def loop_of_stages(function: Function) -> Function:
+    return cast(Function, _compiled(function, nogil=True, **_UNCOUNTED))
 
 
 def grown(array: NDArray[Any], rows: int) -> NDArray[Any]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from monitor.arrays import Floats, Ints
+from monitor.arrays import Floats, Ints, stage
 from monitor.catalog.records import FURTHEST_AHEAD_DAYS
 from schemas.times import US_PER_DAY
 
@@ -15,13 +15,18 @@ CROWD_OBJECTS = 20  # among this many, one object alone cannot end a long gap
 SAME_GAP_US = 30 * US_PER_DAY
 
 
+@stage
+def is_usual_step(step_us: int) -> bool:
+    return -TRUSTED_SLIP_US <= step_us <= TRUSTED_STEP_US
+
+
 @dataclass(slots=True)
 class Clock:
     time_us: int | None = None
     doubted_us: int | None = None  # the far-off time that one object alone last claimed
 
     def trusts(self, stamp_us: int) -> bool:
-        return self.time_us is not None and -TRUSTED_SLIP_US <= stamp_us - self.time_us <= TRUSTED_STEP_US
+        return self.time_us is not None and is_usual_step(stamp_us - self.time_us)
 
     def next_after(self, stamp_us: int) -> int:
         """Equal times would make two arrivals one."""

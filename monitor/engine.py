@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Protocol, Self
 
@@ -11,9 +12,10 @@ from monitor.activity.activities import Activities
 from monitor.alerts.handover import take_over
 from monitor.alerts.lifecycle import EventBook
 from monitor.arrays import Floats, Ints, Records, State, packed_json, unpacked_json
+from monitor.catalog.constellations import SHELL_MEMBERS
 from monitor.catalog.directory import Directory
 from monitor.catalog.records import FURTHEST_AHEAD_DAYS, OUTCOME, Admission
-from monitor.catalog.tracks import Tracks
+from monitor.catalog.tracks import RETIRE_AFTER_FEED_DAYS, Tracks, rows_to_retire
 from monitor.clock import Clock, borne_out_us
 from monitor.cores import begin
 from monitor.migrations import migrated
@@ -24,8 +26,12 @@ from monitor.orbits.mean import regime_of
 from monitor.orbits.propagation import orbits_from_sets
 from monitor.output import Event, Json, Output, Score
 from monitor.pairs.watch import Pairs
+from monitor.rates.counts import OBJECT_DAY
+from monitor.rates.days import count_day
 from monitor.rates.rates import Rates, Verdict
 from monitor.shards import SHARD_COUNT, Shards
+from monitor.skimming import skim
+from monitor.stages import Changes, Tables, absorb, tally
 from schemas.catalog import MissionRows, SatcatRows
 from schemas.elsets import ElementSets, arrival_bounds
 from schemas.errors import UserError
@@ -34,10 +40,14 @@ from schemas.settings.detection import DetectionSettings
 from schemas.times import US_PER_DAY
 
 STATE_VERSION = 2
-# Counted in days on which sets came, so that an outage or a pause between history and live data retires nothing.
-RETIRE_AFTER_FEED_DAYS = 60
 FIRST_LOOK_FEED_DAYS = 5  # by then the feed has shown each object that it had all along
+FEWEST_TO_SKIM = 1000  # arrivals in one call: fewer would not repay compiling the loop
+SKIMMED_DAYS = 64  # at most, in one go
+FEWEST_TO_TALLY_ASIDE = 500  # sets
 ALL_SHARDS = Shards()
+
+
+_Columns = tuple[ElementSets, Ints, Records, Records]  # as in an arrival
 
 
 class HistoryAfterLive(UserError):
@@ -98,7 +108,7 @@ class Monitor:
         known = self.tracks, self.directory, self.activities
         self.pairs = Pairs(settings, *known, self._book, shards, weights)
         self._scores = ObjectScores(self.tracks, self.directory, shards)
-        self._rates = Rates(settings.rates, *known, self._book, shards)
+        self._rates = Rates(settings.rates, self.tracks, self.directory, self._book, shards)
         self._objects = Objects(settings.objects, *known, self._book, shards, self.pairs.stack_row)
 
     @property
@@ -137,13 +147,22 @@ class Monitor:
             raise HistoryAfterLive
         output = Output(np.zeros(len(sets), OUTCOME), sets=sets)
         norad_ids, orbits = sets["norad_id"].astype(np.int64), orbits_from_sets(sets, secular_rates)
-        bounds = arrival_bounds(sets)
-        for known_us, (start, end) in zip(
-            sets["known_us"][bounds[:-1]].tolist(), pairwise(bounds.tolist()), strict=True
-        ):
-            span = slice(start, end)
-            arrival = _Arrival(known_us, sets[span], norad_ids[span], orbits[span], output.outcomes[span])
-            self._arrive(arrival, mode, output)
+        columns = np.require(sets, requirements="CW"), norad_ids, orbits, output.outcomes
+        bounds, place = arrival_bounds(sets), 0
+        skims = mode != "live" and len(bounds) > FEWEST_TO_SKIM
+        self.activities.make_room(int(np.diff(bounds).max(initial=0)))
+        while place < len(bounds) - 1:
+            changes = None
+            if skims and mode == self._book.mode and self.stream_time_us is not None:
+                finished, changes = self._skim(columns, bounds[place:], self.stream_time_us, output)
+                if (place := place + finished) == len(bounds) - 1:
+                    break
+            span, known_us = slice(bounds.item(place), bounds.item(place + 1)), sets["known_us"].item(bounds[place])
+            arrival, place = _Arrival(known_us, *(column[span] for column in columns)), place + 1
+            if changes:
+                self._report(changes, arrival.outcomes, output)
+            else:
+                self._arrive(arrival, mode, output)
             if arrival.known_us != known_us:
                 output.sets = sets.copy() if output.sets is sets else output.sets
                 output.sets["known_us"][span] = arrival.known_us
@@ -218,6 +237,7 @@ class Monitor:
         monitor.pairs.restore_shards([_part_of("pairs", part) for part in owned])
         monitor._scores.restore_shards([_part_of("scores", part) for part in owned])
         monitor._objects.restore_shards([_part_of("objects", part) for part in owned])
+        monitor._grow()
         return monitor
 
     def _replicated(self) -> dict[str, _Saved]:
@@ -232,6 +252,31 @@ class Monitor:
             "pairs": self.pairs.near,
         }
 
+    def _grow(self) -> None:
+        for component in (self.activities, self._objects, self._rates, self.pairs.near):
+            component.grow()
+
+    def _tables(self) -> Tables:
+        entries, launches = self.directory.entries, self.directory.launches
+        rest = self.activities.tables, self.pairs.near.tables, self._scores.latest, self._rates.tables
+        return Tables(self.tracks.tables, entries, launches, self._models.tables, *rest, self._objects.new_rows)
+
+    def _skim(self, columns: _Columns, bounds: Ints, time_us: int, output: Output) -> tuple[int, Changes | None]:
+        count = self.tracks.row_count
+        judges_days = count >= SHELL_MEMBERS or self._rates.has_groups_to_test or self._objects.counts_days
+        day_bounds = np.zeros(1 if judges_days else 1 + SKIMMED_DAYS, np.int64)
+        days = np.zeros(0 if judges_days else count + 4 * SKIMMED_DAYS, OBJECT_DAY)
+        known = self._tables(), self._objects.silences[:count], self.pairs.open_pairs
+        skimmed = skim(*known, columns, bounds, time_us, self._feed_day, days, day_bounds)
+        self._clock.time_us, self._book.now_day = skimmed.time_us, skimmed.time_us / US_PER_DAY
+        if skimmed.ended_days:
+            day_bounds = day_bounds[: skimmed.ended_days + 1]
+            days = days[: day_bounds[-1]].view(np.uint8).copy().view(OBJECT_DAY)
+            output.days += [days[start:end] for start, end in pairwise(day_bounds.tolist())]
+            self._feed_day += skimmed.ended_days
+            self._rates.close_day()
+        return skimmed.arrivals, skimmed.changes
+
     def _arrive(self, arrival: _Arrival, mode: Mode, output: Output) -> None:
         stamp_us, outcomes = arrival.known_us, arrival.outcomes
         if mode == "live":
@@ -240,32 +285,31 @@ class Monitor:
         if (admissible or strangers) and not self._clock.trusts(stamp_us):
             admissible, strangers = self._weigh_stamp(stamp_us, arrival, mode, output)
         if not admissible and not (strangers and self.object_count < self.settings.max_objects):
-            self._scores.keep(outcomes)
+            tally(self._tables(), outcomes)
             return
 
         goes_live = mode == "live" and not self.is_live
         self._book.mode = mode
         self._book.received_day = (stamp_us if mode == "live" else arrival.known_us) / US_PER_DAY
         retired_any = self._advance_clock(arrival.known_us, output)
-        now_day = self._book.now_day
         if strangers or retired_any:
             self._start_strangers(arrival.norad_ids, arrival.orbits, outcomes)
         if len(renamed := self.directory.find_changes(arrival.sets, outcomes)):
             self._objects.forget_replaced(outcomes)
             self.directory.rename(arrival.sets[renamed], outcomes["row"][renamed])
-        self.tracks.update(arrival.orbits, self.directory.launches, now_day, self._feed_day, outcomes)
-        score_the_rest = self._models.score_burns_first(outcomes)
-        news = self.activities.advance(arrival.orbits, outcomes, self._scores.owns)
+        changes = absorb(self._tables(), arrival.orbits, outcomes, self._book.now_day, self._feed_day)
+        self._report(changes, outcomes, output, goes_live)
+
+    def _report(self, changes: Changes, outcomes: Records, output: Output, goes_live: bool = False) -> None:
+        news = self.activities.news(changes.burns, changes.courses, self._scores.owns)
         # Messages take the GIL, so the other cores are given kernels to run beside them.
-        judged = self.pairs.judge(now_day, outcomes, meanwhile=lambda: self._objects.report_constellations(news))
-        finish_scoring = score_the_rest and begin(score_the_rest)
+        judged = self.pairs.judge(changes.due_rows, meanwhile=lambda: self._objects.report_constellations(news))
+        rest = partial(tally, self._tables(), outcomes)
+        finish = begin(rest) if len(outcomes) >= FEWEST_TO_TALLY_ASIDE else rest
         if judged:
             self.pairs.report(*judged)
-        self._objects.advance(outcomes, news)
-        if finish_scoring:
-            finish_scoring()
-        self._scores.keep(outcomes)
-        self._rates.count(outcomes)
+        self._objects.advance(news, changes.new_rows)
+        finish()
         if goes_live:
             self._book.announce_open_alerts()
         if self._book.outbox:
@@ -315,11 +359,14 @@ class Monitor:
         self._book.now_day = now_us / US_PER_DAY
         if now_us // US_PER_DAY == before_us // US_PER_DAY:
             return False
-        output.days.append(self._rates.close_day(before_us // US_PER_DAY))
+        days, entries = np.zeros(self.object_count + 1, OBJECT_DAY), self.directory.entries
+        count = count_day(self._rates.tables, self.tracks.tables, entries, before_us // US_PER_DAY, days)
+        output.days.append(days[:count])
+        self._rates.close_day()
         self.directory.mark_constellations()
         self._objects.close_day(self._feed_day)
         self._feed_day += 1
-        if len(silent := self.tracks.unheard_since(self._feed_day - RETIRE_AFTER_FEED_DAYS)):
+        if len(silent := rows_to_retire(self.tracks.objects, self._feed_day)):
             self._forget(silent, output)
         return len(silent) > 0
 
@@ -341,6 +388,6 @@ class Monitor:
         regimes = [regime_of(*shape) for shape in orbits[first][["sma_km", "eccentricity"]].tolist()]
         self._models.start(rows, np.array(regimes, np.int64))
         self.directory.start(rows)
-        self.activities.start()
         self._scores.start(rows)
+        self._grow()
         self.tracks.screen(norad_ids, orbits, outcomes)

@@ -1,7 +1,7 @@
 """What every object is doing. The same on every instance."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,23 +9,33 @@ from monitor.activity.belt import SLOT, UNSEEN, follow_slot
 from monitor.activity.facts import COURSE, DOING, Activity, Course, Stage, read_course
 from monitor.activity.runs import DAY, ECCENTRICITY, RUN, SMA_KM, follow_run
 from monitor.activity.tuning import TELL_AGAIN_DAYS
-from monitor.arrays import Ints, Record, Records, State, grown, kernel
+from monitor.arrays import Ints, Record, Records, State, grown, kernel, stage
 from monitor.burns.facts import Burn, changed_burns, read_burn
 from monitor.burns.tuning import LEAP_KM_PER_DAY
-from monitor.catalog.records import KEPT_BURNS, OUTCOME, SMA, Admission, BurnNews, BurnStatus
-from monitor.catalog.tracks import Tracks
+from monitor.catalog.records import KEPT_BURNS, OUTCOME, SMA, WINDOW_SETS, Admission, BurnNews, BurnStatus
+from monitor.catalog.tracks import Tracks, TrackTables
 from monitor.orbits.mean import GEO, regime_of
 from monitor.restoring import by_field_name
 
 _ARRAYS = {"doing": DOING, "courses": COURSE, "runs": RUN, "slots": SLOT}
 
 
-@dataclass(frozen=True, slots=True)
-class News:
+class ActivityTables(NamedTuple):
+    courses: Records
+    runs: Records
+    slots: Records
+    doing: Records
+    # Room for what an arrival changes:
+    changed_burns: Ints  # (burns, 2): the row and the slot of each
+    changed_courses: Records  # of COURSE, as each then was
+    course_rows: Ints
+
+
+class News(NamedTuple):
     """What one arrival changed of an object. Its present course is in `Activities.courses`."""
 
-    burns: list[Burn] = field(default_factory=list)
-    ended: list[Course] = field(default_factory=list)
+    burns: list[Burn]
+    ended: list[Course]
 
 
 @kernel
@@ -98,6 +108,23 @@ def _count_upkeep(changed: Ints, burns: Records, courses: Records, doing: Record
         tally.upkeep_burns, tally.last_upkeep_day = tally.upkeep_burns + 1, burn.burn_day
 
 
+@stage
+def follow_courses(
+    tables: ActivityTables, tracks: TrackTables, orbits: Records, outcomes: Records, drag_factor: float
+) -> tuple[int, int]:
+    """Take the sets that the tracks have taken. Returns how many burns and how many courses have changed."""
+    courses, runs, slots, doing, burns, changed_courses, course_rows = tables
+    course_count = _advance(orbits, outcomes, courses, runs, slots, doing, drag_factor, changed_courses, course_rows)
+    burn_count = changed_burns(outcomes, tracks.objects, tracks.burns, burns)
+    _count_upkeep(burns[:burn_count], tracks.burns, courses, doing)
+    return burn_count, course_count
+
+
+def _room_for(set_count: int) -> tuple[Ints, Records, Ints]:
+    """A set can end one burn and open the next."""
+    return np.empty((2 * set_count, 2), np.int64), np.empty(set_count, COURSE), np.empty(set_count, np.int64)
+
+
 class Activities:
     doing: Records
     courses: Records
@@ -108,30 +135,33 @@ class Activities:
         self._tracks = tracks
         for name, dtype in _ARRAYS.items():
             setattr(self, name, np.zeros(0, dtype))
-        self._changes, self._rows = np.zeros(0, COURSE), np.zeros(0, np.int64)
-        self._changed_burns = np.zeros((0, 2), np.int64)
+        self._room = _room_for(WINDOW_SETS)
 
-    def start(self) -> None:
+    @property
+    def tables(self) -> ActivityTables:
+        return ActivityTables(self.courses, self.runs, self.slots, self.doing, *self._room)
+
+    def make_room(self, set_count: int) -> None:
+        """For an arrival of this size."""
+        if set_count > len(self._room[1]):
+            self._room = _room_for(set_count)
+
+    def grow(self) -> None:
         for name in _ARRAYS:
             setattr(self, name, grown(getattr(self, name), len(self._tracks.objects)))
 
-    def advance(self, orbits: Records, outcomes: Records, owns: Callable[[int], bool]) -> dict[int, News]:
-        """Take the sets that the tracks have taken. Returns the news by row, of the objects that this instance owns."""
-        tracks, count = self._tracks, self._follow(orbits, outcomes)
-        burn_count = changed_burns(outcomes, tracks.objects, tracks.burns, self._changed_burns)
-        if not count and not burn_count:
-            return {}
-        changed = self._changed_burns[:burn_count]
-        _count_upkeep(changed, tracks.burns, self.courses, self.doing)
+    def news(self, burn_count: int, course_count: int, owns: Callable[[int], bool]) -> dict[int, News]:
+        """Of the last arrival, by row, of the objects that this instance owns."""
+        burns, courses, course_rows = self._room
         news: dict[int, News] = {}
-        for row, slot in changed.tolist():
+        for row, slot in burns[:burn_count].tolist():
             if owns(row):
-                news.setdefault(row, News()).burns.append(read_burn(tracks.burns.item(row, slot)))
-        for index, row in enumerate(self._rows[:count].tolist()):
+                news.setdefault(row, News([], [])).burns.append(read_burn(self._tracks.burns.item(row, slot)))
+        for index, row in enumerate(course_rows[:course_count].tolist()):
             if owns(row):
-                ended = news.setdefault(row, News()).ended
-                if self._changes["stage"][index] >= Stage.ENDED:
-                    ended.append(read_course(self._changes.item(index)))
+                ended = news.setdefault(row, News([], [])).ended
+                if courses["stage"].item(index) >= Stage.ENDED:
+                    ended.append(read_course(courses.item(index)))
         return news
 
     def course_of(self, row: int) -> Course | None:
@@ -160,14 +190,7 @@ class Activities:
                 window = tracks.window(row)
                 outcomes = np.zeros(len(window), OUTCOME)
                 outcomes["row"] = row
-                self._follow(window, outcomes)
+                _advance(window, outcomes, *self.tables[:4], tracks.drag_factor, *self._room[1:])
             self.courses["is_past"] = self.courses["stage"] == Stage.UNDER_WAY
             self.runs["sets"][self.courses["stage"] == Stage.PENDING] = 0
             self.courses["stage"][self.courses["stage"] == Stage.PENDING] = Stage.IDLE
-
-    def _follow(self, orbits: Records, outcomes: Records) -> int:
-        if len(orbits) > len(self._rows):
-            self._changes, self._rows = grown(self._changes, len(orbits)), grown(self._rows, len(orbits))
-            self._changed_burns = grown(self._changed_burns, 2 * len(self._rows))
-        arrays = self.courses, self.runs, self.slots, self.doing
-        return _advance(orbits, outcomes, *arrays, self._tracks.drag_factor, self._changes, self._rows)

@@ -1,10 +1,10 @@
 """The rolling windows and burns of all objects, a row each."""
 
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from monitor.arrays import Ints, Records, State, grown, kernel
+from monitor.arrays import Ints, Records, State, grown, kernel, stage
 from monitor.burns.doubts import is_a_mates_orbit
 from monitor.burns.residuals import residual_km
 from monitor.burns.sizing import STEP
@@ -14,21 +14,35 @@ from monitor.burns.tuning import AGREEING_SETS, LIMITS, SWAP_M_PER_S
 from monitor.catalog.admission import admission_of, note_replaced, screen
 from monitor.catalog.records import BURN, KEPT_BURNS, TRACK, WINDOW_SETS, Admission, BurnNews, BurnStatus
 from monitor.catalog.weather import WEATHER, drag_factor, median_ratio
-from monitor.cores import in_parts
+from monitor.cores import summed_in_parts
 from monitor.orbits.mean import ORBIT, regime_of
 from monitor.restoring import by_field_name
 from schemas.settings.objects import ObjectSettings
 
 LONGEST_GAP_DAYS = 14
 OLDEST_USUAL_SET_DAYS = 3
+# Counted in days on which sets came, so that an outage or a pause between history and live data retires nothing.
+RETIRE_AFTER_FEED_DAYS = 60
 _ARRAYS = ("objects", "windows", "latest", "burns", "sums", "steps")
 INDEX = np.dtype([("norad_id", "i8"), ("row", "i8")])
 PART_SETS = 1024
 WAITING, PAUSED, TAKEN = range(3)  # an outcome's progress
 
 
+class TrackTables(NamedTuple):
+    objects: Records
+    windows: Records
+    latest: Records
+    burns: Records
+    sums: Records
+    steps: Records
+    index: Records
+    limits: Records
+    weather: Records
+
+
 @kernel
-def _next_object(outcomes: Records, index: int) -> int:
+def next_object(outcomes: Records, index: int) -> int:
     """An object's sets lie side by side, and must all fall to one part."""
     while 0 < index < len(outcomes) and outcomes[index].row == outcomes[index - 1].row:
         index += 1
@@ -54,7 +68,7 @@ def _update(
 ) -> int:
     """Take the waiting sets of the objects that begin in this span. Returns how many objects paused at a large burn."""
     residual, change, paused_row, paused = np.empty(COLUMNS), np.empty(COLUMNS), -1, 0
-    for i in range(_next_object(outcomes, start), _next_object(outcomes, end)):
+    for i in range(next_object(outcomes, start), next_object(outcomes, end)):
         orbit, outcome = orbits[i], outcomes[i]
         if outcome.row < 0 or outcome.progress != WAITING or outcome.row == paused_row:
             continue
@@ -116,20 +130,40 @@ def _look_for_swaps(
     steps: Records,
     launches: Ints,
     outcomes: Records,
-) -> None:
-    """This reads other objects' windows, so none may be changing meanwhile."""
-    apart = np.empty(COLUMNS)
-    for outcome in outcomes:
+    start: int,
+    end: int,
+) -> int:
+    """This reads other objects' windows, so none may be changing meanwhile. Returns how many objects may go on."""
+    apart, resumed = np.empty(COLUMNS), 0
+    for outcome in outcomes[start:end]:
         if outcome.progress == PAUSED:
-            row, outcome.progress = outcome.row, TAKEN
+            row, outcome.progress, resumed = outcome.row, TAKEN, resumed + 1
             burn = burns[row, (objects[row].burns - 1) % KEPT_BURNS]
             if is_a_mates_orbit(row, burn, launches, objects, windows, latest, apart):
                 call_cross_tag(objects[row], sums[row], steps[row], burn, outcome)
+    return resumed
+
+
+_update_in_parts, _look_for_swaps_in_parts = summed_in_parts(_update), summed_in_parts(_look_for_swaps)
+
+
+@stage
+def take_sets(
+    tables: TrackTables, launches: Ints, orbits: Records, outcomes: Records, now_day: float, feed_day: int
+) -> float:
+    """Put screened sets in their windows, and look for burns. Returns the fall of low orbits over its prediction."""
+    drag = drag_factor(tables.weather, now_day, orbits, outcomes, tables.objects, tables.latest, tables.sums)
+    rows = tables.objects, tables.windows, tables.latest, tables.burns, tables.sums, tables.steps
+    while _update_in_parts(len(orbits), PART_SETS, (orbits, *rows, tables.limits, now_day, feed_day, drag, outcomes)):
+        _look_for_swaps_in_parts(len(orbits), 2 * PART_SETS, (*rows, launches, outcomes))
+    return drag
 
 
 @kernel
-def _unheard_since(objects: Records, feed_day: int) -> Ints:
-    rows = [row for row in range(len(objects)) if objects[row].norad_id and objects[row].heard_feed_day < feed_day]
+def rows_to_retire(objects: Records, feed_day: int) -> Ints:
+    """As this day begins."""
+    since_day = feed_day - RETIRE_AFTER_FEED_DAYS
+    rows = [row for row in range(len(objects)) if objects[row].norad_id and objects[row].heard_feed_day < since_day]
     return np.array(rows, np.int64)
 
 
@@ -137,7 +171,6 @@ class Tracks:
     def __init__(self, settings: ObjectSettings) -> None:
         self.configure(settings)
         self._weather = np.zeros(1, WEATHER)
-        self.drag_factor = 1.0  # the fall of low orbits over its prediction, as of the last arrival
         self.sums = np.zeros(0, SUMS)
         self.steps = np.zeros(0, STEP)
         self.objects = np.zeros(0, TRACK)
@@ -149,6 +182,16 @@ class Tracks:
 
     def __len__(self) -> int:
         return len(self.index)
+
+    @property
+    def tables(self) -> TrackTables:
+        rows = self.objects, self.windows, self.latest, self.burns, self.sums, self.steps
+        return TrackTables(*rows, self.index, self._limits, self._weather)
+
+    @property
+    def drag_factor(self) -> float:
+        """As of the last arrival."""
+        return median_ratio(self._weather[0])
 
     def configure(self, settings: ObjectSettings) -> None:
         self._limits = np.array([tuple(getattr(settings, name) for name in LIMITS.names or ())], LIMITS)
@@ -179,17 +222,6 @@ class Tracks:
         self._reindex()
         return rows
 
-    def update(self, orbits: Records, launches: Ints, now_day: float, feed_day: int, outcomes: Records) -> None:
-        """Put screened sets in their windows, and look for burns."""
-        arrays = self.objects, self.windows, self.latest, self.burns, self.sums, self.steps
-        self.drag_factor = drag_factor(self._weather, now_day, orbits, outcomes, self.objects, self.latest, self.sums)
-        update = partial(_update, orbits, *arrays, self._limits, now_day, feed_day, self.drag_factor, outcomes)
-        while any(in_parts(update, len(orbits), PART_SETS)):
-            in_parts(lambda a, b: _look_for_swaps(*arrays, launches, outcomes[a:b]), len(orbits), 2 * PART_SETS)
-
-    def unheard_since(self, feed_day: int) -> Ints:
-        return _unheard_since(self.objects, feed_day)
-
     def forget(self, rows: Ints) -> None:
         for name in _ARRAYS:
             getattr(self, name)[rows] = np.zeros(1, getattr(self, name).dtype)
@@ -212,7 +244,6 @@ class Tracks:
 
     def restore(self, state: State) -> None:
         self._weather = state["weather"].copy()
-        self.drag_factor = median_ratio(self._weather[0])
         for name in _ARRAYS:
             setattr(self, name, by_field_name(state[name], getattr(self, name).dtype))
         self.row_count = len(self.objects)

@@ -1,18 +1,16 @@
 """An Anchor AE for each object: scores each set's scaled residual by element, and learns from the normal ones."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from monitor.arrays import Bools, Ints, Record, Records, State, grown, kernel
+from monitor.arrays import Int, Ints, Record, Records, State, grown, kernel
 from monitor.models.anchor_network import BATCH, FEATURES, FIRST_OUTPUT, NETWORK, PARAMETERS, WORKSPACE, forward, learn
 
 LARGEST_INPUT = 1e6  # keeps LayerNorm's squares finite
 NOISE_VARIANCE = 1.0  # of a scaled residual: an error smaller than the object's own noise means nothing
-FEWEST_TO_PUT_OFF = 500
 BASELINE_SETS = 128
 BASELINE_CLIP_SIGMAS = 2.0  # an anomaly moves the baseline no more than an ordinary set can
-_NO_ROW = np.zeros(0, bool)
+# Whose sets to score: those of the objects with news of a burn are needed first.
+WITHOUT_NEWS, WITH_NEWS, EVERY_OBJECT = np.arange(3, dtype=np.int64)
 
 MODEL = np.dtype(
     [
@@ -37,6 +35,10 @@ class AnchorAEs:
         self._row_count = 0
         self._workspace = np.zeros(1, WORKSPACE)
 
+    @property
+    def tables(self) -> tuple[Records, Records]:
+        return self._models, self._workspace
+
     def start(self, rows: Ints, regimes: Ints) -> None:
         """Give these rows the shipped weights of their regimes."""
         self._row_count = max(self._row_count, int(np.max(rows, initial=-1)) + 1)
@@ -45,17 +47,7 @@ class AnchorAEs:
             self._models[rows[regimes == regime]] = shipped
 
     def score_and_learn(self, outcomes: Records) -> None:  # (sets,) of OUTCOME, in order of arrival
-        _score_and_learn(self._models, outcomes, self._workspace, _NO_ROW)
-
-    def score_burns_first(self, outcomes: Records) -> Callable[[], None] | None:
-        """Score at least the objects that have news of a burn. If it leaves others, it returns what scores them."""
-        if len(outcomes) < FEWEST_TO_PUT_OFF:
-            self.score_and_learn(outcomes)
-            return None
-        has_news = np.zeros(self._row_count, bool)
-        has_news[outcomes["row"][outcomes["burn_news"] > 0]] = True
-        _score_and_learn(self._models, outcomes, self._workspace, ~has_news)
-        return lambda: _score_and_learn(self._models, outcomes, self._workspace, has_news)
+        score_and_learn(*self.tables, outcomes, EVERY_OBJECT)
 
     def snapshot(self) -> State:
         return {"models": self._models[: self._row_count]}
@@ -84,11 +76,24 @@ def _judge(model: Record, outcome: Record, work: Record) -> None:
 
 
 @kernel
-def _score_and_learn(models: Records, outcomes: Records, workspace: Records, skipped: Bools) -> None:
-    work = workspace[0]
+def _has_news(outcomes: Records, first: int) -> bool:
+    """An object's sets lie side by side."""
+    index = first
+    while index < len(outcomes) and outcomes[index].row == outcomes[first].row:
+        if outcomes[index].burn_news:
+            return True
+        index += 1
+    return False
+
+
+@kernel
+def score_and_learn(models: Records, workspace: Records, outcomes: Records, whose: Int) -> None:
+    work, is_chosen = workspace[0], True
     for index in range(len(outcomes)):
         outcome = outcomes[index]
-        if not outcome.scored or (outcome.row < len(skipped) and skipped[outcome.row]):
+        if whose != EVERY_OBJECT and (index == 0 or outcome.row != outcomes[index - 1].row):
+            is_chosen = _has_news(outcomes, index) == (whose == WITH_NEWS)
+        if not (outcome.scored and is_chosen):
             continue
         model = models[outcome.row]
         for element in range(FEATURES):

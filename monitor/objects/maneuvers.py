@@ -91,11 +91,15 @@ class ManeuverEvents:
         elif not found and self._book.told(key):
             self._book.end(key, "later sets show no more of it")
 
+    @property
+    def has_warnings(self) -> bool:
+        return any(followed.grounds for followed in self._followed.values())
+
     def calm_down(self) -> None:
         """A warning calms down even if its object has had no set since."""
         for row, followed in sorted(item for item in self._followed.items() if item[1].grounds):
             if followed.told_day < followed.warned_day + TELL_AGAIN_DAYS < self._book.now_day:
-                self.report(row, News())
+                self.report(row, News([], []))
 
     def rewind(self, now_day: float) -> None:
         for followed in self._followed.values():

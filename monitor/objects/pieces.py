@@ -21,7 +21,7 @@ from monitor.activity.tuning import (
 )
 from monitor.alerts.lifecycle import EventBook
 from monitor.alerts.wording import date_text, rounded
-from monitor.arrays import Ints, Records, State, kernel, packed_json, unpacked_json
+from monitor.arrays import Ints, Records, State, grown, kernel, packed_json, unpacked_json
 from monitor.catalog.directory import Directory
 from monitor.catalog.records import Admission
 from monitor.catalog.tracks import Tracks
@@ -54,7 +54,7 @@ class _BreakupFigures(Place):
 
 
 @kernel
-def _to_trace(outcomes: Records, objects: Records, rows: Ints) -> int:
+def list_for_tracing(outcomes: Records, objects: Records, rows: Ints) -> int:
     """New objects are tried with each of their first few sets, as the very first are often poor."""
     count = 0
     for outcome in outcomes:
@@ -62,8 +62,8 @@ def _to_trace(outcomes: Records, objects: Records, rows: Ints) -> int:
             track = objects[outcome.row]
             if track.untraced_sets:
                 track.untraced_sets -= 1
-                rows[count] = outcome.row
-                count += 1
+                count += count == 0 or rows[count - 1] != outcome.row
+                rows[count - 1] = outcome.row
     return count
 
 
@@ -96,13 +96,18 @@ class PieceEvents:
         self._activities = activities
         self._maneuvers, self._stack_row, self._tracer = maneuvers, stack_row, Tracer(tracks, directory)
         self._origins: dict[int, list[Origin]] = {}  # by the parent's row, while its events are open
+        self.new_rows = np.zeros(0, np.int64)  # room for those that an arrival lists
 
-    def advance(self, outcomes: Records) -> None:
-        rows = np.empty(len(outcomes), np.int64)
-        if not (count := _to_trace(outcomes, self._tracks.objects, rows)):
-            return
+    @property
+    def has_open_events(self) -> bool:
+        return bool(self._origins)
+
+    def grow(self) -> None:
+        self.new_rows = grown(self.new_rows, self._tracks.row_count)
+
+    def trace(self, count: int) -> None:
         parents: dict[int, int] = {}
-        for origin in self._tracer.origins(np.unique(rows[:count]), self._stack_row, self._book.now_day):
+        for origin in self._tracer.origins(np.sort(self.new_rows[:count]), self._stack_row, self._book.now_day):
             known = self._origins.setdefault(origin.parent_row, [])
             self._tracks.objects["untraced_sets"][origin.row] = 0
             parents.setdefault(origin.parent_row, len(known))

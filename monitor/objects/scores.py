@@ -21,7 +21,8 @@ ELEMENTS_OF_MASK = [[name for bit, name in enumerate(ELEMENTS) if mask >> bit & 
 
 
 @kernel
-def _keep(outcomes: Records, latest: Records) -> None:
+def keep_scores(outcomes: Records, latest: Records) -> None:
+    """Also marks which outcomes this instance owns."""
     for outcome in outcomes:
         if outcome.row >= 0:
             score = latest[outcome.row]
@@ -35,28 +36,24 @@ def _keep(outcomes: Records, latest: Records) -> None:
 class ObjectScores:
     def __init__(self, tracks: Tracks, directory: Directory, shards: Shards) -> None:
         self._tracks, self._directory, self._shards = tracks, directory, shards
-        self._latest = np.zeros(0, LATEST_SCORE)
+        self.latest = np.zeros(0, LATEST_SCORE)
         self._gone: set[str] = set()
 
     def start(self, rows: Ints) -> None:
-        self._latest = grown(self._latest, self._tracks.row_count)
+        self.latest = grown(self.latest, self._tracks.row_count)
         subjects = [str(norad_id) for norad_id in self._tracks.objects["norad_id"][rows]]
-        self._latest["owned"][rows] = [self._shards.own(subject) for subject in subjects]
+        self.latest["owned"][rows] = [self._shards.own(subject) for subject in subjects]
 
     def owns(self, row: int) -> bool:
-        return self._latest["owned"].item(row)
-
-    def keep(self, outcomes: Records) -> None:
-        """Also marks which outcomes this instance owns."""
-        _keep(outcomes, self._latest)
+        return self.latest["owned"].item(row)
 
     def forget(self, rows: Ints) -> None:
-        self._gone.update(map(str, self._tracks.objects["norad_id"][rows[self._latest["owned"][rows]]]))
-        self._latest[rows] = np.zeros(1, LATEST_SCORE)
+        self._gone.update(map(str, self._tracks.objects["norad_id"][rows[self.latest["owned"][rows]]]))
+        self.latest[rows] = np.zeros(1, LATEST_SCORE)
 
     def take(self, mode: Mode, neighbors: Callable[[Ints], Sequence[Sequence[int]]]) -> list[Score]:
-        rows = np.flatnonzero(self._latest["untaken"] & self._latest["owned"])
-        self._latest["untaken"] = False
+        rows = np.flatnonzero(self.latest["untaken"] & self.latest["owned"])
+        self.latest["untaken"] = False
         scores = [Score(subject, None) for subject in sorted(self._gone)]
         self._gone.clear()
         columns = (
@@ -64,8 +61,8 @@ class ObjectScores:
             self._tracks.objects["norad_id"][rows],
             self._tracks.objects["heard_day"][rows],
             self._tracks.latest["epoch_day"][rows],
-            self._latest["error_sigmas"][rows].astype(float).round(2),
-            self._latest["anomalous"][rows],
+            self.latest["error_sigmas"][rows].astype(float).round(2),
+            self.latest["anomalous"][rows],
         )
         for row, norad_id, heard_day, epoch_day, sigmas, mask, nearest in zip(
             *(column.tolist() for column in columns), neighbors(rows), strict=True
@@ -86,7 +83,7 @@ class ObjectScores:
         return scores
 
     def snapshot(self) -> State:
-        latest = self._latest[: self._tracks.row_count]
+        latest = self.latest[: self._tracks.row_count]
         return {"error_sigmas": latest["error_sigmas"].copy(), "anomalous": latest["anomalous"].copy()}
 
     def snapshot_shard(self, shard: int) -> State:
@@ -99,7 +96,7 @@ class ObjectScores:
 
     def restore(self, state: State) -> None:
         """Every score is untaken again, as the last owner may not have sent it."""
-        self._latest = np.zeros(self._tracks.row_count, LATEST_SCORE)
-        self._latest["error_sigmas"], self._latest["anomalous"] = state["error_sigmas"], state["anomalous"]
-        self._latest["untaken"] = self._tracks.objects["sets"] > 1
+        self.latest = np.zeros(self._tracks.row_count, LATEST_SCORE)
+        self.latest["error_sigmas"], self.latest["anomalous"] = state["error_sigmas"], state["anomalous"]
+        self.latest["untaken"] = self._tracks.objects["sets"] > 1
         self.start(self._tracks.rows_in_use())

@@ -72,7 +72,7 @@ def _condition_when_missed(silence: Record, is_protected: bool, is_in_crowd: boo
 
 
 @kernel
-def _review(silences: Records, objects: Records, latest: Records, entries: Records, feed_day: int) -> Ints:
+def review_silences(silences: Records, objects: Records, latest: Records, entries: Records, feed_day: int) -> Ints:
     """Count the day that has ended. Returns the row and the new condition of each object whose condition changes."""
     last_heard, expected = np.zeros(CROWD_DAYS, np.int64), 0
     for row in range(len(silences)):
@@ -110,16 +110,17 @@ class SilenceEvents:
     ) -> None:
         self._tracks, self._directory, self._book = tracks, directory, book
         self._shards, self._maneuvers, self._stack_row = shards, maneuvers, stack_row
-        self._silence = np.zeros(0, SILENCE)
+        self.silences = np.zeros(0, SILENCE)
+
+    def grow(self) -> None:
+        self.silences = grown(self.silences, self._tracks.row_count)
 
     def close_day(self, feed_day: int) -> None:
-        tracks = self._tracks
-        self._silence = grown(self._silence, tracks.row_count)
-        silence = self._silence[: tracks.row_count]
-        changes = _review(silence, tracks.objects, tracks.latest, self._directory.entries, feed_day)
+        tracks, entries = self._tracks, self._directory.entries
+        changes = review_silences(self.silences[: tracks.row_count], tracks.objects, tracks.latest, entries, feed_day)
         for row, condition in changes.tolist():
-            before = silence["condition"][row]
-            silence["condition"][row] = condition
+            before = self.silences["condition"][row]
+            self.silences["condition"][row] = condition
             if before in (Condition.DECAYING, Condition.STALE):
                 self._close(row, before == Condition.STALE, condition == Condition.REENTERED)
             if condition in (Condition.DECAYING, Condition.STALE):
@@ -128,23 +129,22 @@ class SilenceEvents:
                 self._maneuvers.end(row, "it has probably reentered")
 
     def forget(self, rows: Ints, remark: str) -> None:
-        self._silence = grown(self._silence, self._tracks.row_count)
-        self._silence[rows] = np.zeros(1, SILENCE)
+        self.silences[rows] = np.zeros(1, SILENCE)
         for row in rows.tolist():
             self._book.end(self._key(row), remark)
 
     def snapshot(self) -> State:
-        return {"silence": grown(self._silence, self._tracks.row_count)[: self._tracks.row_count]}
+        return {"silence": self.silences[: self._tracks.row_count]}
 
     def restore(self, state: State) -> None:
-        self._silence = by_field_name(state["silence"], SILENCE)
+        self.silences = by_field_name(state["silence"], SILENCE)
 
     def _key(self, row: int) -> Key:
         return Key(OBJECT_EVENT, str(self._tracks.objects["norad_id"][row]), "condition")
 
     def _open(self, row: int, is_stale: bool) -> None:
         orbit, place = self._tracks.latest[row], Place(*place_of(self._tracks, row))
-        epoch_day, was = float(orbit["epoch_day"]), self._silence[row]
+        epoch_day, was = float(orbit["epoch_day"]), self.silences[row]
         was["since_day"], was["altitude_km"] = min(epoch_day, self._book.now_day), place.altitude_km
         was["inclination_deg"] = math.degrees(orbit["inclination_rad"])
         was["longitude_deg"] = math.nan if place.longitude_deg is None else place.longitude_deg
@@ -166,7 +166,7 @@ class SilenceEvents:
 
     def _changes(self, row: int) -> list[str]:
         """Since it fell silent. A change is one that shows in these figures."""
-        was, place = self._silence[row], Place(*place_of(self._tracks, row))
+        was, place = self.silences[row], Place(*place_of(self._tracks, row))
         risen_km = place.altitude_km - was["altitude_km"]
         inclination_deg = math.degrees(self._tracks.latest["inclination_rad"][row])
         changes = []
@@ -183,7 +183,7 @@ class SilenceEvents:
     def _report(self, row: int, status: Status, is_stale: bool, text: str) -> None:
         is_protected = is_stale and self._directory.entries["protected"][row]
         warns = is_protected and "protected_stale" not in self._maneuvers.settings.disabled_rules
-        since_day, now_day = float(self._silence["since_day"][row]), self._book.now_day
+        since_day, now_day = float(self.silences["since_day"][row]), self._book.now_day
         finding = Finding(
             self._key(row),
             status,

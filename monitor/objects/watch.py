@@ -33,6 +33,23 @@ class Objects:
         self._silence = SilenceEvents(tracks, directory, book, shards, self._maneuvers, stack_row)
         self._pieces = PieceEvents(tracks, directory, activities, book, shards, self._maneuvers, stack_row)
 
+    @property
+    def silences(self) -> Records:
+        return self._silence.silences
+
+    @property
+    def new_rows(self) -> Ints:
+        return self._pieces.new_rows
+
+    @property
+    def counts_days(self) -> bool:
+        """Whether the end of a day alone could bring a message, other than one about silence."""
+        return self._maneuvers.has_warnings or self._pieces.has_open_events
+
+    def grow(self) -> None:
+        self._silence.grow()
+        self._pieces.grow()
+
     def configure(self, settings: ObjectSettings) -> None:
         self._maneuvers.settings = settings
 
@@ -42,13 +59,14 @@ class Objects:
         for row in [row for row in news if is_member[row]]:
             self._maneuvers.report(row, news.pop(row))
 
-    def advance(self, outcomes: Records, news: dict[int, News]) -> None:
+    def advance(self, news: dict[int, News], new_count: int) -> None:
         for row in sorted(news):
             self._maneuvers.report(row, news[row])
         if self._is_new_day:  # after the sets, so that its figures are theirs
             self._is_new_day = False
             self._maneuvers.calm_down()
-        self._pieces.advance(outcomes)
+        if new_count:
+            self._pieces.trace(new_count)
 
     def close_day(self, feed_day: int) -> None:
         self._silence.close_day(feed_day)

@@ -7,7 +7,7 @@ from dataclasses import asdict
 import numpy as np
 
 from monitor.alerts.lifecycle import EventBook
-from monitor.arrays import Ints
+from monitor.arrays import Ints, Records, kernel
 from monitor.catalog.directory import Directory
 from monitor.output import Json
 from monitor.pairs.encounters import Encounter
@@ -31,6 +31,15 @@ DRIFT_IN_DOUBT = 0.1  # of what fresh burns have changed: the sets are still set
 ENDINGS = {"closed": Status.OVER, "no_data": Status.OVER, "stacked": Status.OVER, "retracted": Status.WRONG}
 
 
+@kernel
+def searched_around(pairs: Ints, searched: Records, now_day: float) -> Ints:  # (pairs, 2) of rows, to places among them
+    places, count = np.empty(len(pairs), np.int64), 0
+    for place in range(len(pairs)):
+        if searched[pairs[place, 0]].searched_day == now_day or searched[pairs[place, 1]].searched_day == now_day:
+            places[count], count = place, count + 1
+    return places[:count]
+
+
 class Following:
     def __init__(
         self, directory: Directory, book: EventBook, shards: Shards, near: Neighborhood, scores: PairScores
@@ -43,7 +52,7 @@ class Following:
         """The open pairs that were searched around just now, and are not resting."""
         if not len(self.open_pairs):
             return self.open_pairs
-        pairs = self.open_pairs[(self._near.searched["searched_day"][self.open_pairs] == now_day).any(axis=1)]
+        pairs = self.open_pairs[searched_around(self.open_pairs, self._near.searched, now_day)]
         return pairs[np.array([self._states[a, b].resting_until_day <= now_day for a, b in pairs.tolist()], bool)]
 
     def advance(self, survey: Survey, news: dict[int, Verdict]) -> None:

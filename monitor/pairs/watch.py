@@ -6,7 +6,7 @@ import numpy as np
 
 from monitor.activity.activities import Activities
 from monitor.alerts.lifecycle import EventBook
-from monitor.arrays import Bools, Ints, Records, State, packed_json, unpacked_json
+from monitor.arrays import Bools, Ints, State, packed_json, unpacked_json
 from monitor.catalog.directory import Directory
 from monitor.catalog.tracks import Tracks
 from monitor.output import Json, Score
@@ -46,11 +46,13 @@ class Pairs:
         self._settings, self._expected = settings.pairs, {tuple(sorted(pair)) for pair in settings.pairs.expected}
         self._scores.enabled = settings.pairs.use_pairwatch
 
-    def judge(
-        self, now_day: float, outcomes: Records, meanwhile: Callable[[], None]
-    ) -> tuple[Survey, dict[int, Verdict]] | None:
+    @property
+    def open_pairs(self) -> Ints:  # (pairs, 2) of rows
+        return self._following.open_pairs
+
+    def judge(self, due_count: int, meanwhile: Callable[[], None]) -> tuple[Survey, dict[int, Verdict]] | None:
         """The arrival's pairs, if it has any, and the news among them. `meanwhile` is as in the search."""
-        listed, touched = self.near.search(now_day, outcomes, meanwhile), self._following.due(now_day)
+        listed, touched = self.near.search(due_count, meanwhile), self._following.due(self.near.now_day)
         if not listed and not len(touched):
             return None
         found = np.array(listed, np.int64).reshape(-1, 3)

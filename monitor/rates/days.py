@@ -4,14 +4,18 @@ The number of sets follows the feed, so a day must not become likelier to be ano
 gets one chance a day, on the day's first set. A burn counts once, on the day that a second set bears it out.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from monitor.activity.facts import Activity
-from monitor.arrays import Ints, Record, Records, kernel
+from monitor.arrays import Ints, Record, Records, kernel, stage
 from monitor.catalog.records import KEPT_BURNS, BurnNews, BurnStatus
-from monitor.catalog.tracks import LONGEST_GAP_DAYS, Tracks
+from monitor.catalog.tracks import LONGEST_GAP_DAYS, TrackTables
 from monitor.orbits.mean import LEO
 from monitor.rates.counts import ACTIVITIES_KNOWN, ANY, MANEUVER, OBJECT_DAY
+from monitor.rates.history import Sums, push_day
+from monitor.rules.rates import STORM_AFTERMATH_DAYS, STORM_DRAG_FACTOR
 from schemas.earth import EARTH_RADIUS_KM
 
 # Until an object's noise is known, its burns are missed, and its baseline would be too low.
@@ -31,6 +35,19 @@ TALLY = np.dtype(
         ("counted_m_per_s", "f4"),  # of the last one counted
     ]
 )
+
+
+class RateTables(NamedTuple):
+    tallies: Records
+    calm_from_day: Ints  # (1,): the first day after a storm on which low orbits count again
+    rows: Ints  # room for those of a day
+    history: tuple[Records, Sums, Ints, Ints]
+
+
+@stage
+def note_drag(tables: RateTables, drag_factor: float, now_day: float) -> None:
+    if drag_factor >= STORM_DRAG_FACTOR:
+        tables.calm_from_day[0] = int(now_day) + 1 + STORM_AFTERMATH_DAYS
 
 
 @kernel
@@ -99,7 +116,7 @@ def _finish_days(
     latest: Records,
     entries: Records,
     tallies: Records,
-    days: Records,  # these two are zero and longer than `index`, and are filled in
+    days: Records,  # these two are filled in
     rows: Ints,
 ) -> int:
     count, blank = 0, days[-1]  # the spare row, which stays zero
@@ -128,8 +145,13 @@ def _finish_days(
     return count
 
 
-def end_day(day: int, stormy: bool, tracks: Tracks, entries: Records, tallies: Records) -> tuple[Records, Ints]:
-    """The day's OBJECT_DAY rows by catalog number, and their rows in the tracks. The tallies start again."""
-    days, rows = np.zeros(len(tracks) + 1, OBJECT_DAY), np.zeros(len(tracks) + 1, np.int64)
-    count = _finish_days(day, stormy, tracks.index, tracks.objects, tracks.latest, entries, tallies, days, rows)
-    return days[:count], rows[:count]
+@stage
+def count_day(tables: RateTables, tracks: TrackTables, entries: Records, day: int, days: Records) -> int:
+    """Write the day's OBJECT_DAY rows, by catalog number, into zeros that outnumber the objects. Returns how many.
+
+    They enter the history, and the tallies start again.
+    """
+    known = tracks.index, tracks.objects, tracks.latest, entries
+    count = _finish_days(day, day < tables.calm_from_day[0], *known, tables.tallies, days, tables.rows)
+    push_day(day, days, tables.rows[:count], *tables.history)
+    return count

@@ -70,9 +70,11 @@ class Stretches(NamedTuple):
 
 
 @kernel
-def _push(days: Records, rows: Ints, row_count: int, number: int, kept: Records, sums: Sums) -> None:
-    """`number` counts the days pushed before."""
-    for row in range(row_count):
+def push_day(date: int, days: Records, rows: Ints, kept: Records, sums: Sums, dates: Ints, day_count: Ints) -> None:
+    """Add a date's OBJECT_DAY rows. The last four arguments are a history's `tables`."""
+    number = day_count[0]
+    dates[number % KEPT_DAYS], day_count[0] = date, number + 1
+    for row in range(len(kept)):
         for place, age in enumerate(AGES):
             if age <= number and kept[row, (number - age) % KEPT_DAYS].sets:
                 add_day(sums[row, place], kept[row, (number - age) % KEPT_DAYS], -1)
@@ -157,16 +159,19 @@ class History:
         self._dates = np.zeros(KEPT_DAYS, np.int64)
         self.row_count = 0
         self.sums = np.zeros((0, len(AGES), COLUMNS), np.int32)
-        self.day_count = 0
+        self._day_count = np.zeros(1, np.int64)
+
+    @property
+    def day_count(self) -> int:
+        return self._day_count.item()
+
+    @property
+    def tables(self) -> tuple[Records, Sums, Ints, Ints]:
+        return self._kept[: self.row_count], self.sums, self._dates, self._day_count
 
     def grow(self, row_count: int) -> None:
         self.row_count = row_count
         self._kept, self.sums = grown(self._kept, row_count), grown(self.sums, row_count)
-
-    def push(self, day: int, days: Records, rows: Ints) -> None:  # of OBJECT_DAY, and their rows
-        _push(days, rows, self.row_count, self.day_count, self._kept, self.sums)
-        self._dates[self.day_count % KEPT_DAYS] = day
-        self.day_count += 1
 
     def span(self, from_age: int, to_age: int) -> tuple[int, int]:
         """The first of the days of those ages, and the day after the last."""
@@ -201,7 +206,7 @@ class History:
 
     def restore(self, state: State, day_count: int) -> None:
         self._kept, self._dates = by_field_name(state["kept"], DAY_VERDICT), np.array(state["day_ring"])
-        self.row_count, self.day_count = len(self._kept), day_count
+        self.row_count, self._day_count[0] = len(self._kept), day_count
         self.sums = np.zeros((len(self._kept), len(AGES), COLUMNS), np.int32)
         _recount(self._kept, day_count, self.sums)
 

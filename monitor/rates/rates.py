@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from monitor.activity.activities import Activities
 from monitor.alerts.lifecycle import EventBook
-from monitor.arrays import Ints, Records, State, grown, packed_json, unpacked_json
+from monitor.arrays import Ints, State, grown, packed_json, unpacked_json
 from monitor.catalog.directory import Directory
 from monitor.catalog.tracks import Tracks
 from monitor.rates.comparison import Comparison
 from monitor.rates.counts import MEASURES
-from monitor.rates.days import TALLY, count_sets, end_day
+from monitor.rates.days import TALLY, RateTables
 from monitor.rates.events import Trends
 from monitor.rates.facts import FALL, RISE, Trend
 from monitor.rates.groups import Group, Membership
@@ -19,7 +18,7 @@ from monitor.rates.history import WEEK, History
 from monitor.rates.screening import Screening
 from monitor.rates.wording import REMARKS, finding_of, key_of
 from monitor.restoring import by_field_name
-from monitor.rules.rates import SMALLEST_FLEET, STORM_AFTERMATH_DAYS, STORM_DRAG_FACTOR
+from monitor.rules.rates import SMALLEST_FLEET, STORM_AFTERMATH_DAYS
 from monitor.shards import Shards
 from schemas.messages.common import Severity
 from schemas.messages.rates import Dimension, Measure
@@ -54,43 +53,43 @@ class Rates:
         settings: RateSettings,
         tracks: Tracks,
         directory: Directory,
-        activities: Activities,
         book: EventBook,
         shards: Shards,
     ) -> None:
-        self._tracks, self._directory, self._activities = tracks, directory, activities
-        self._book, self._shards = book, shards
+        self._tracks, self._directory, self._book, self._shards = tracks, directory, book, shards
         self._membership, self._history = Membership(tracks, directory), History()
         self._trends = Trends(settings, self._history)
-        self._tallies = np.zeros(0, TALLY)
-        self._calm_from_day = 0
+        self._tallies, self._rows = np.zeros(0, TALLY), np.zeros(0, np.int64)
+        self._calm_from_day = np.zeros(1, np.int64)
         self._verdicts: list[Verdict] | None = None
+
+    @property
+    def tables(self) -> RateTables:
+        return RateTables(self._tallies, self._calm_from_day, self._rows, self._history.tables)
+
+    @property
+    def has_groups_to_test(self) -> bool:
+        least = self._trends.settings.min_objects
+        least = min(least, SMALLEST_FLEET) if self._directory.fleets else least
+        return bool(self._trends.open) or len(self._tracks) >= least
 
     def configure(self, settings: RateSettings) -> None:
         self._trends.settings, self._verdicts = settings, None
 
-    def count(self, outcomes: Records) -> None:
-        self._grow()
-        tracks = self._tracks
-        count_sets(outcomes, tracks.objects, tracks.latest, tracks.burns, self._activities.doing, self._tallies)
-        if tracks.drag_factor >= STORM_DRAG_FACTOR:
-            self._calm_from_day = int(self._book.now_day) + 1 + STORM_AFTERMATH_DAYS
+    def grow(self) -> None:
+        count = self._tracks.row_count
+        self._tallies, self._rows = grown(self._tallies, count), grown(self._rows, count)
+        self._history.grow(count)
 
-    def close_day(self, day: int) -> Records:  # of OBJECT_DAY, by catalog number
-        self._grow()
-        tracks = self._tracks
-        days, rows = end_day(day, day < self._calm_from_day, tracks, self._directory.entries, self._tallies)
-        self._history.push(day, days, rows)
+    def close_day(self) -> None:
+        """To be called once the day has been counted."""
         self._verdicts = None
-        least = self._trends.settings.min_objects
-        if self._trends.open or len(tracks) >= (min(least, SMALLEST_FLEET) if self._directory.fleets else least):
+        if self.has_groups_to_test:
             self._judge()
-        return days
 
     def verdicts(self) -> list[Verdict]:
         """Of the groups that the owned shards speak for, as of the last day that ended."""
         if self._verdicts is None:
-            self._grow()
             self._membership.refresh()
             comparison = Comparison(self._history, self._membership, self._trends.endings)
             with_events = {trend.group for trend in self._trends.open}
@@ -110,27 +109,21 @@ class Rates:
         today = int(now_day)
         for name in ("first_day", "newest_epoch_day", "seconded_day", "covered_day"):
             self._tallies[name] = np.minimum(self._tallies[name], today)
-        self._calm_from_day = min(self._calm_from_day, today + 1 + STORM_AFTERMATH_DAYS)
+        self._calm_from_day = np.minimum(self._calm_from_day, today + 1 + STORM_AFTERMATH_DAYS)
         self._history.rewind(today)
         self._trends.rewind(today)
 
     def snapshot(self) -> State:
-        self._grow()
-        progress = packed_json([self._history.day_count, self._calm_from_day, self._trends.snapshot()])
+        progress = packed_json([self._history.day_count, self._calm_from_day.item(), self._trends.snapshot()])
         return {"tallies": self._tallies[: self._tracks.row_count], "progress": progress, **self._history.snapshot()}
 
     def restore(self, state: State) -> None:
-        day_count, self._calm_from_day, trends = unpacked_json(state["progress"])
+        day_count, self._calm_from_day[0], trends = unpacked_json(state["progress"])
         self._tallies = by_field_name(state["tallies"], TALLY)
         self._history.restore(state, day_count)
         self._trends.restore(trends, self._history.span(0, 1)[1] if day_count else 0)
         for trend in (*self._trends.open, *self._trends.endings):
             self._membership.number_of(trend.group)  # it may have lost all its members, and must still be closed
-
-    def _grow(self) -> None:
-        if (count := self._tracks.row_count) > self._history.row_count:
-            self._tallies = grown(self._tallies, count)
-            self._history.grow(count)
 
     def _judge(self) -> None:
         self._membership.refresh()

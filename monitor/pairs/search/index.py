@@ -126,15 +126,6 @@ def _scan(
 
 
 @kernel
-def has_company(place: Record, entries: Records, fill: Record, gate: Record) -> bool:
-    """Whether any object is in an orbit like its own. It tries them one by one."""
-    slot, days = 0, 1 + gate.horizon_days
-    while slot < fill.used and not _may_meet(place, entries[slot], days, gate.stay_days, gate.range_km, np.bool_(True)):
-        slot += 1
-    return slot < fill.used
-
-
-@kernel
 def _sort_rows(rows: Ints) -> None:
     """Shell's sort, since Numba takes seconds to compile NumPy's."""
     gap = len(rows)

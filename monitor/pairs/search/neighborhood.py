@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 from itertools import chain, repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from monitor.activity.activities import Activities
-from monitor.arrays import Ints, Records, State, grown
+from monitor.arrays import Floats, Ints, Records, State, grown, kernel, stage
 from monitor.catalog.directory import Directory
 from monitor.catalog.records import OUTCOME
 from monitor.catalog.stacks import STACKING, join
-from monitor.catalog.tracks import Tracks
+from monitor.catalog.tracks import Tracks, TrackTables
 from monitor.cores import begin_parts, in_parts
 from monitor.pairs.meetings import MEETING, Meetings, Rows
 from monitor.pairs.search.index import BANDS, FILL, MOST_SECTORS, PLACE, capacity_for
@@ -31,16 +32,61 @@ def _with_width(nearest: Records, top_k: int) -> Records:
     return resized
 
 
+class SearchTables(NamedTuple):
+    searched: Records
+    stacks: Records
+    places: Records
+    index: Records
+    starts: Ints
+    fill: Records
+    gate: Records
+    nearest: Records
+    slots: Ints
+    now_day: Floats  # (1,)
+    due: Ints  # room for the rows to search around
+
+
+@stage
+def refresh_index(
+    tables: SearchTables, tracks: TrackTables, entries: Records, doing: Records, outcomes: Records, now_day: float
+) -> int:
+    """Returns how many rows are due."""
+    known = tracks.objects, tracks.windows, tracks.latest, tracks.burns, entries, tables.searched, tables.stacks
+    index = tables.places, tables.index, tables.starts, tables.fill, tables.gate
+    return refresh(*known, *index, tables.slots, tables.now_day, tables.due, doing, outcomes, now_day)
+
+
+@stage
+def finds_pairs(tables: SearchTables, tracks: TrackTables, entries: Records, due_count: int, now_day: float) -> bool:
+    known = tracks.objects, tracks.windows, tracks.latest, tracks.burns, entries, *tables[:8]
+    return _finds_pairs((*known, tables.due[:due_count], now_day))
+
+
+@kernel
+def _finds_pairs(arguments: tuple[Any, ...]) -> bool:
+    return len(scan(*arguments)) > 0
+
+
 class Neighborhood:
     def __init__(self, settings: PairSettings, tracks: Tracks, directory: Directory, activities: Activities) -> None:
         self._tracks, self._directory, self._activities = tracks, directory, activities
-        self.now_day = 0.0
+        self._now_day = np.zeros(1)
         self.searched = np.zeros(0, SEARCHED)
         self.stacks = np.zeros(0, STACKING)
         self.nearest = np.zeros((0, settings.top_k), NEIGHBOR)
         self.meetings = Meetings()
         self._make_index()
         self.configure(settings)
+
+    @property
+    def now_day(self) -> float:
+        return self._now_day.item()
+
+    @property
+    def tables(self) -> SearchTables:
+        places, index, starts, slots = self._index
+        searching = places, index, starts, self._fill, self.gate, self.nearest
+        return SearchTables(self.searched, self.stacks, *searching, slots, self._now_day, self._due)
 
     @property
     def norad_ids(self) -> Ints:
@@ -57,19 +103,19 @@ class Neighborhood:
         self.nearest = _with_width(self.nearest, settings.top_k)
         self._fill["day"] = np.nan
 
-    def search(self, now_day: float, outcomes: Records, meanwhile: Callable[[], None] = lambda: None) -> Found:
-        """`meanwhile` is run while the other cores search, or not at all. It must change no array."""
-        tracks, entries = self._tracks, self._directory.entries
-        if len(self.stacks) < len(tracks.objects):
-            self._grow()
-        new_day, self.now_day = now_day // 1 > self.now_day // 1, now_day
-        places, index, starts, slots = self._index
-        known = tracks.objects, tracks.windows, tracks.latest, tracks.burns, entries
-        shared = (*known, self.searched, self.stacks, places, index, starts, self._fill, self.gate, self.nearest)
-        due = np.empty(len(outcomes) + new_day * len(places), np.int64)
-        if not (count := refresh(*shared, slots, self._activities.doing, outcomes, due, now_day, new_day)):
-            return []
-        finish = begin_parts(lambda start, end: scan(*shared, due[start:end], now_day), count, PART_OBJECTS)
+    def grow(self) -> None:
+        known, rows = len(self.stacks), len(self._tracks.objects)
+        if known < rows:
+            arrays = self.searched, self.stacks, self.nearest
+            self.searched, self.stacks, self.nearest = (grown(array, rows)[:rows] for array in arrays)
+            self.stacks["host"][known:] = np.arange(known, rows)
+            self._make_index()
+
+    def search(self, due_count: int, meanwhile: Callable[[], None] = lambda: None) -> Found:
+        """`meanwhile` is run while the other cores search. It must change no array."""
+        tracks, entries, now_day = self._tracks, self._directory.entries, self.now_day
+        known = tracks.objects, tracks.windows, tracks.latest, tracks.burns, entries, *self.tables[:8]
+        finish = begin_parts(lambda a, b: scan(*known, self._due[a:b], now_day), due_count, PART_OBJECTS)
         meanwhile()
         found = [*chain.from_iterable(finish())]
         if copies := [(row, other) for row, other, why in found if why == COPIED]:
@@ -100,7 +146,7 @@ class Neighborhood:
             self._index[1]["eager"][self._index[1]["row"] == rows[mover]] = True
 
     def rewind(self, now_day: float) -> None:
-        self.now_day, self._fill["day"] = min(self.now_day, now_day), np.nan
+        self._now_day[0], self._fill["day"] = min(self.now_day, now_day), np.nan
         self.searched["searched_day"][self.searched["searched_day"] > now_day] = now_day - 1
         self.searched["visited_day"] = np.minimum(self.searched["visited_day"], now_day)
         self.meetings.rewind(now_day)
@@ -108,7 +154,8 @@ class Neighborhood:
     def rivals(self, pairs: Ints) -> Ints:  # (pairs, 2) of rows -> (pairs, fields of Rivals)
         """Those of each pair's first object."""
         if np.isnan(self._fill["day"][0]):  # scores are taken before the first arrival after a restart
-            self.search(self.now_day, np.zeros(0, OUTCOME))
+            known = self._tracks.tables, self._directory.entries, self._activities.doing
+            refresh_index(self.tables, *known, np.zeros(0, OUTCOME), self.now_day)
         arrays = self._tracks.latest, self.stacks, *self._index[:3], self._fill, self.gate
         counts = np.zeros((len(pairs), len(Rivals._fields)), np.int64)
         in_parts(lambda a, b: count_rivals(pairs[a:b], *arrays, self.now_day, counts[a:b]), len(pairs), PART_PAIRS)
@@ -126,7 +173,7 @@ class Neighborhood:
     def snapshot(self) -> State:
         arrays = {"searched": self.searched, "stacks": self.stacks, "nearest": self.nearest}
         rows = slice(self._tracks.row_count)
-        whole = {"now_day": np.array([self.now_day]), "meetings": self.meetings.snapshot()}
+        whole = {"now_day": self._now_day, "meetings": self.meetings.snapshot()}
         return whole | {name: array[rows] for name, array in arrays.items()}
 
     def restore(self, state: State) -> None:
@@ -134,7 +181,7 @@ class Neighborhood:
             stacks = np.zeros(len(both), STACKING)
             stacks["shared_day"], stacks["host"] = both["shared_day"], both["anchor"]
             state = state | {"searched": both, "stacks": stacks}
-        self.now_day = float(state["now_day"][0])
+        self._now_day = state["now_day"].copy()
         self.meetings.restore(state.get("meetings", np.zeros(0, MEETING)))
         self.searched, self.stacks = (
             by_field_name(state["searched"], SEARCHED),
@@ -143,16 +190,10 @@ class Neighborhood:
         self.nearest = _with_width(state["nearest"], self.nearest.shape[1])
         self._make_index()
 
-    def _grow(self) -> None:
-        known, rows = len(self.stacks), len(self._tracks.objects)
-        arrays = self.searched, self.stacks, self.nearest
-        self.searched, self.stacks, self.nearest = (grown(array, rows)[:rows] for array in arrays)
-        self.stacks["host"][known:] = np.arange(known, rows)
-        self._make_index()
-
     def _make_index(self) -> None:
         rows = len(self.stacks)
         size = capacity_for(rows) if rows else 0
         starts = np.zeros(BANDS * MOST_SECTORS + 1, np.int64)
         self._index = np.zeros(rows, PLACE), np.zeros(size, PLACE), starts, np.zeros(rows, np.int64)
+        self._due = np.zeros(rows, np.int64)
         self._fill = np.array([(np.nan, 0, 0, 1)], FILL)

@@ -3,15 +3,14 @@
 import math
 
 from monitor.activity.facts import Activity
-from monitor.arrays import Ints, Record, Records, kernel
+from monitor.arrays import Floats, Ints, Record, Records, kernel
 from monitor.catalog.records import SMA, Admission, BurnStatus
 from monitor.catalog.stacks import has_parted, note_shared_set
 from monitor.orbits.belt import drift_deg_per_day
 from monitor.orbits.mean import GEO
-from monitor.pairs.search.index import capacity_for, describe, has_company, replace, sort
+from monitor.pairs.search.index import capacity_for, describe, replace, sort
 from monitor.pairs.search.records import RECENT_BURN_DAYS, burned_m_per_s
 
-FEW_PAIRS = 400  # trying this many costs less than a call of `scan`
 TRAVELING_DEG_PER_DAY = 0.1  # several times the drift within a station-keeping box
 TRAVELING_BURN_KM, TRAVELING_DAYS = 1.0, 120.0  # a drifter that has burned so much so lately is no derelict
 
@@ -58,17 +57,17 @@ def refresh(
     starts: Ints,
     fills: Records,
     gates: Records,
-    neighbors: Records,
     slots: Ints,
+    last_day: Floats,
+    due: Ints,  # with room for each object
     doing: Records,
     outcomes: Records,
-    due: Ints,  # with room for each set, and on a new day for each object
     now_day: float,
-    new_day: bool,
 ) -> int:
-    """Returns how many rows it has listed as due, or zero if it is plain that no search around them finds anything."""
+    """Returns how many rows it has listed as due."""
     fill, gate, day = fills[0], gates[0], float(math.floor(now_day))
-    rows = _due_rows(outcomes, objects, searched, now_day, new_day, due)
+    rows = _due_rows(outcomes, objects, searched, now_day, day > last_day[0], due)
+    last_day[0] = now_day
     for row in rows:
         in_belt = objects[row].regime == GEO
         searched[row].is_traveling = in_belt and _is_traveling(latest[row], burns[row], doing[row], day)
@@ -85,13 +84,9 @@ def refresh(
     else:
         for row in rows:
             replace(places, row, index, slots, fill)
-    are_alone = len(rows) * fill.used < FEW_PAIRS
     for row in rows:
-        for kept in neighbors[row]:
-            kept.filled = False
-        are_alone = are_alone and stacks[row].host == row and not has_company(places[row], index, fill, gate)
         if stacks[row].host != row:
             note_shared_set(row, stacks[row].host, objects, windows, stacks)
             if has_parted(row, objects, windows, stacks, now_day):
                 stacks[row].host = row
-    return 0 if are_alone else len(rows)
+    return len(rows)

@@ -140,6 +140,8 @@ def scan(
     in_heap: Bools = np.zeros(len(objects), np.bool_)
     for row in rows:
         nearest = neighbors[row]
+        for kept in nearest:
+            kept.filled = False
         if stacks[row].host != row:
             found.append((row, stacks[row].host, DOCKED))
             continue
