@@ -39,6 +39,11 @@ def brief_kernel(function: Function) -> Function:
     return cast(Function, _compiled(function))
 
 
+def inner_kernel(function: Function) -> Function:
+    """For the body of a hot loop, which LLVM would find too long to merge into its callers."""
+    return cast(Function, _compiled(function, forceinline=True))
+
+
 def stage(function: Function) -> Function:
     """A few calls of kernels. Python runs it as it stands, and a `loop_of_stages` has it compiled.
 

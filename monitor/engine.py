@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
+from operator import attrgetter
 from typing import Protocol, Self
 
 import numpy as np
@@ -88,10 +89,6 @@ def _joined(states: dict[str, State]) -> State:
 
 def _part_of(owner: str, joined: State) -> State:
     return {name.removeprefix(f"{owner}/"): array for name, array in joined.items() if name.startswith(f"{owner}/")}
-
-
-def _in_subject_order(event: Event) -> tuple[str, str]:
-    return event.message["type"], event.message["subject"]
 
 
 class Monitor:
@@ -316,7 +313,7 @@ class Monitor:
             output.events += self._take_events()
 
     def _take_events(self) -> list[Event]:
-        events = sorted(self._book.outbox, key=_in_subject_order)
+        events = sorted(self._book.outbox, key=attrgetter("type", "subject"))
         self._book.outbox.clear()
         return events
 

@@ -1,23 +1,46 @@
 """What the monitor hands back."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from operator import itemgetter
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import orjson
 
 from monitor.arrays import Records
 from schemas.elsets import ELSET, ElementSets
+from schemas.messages.common import Mode, Severity
+from schemas.messages.common import State as EventState
+from schemas.messages.encoding import encode
 
 Json = dict[str, Any]
+head_of = itemgetter("event_id", "sequence", "state", "mode", "severity", "kind")
 
 
-@dataclass(frozen=True, slots=True)
-class Event:
-    """One message, as plain JSON values: its times are ISO 8601 text."""
+class Event(NamedTuple):
+    """One message, and those of its fields that most of its readers need."""
 
-    message: Json
+    body: bytes
+    type: str
+    subject: str
+    event_id: str
+    sequence: int
+    state: EventState
+    mode: Mode
+    severity: Severity
+    kind: str
     is_alert: bool  # the event has been a warning, in this message or an earlier one
     evidence: ElementSets | None = None  # for an alert about objects, the sets that their windows held
+
+    @classmethod
+    def of(cls, message: Json, is_alert: bool, evidence: ElementSets | None = None) -> Self:
+        return cls(encode(message), message["type"], message["subject"], *head_of(message["data"]), is_alert, evidence)
+
+    @property
+    def message(self) -> Json:
+        """As plain JSON values, read afresh each time: its times are ISO 8601 text."""
+        message: Json = orjson.loads(self.body)
+        return message
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,14 +1,15 @@
 """Arrays are read by field name, so that neither a state nor a fact is a kernel's memory layout."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from operator import itemgetter
-from typing import TypeVar
+from struct import Struct
+from typing import Any, TypeVar
 
 import numpy as np
 
 from monitor.arrays import Records
 
-Fact = TypeVar("Fact")
+Fact = TypeVar("Fact", bound=tuple[Any, ...])
 
 
 def by_field_name(stored: Records, dtype: np.dtype[np.void], defaults: Mapping[str, float] | None = None) -> Records:
@@ -26,16 +27,24 @@ def by_field_name(stored: Records, dtype: np.dtype[np.void], defaults: Mapping[s
     return array
 
 
-def fact_reader(fact: Callable[..., Fact], dtype: np.dtype[np.void]) -> Callable[[bytes | tuple[object, ...]], Fact]:
-    """Makes a fact from a row's values, as `item` gives them, by the names of its fields."""
-    names = list(fact.__annotations__)
-    pick = itemgetter(*map((dtype.names or ()).index, names))
-    vectors = [place for place, name in enumerate(names) if dtype[name].shape]
+def row_reader(dtype: np.dtype[np.void], names: Sequence[str]) -> Callable[[Records, int], tuple[Any, ...]]:
+    """Reads these fields of one row of a contiguous array, several times faster than NumPy. Text keeps its padding."""
+    layout, end, count, places = "=", 0, 0, {}
+    for name, (field, offset, *_) in sorted((dtype.fields or {}).items(), key=lambda item: item[1][1]):
+        if name in names:
+            size = field.shape[0] if field.shape else 1
+            code = (
+                f"{field.itemsize}s"
+                if field.kind == "S"
+                else size * ("q" if field.base == np.int64 else field.base.char)
+            )
+            layout, end = f"{layout}{offset - end}x{code}", offset + field.itemsize
+            places[name], count = slice(count, count + size) if field.shape else count, count + size
+    unpack, pick, size = Struct(layout).unpack_from, itemgetter(*map(places.get, names)), dtype.itemsize
+    return lambda array, row: pick(unpack(array, row * size))
 
-    def read(row: bytes | tuple[object, ...]) -> Fact:
-        values = list(pick(row))
-        for place in vectors:
-            values[place] = values[place].tolist()
-        return fact(*values)
 
-    return read
+def fact_reader(fact: type[Fact], dtype: np.dtype[np.void]) -> Callable[[Records, int], Fact]:
+    """Makes a named tuple from the fields of a row that have its names."""
+    read = row_reader(dtype, list(fact.__annotations__))
+    return lambda array, row: tuple.__new__(fact, read(array, row))

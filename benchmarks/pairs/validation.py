@@ -55,7 +55,7 @@ def proposed(
         for place, facts, *_ in proposals(survey, is_found, shares_orbit, monitor.pairs.near, networks[-1], every):
             norad_ids = monitor.pairs.near.norad_ids[survey.pairs[[place]]]
             fold, setting = folds.of(norad_ids).item(), survey.setting(place, facts.relation, facts.rivals)
-            window = survey.courses[[place]], np.array([setting], SETTING)
+            window = survey.courses([place]), np.array([setting], SETTING)
             log_odds = (networks[which].log_odds(*window).item() for which in (fold, -1))
             seen.append(Seen(source, pair_subject(*norad_ids[0].tolist()), fold, facts, *log_odds))
 

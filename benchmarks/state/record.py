@@ -99,7 +99,7 @@ def lengthen(state: Path, longer: Path) -> None:
                 sets["known_us"] -= copy * span_us
                 sets["epoch_us"] -= copy * span_us
                 writer.add_sets(sets, "replay")
-            writer.add_events(Event(earlier(body, copy, span_us), False) for body, _ in Export(archive).messages())
+            writer.add_events(Event.of(earlier(body, copy, span_us), False) for body, _ in Export(archive).messages())
             connection.commit()
 
 

@@ -156,16 +156,16 @@ class Activities:
         news: dict[int, News] = {}
         for row, slot in burns[:burn_count].tolist():
             if owns(row):
-                news.setdefault(row, News([], [])).burns.append(read_burn(self._tracks.burns.item(row, slot)))
+                news.setdefault(row, News([], [])).burns.append(read_burn(self._tracks.burns, row * KEPT_BURNS + slot))
         for index, row in enumerate(course_rows[:course_count].tolist()):
             if owns(row):
                 ended = news.setdefault(row, News([], [])).ended
                 if courses["stage"].item(index) >= Stage.ENDED:
-                    ended.append(read_course(courses.item(index)))
+                    ended.append(read_course(courses, index))
         return news
 
     def course_of(self, row: int) -> Course | None:
-        return read_course(self.courses.item(row)) if self.courses["stage"].item(row) else None
+        return read_course(self.courses, row) if self.courses["stage"].item(row) else None
 
     def write_off(self, row: int, until_day: float) -> None:
         """What its orbit did until then was no activity of its own."""

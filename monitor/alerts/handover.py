@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from hashlib import blake2b
 
-from monitor.alerts.lifecycle import EventBook, message_of
+from monitor.alerts.lifecycle import EventBook, event_of
 from monitor.alerts.transitions import ENDINGS
 from monitor.output import Event, Json
 from monitor.rules.finding import Key
@@ -19,15 +18,15 @@ def take_over(book: EventBook, heard: Sequence[Event], owns: Callable[[str], boo
     A rebuilt state has written its own past, as a replay. Otherwise `heard` is all that anybody was told.
     """
     own_events = {key: event for key, event in book.open_events().items() if owns(key.subject)}
-    heard_by_id = {_id(event): event for event in heard if owns(event.message["subject"])}
-    waiting = {id: event for id, event in sorted(heard_by_id.items()) if _data(event)["state"] not in ENDINGS}
+    heard_by_id = {_id(event): event for event in heard if owns(event.subject)}
+    waiting = {id: event for id, event in sorted(heard_by_id.items()) if event.state not in ENDINGS}
     matches = _matches(own_events, waiting)
     for key, own in own_events.items():
         last = matches.get(key)
         if last and is_rebuilt:
             _continue_rebuilt(book, key, own, last)
-        elif last and last.message != own.message:
-            is_news = any(_data(own)[field] != _data(last)[field] for field in ("kind", "severity"))
+        elif last and last.body != own.body:
+            is_news = (own.kind, own.severity) != (last.kind, last.severity)
             book.go_on_from(key, last, "updated" if is_news else None)
         elif not last and not is_rebuilt:
             new_id = blake2b(f"{_id(own)} {book.now_day}".encode(), digest_size=8).hexdigest()
@@ -51,7 +50,7 @@ def _matches(own_events: dict[Key, Event], waiting: dict[str, Event]) -> dict[Ke
 
 def _continue_rebuilt(book: EventBook, key: Key, own: Event, last: Event) -> None:
     if _id(own) == _id(last):
-        last = _changed(last, sequence=max(_data(own)["sequence"], _data(last)["sequence"]))
+        last = _changed(last, sequence=max(own.sequence, last.sequence))
     else:
         book.outbox.append(_ending(book, own, f"this is told as event {_id(last)}", state="retracted"))
     book.go_on_from(key, last, "updated")
@@ -60,20 +59,19 @@ def _continue_rebuilt(book: EventBook, key: Key, own: Event, last: Event) -> Non
 def _ending(book: EventBook, last: Event, remark: str, **changes: str) -> Event:
     data = _data(last)
     data = {**data, "sequence": data["sequence"] + 1, "summary": f"{data['summary']}; {remark}", **changes}
-    return Event(message_of(last.message["type"], last.message["subject"], book.now_day, data), last.is_alert)
+    return event_of(last.type, last.subject, book.now_day, data, last.is_alert)
 
 
 def _changed(event: Event, **changes: object) -> Event:
-    return replace(event, message={**event.message, "data": {**_data(event), **changes}})
+    return Event.of({**event.message, "data": {**_data(event), **changes}}, event.is_alert)
 
 
 def _topic(event: Event) -> tuple[str, str, str]:
-    data = _data(event)
-    return event.message["type"], event.message["subject"], data["kind"] if len(data["objects"]) == 1 else ""
+    return event.type, event.subject, event.kind if len(_data(event)["objects"]) == 1 else ""
 
 
 def _id(event: Event) -> str:
-    return _data(event)["event_id"]
+    return event.event_id
 
 
 def _data(event: Event) -> Json:

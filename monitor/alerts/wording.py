@@ -1,8 +1,9 @@
 """Numbers and dates as a summary gives them."""
 
 import math
+from functools import lru_cache
 
-from schemas.times import datetime_from_day
+from schemas.times import SECONDS_PER_DAY, datetime_from_day
 
 SIGMAS_FOR_90_PERCENT = 1.645  # of every interval in a message
 # Not the locale's, because every worker must write the same message.
@@ -22,6 +23,11 @@ def rounded(value: float, error: float) -> str:
 
 
 def date_text(day: float) -> str:
+    return _date_text(round(day * SECONDS_PER_DAY) // SECONDS_PER_DAY)
+
+
+@lru_cache(maxsize=1024)
+def _date_text(day: int) -> str:
     time = datetime_from_day(day)
     return f"{time.day} {MONTHS[time.month - 1]}"
 

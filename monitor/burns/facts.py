@@ -1,5 +1,6 @@
 """A burn, as the later stages see it."""
 
+from collections.abc import Sequence
 from math import hypot
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ class Burn(NamedTuple):
     delta_v_m_per_s: float
     plane_m_per_s: float
     error_m_per_s: float
-    change_km: list[float]
+    change_km: Sequence[float]
     excursion_km: float
     inclination_change_rad: float
     habit_m_per_s: float

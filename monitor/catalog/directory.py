@@ -9,12 +9,12 @@ import numpy as np
 
 from monitor.arrays import Bools, Floats, Ints, Records, State, brief_kernel, grown
 from monitor.catalog.constellations import in_constellations
-from monitor.catalog.records import CATALOGED_WITHIN_DAYS, Admission
+from monitor.catalog.records import CATALOGED_WITHIN_DAYS, TRACK, Admission
 from monitor.catalog.tracks import Tracks
-from monitor.orbits.mean import REGIMES
+from monitor.orbits.mean import ORBIT, REGIMES
 from monitor.orbits.propagation import sets_from_orbits
 from monitor.output import Json
-from monitor.restoring import by_field_name
+from monitor.restoring import by_field_name, row_reader
 from schemas.catalog import MISSION_ROW, SATCAT_ROW, MissionRows, SatcatRows
 from schemas.elsets import ELSET, PROVIDER_NAMES, ElementSets
 from schemas.settings.fleets import Fleet
@@ -38,6 +38,8 @@ ENTRY = np.dtype(
     align=True,
 )
 
+_read_track = row_reader(TRACK, ("norad_id", "regime", "sets", "first_day"))
+_read_set, _read_entry = row_reader(ORBIT, ("provider", "epoch_day")), row_reader(ENTRY, ("designator", "owner"))
 _LABELS = ("name", "designator")
 _NONE = np.zeros(0, np.int64)
 _STEM = re.compile(rb"[A-Z]{2,}")
@@ -174,21 +176,20 @@ class Directory:
     def name_of(self, row: int) -> str:
         return self.entries["name"].item(row).decode() or f"object {self._tracks.objects['norad_id'][row]}"
 
-    def set_age_h(self, row: int, now_day: float) -> float:
-        return round((now_day - float(self._tracks.latest["epoch_day"][row])) * 24, 1)
-
     def named_object(self, row: int, now_day: float) -> Json:
-        objects, latest, entries = self._tracks.objects, self._tracks.latest, self.entries
+        norad_id, regime, sets, first_day = _read_track(self._tracks.objects, row)
+        provider, epoch_day = _read_set(self._tracks.latest, row)
+        designator, owner = _read_entry(self.entries, row)
         return {
-            "norad_id": objects["norad_id"].item(row),
+            "norad_id": norad_id,
             "name": self.name_of(row),
-            "designator": entries["designator"].item(row).decode() or None,
-            "owner": entries["owner"].item(row).decode() or None,
-            "regime": REGIMES[objects["regime"].item(row)],
-            "provider": PROVIDER_NAMES[latest["provider"].item(row)],
-            "set_age_h": self.set_age_h(row, now_day),
-            "history_sets": objects["sets"].item(row),
-            "history_days": round(max(latest["epoch_day"].item(row) - objects["first_day"].item(row), 0), 1),
+            "designator": designator.rstrip(b"\0").decode() or None,
+            "owner": owner.rstrip(b"\0").decode() or None,
+            "regime": REGIMES[regime],
+            "provider": PROVIDER_NAMES[provider],
+            "set_age_h": round((now_day - epoch_day) * 24, 1),
+            "history_sets": sets,
+            "history_days": round(max(epoch_day - first_day, 0), 1),
         }
 
     def sets_of(self, row: int) -> ElementSets:

@@ -17,7 +17,7 @@ from schemas.messages.common import Element
 from schemas.times import datetime_from_day
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass
 class Place:
     """Where an object is, by its newest set."""
 
@@ -26,14 +26,14 @@ class Place:
     drift_deg_per_day: float | None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass
 class Estimate:
     value: float
     low: float
     high: float
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass
 class Change:
     semi_major_axis_km: float
     eccentricity: float
@@ -41,7 +41,7 @@ class Change:
     plane_deg: float
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass
 class BurnFigures:
     burn_time: datetime
     start_time: datetime
@@ -51,7 +51,7 @@ class BurnFigures:
     low_thrust: bool
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass
 class ManeuverFigures(Place):
     activity: str | None
     burn_time: datetime | None

@@ -33,7 +33,7 @@ from schemas.messages.objects import OBJECT_EVENT
 from schemas.times import datetime_from_day
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass
 class _Parent:
     norad_id: int
     name: str
@@ -41,13 +41,13 @@ class _Parent:
     time: datetime
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass
 class _ReleaseFigures(Place):
     parent: _Parent
     activity: str = "release"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass
 class _BreakupFigures(Place):
     pieces: list[int]
     activity: str = "breakup"

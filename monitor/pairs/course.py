@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from monitor.arrays import Record, Records, kernel
+from monitor.arrays import Bool, Ints, Record, Records, kernel
 from monitor.catalog.records import WINDOW_SETS
-from monitor.pairs.motion.relative import distance, pose_at, range_scale, relative, relative_at
+from monitor.pairs.motion.relative import distance, pose_at, range_scale, relative, relative_at, sma_km_at
 
 # Oldest first. A low object's window holds three or four weeks; the older points serve sets that come seldom.
 AGES_DAYS = np.array([56, 48, 41, 35, 30, 26, 22, 19, 16, 14, 12, 10, 8.5, 7, 6, 5, 4, 3.25, 2.5, 2, 1.5, 1, 0.5, 0])
@@ -55,8 +55,10 @@ def set_before(track: Record, window: Records, day: float, newest: int) -> int:
 
 
 @kernel
-def trace_course(course: Records, row: int, other: int, objects: Records, windows: Records, now_day: float) -> None:
-    """Fill in (POINTS,) of COURSE_POINT, which must be zero."""
+def trace_course(
+    course: Records, row: int, other: int, objects: Records, windows: Records, now_day: float, with_turns: Bool
+) -> None:
+    """Fill in (POINTS,) of COURSE_POINT, which must be zero. Only PairWatch reads the turns, which are dear."""
     a, b = objects[row].sets - 1, objects[other].sets - 1
     later_poses = pose_at(windows[row, a % WINDOW_SETS], now_day), pose_at(windows[other, b % WINDOW_SETS], now_day)
     for index in range(POINTS - 1, -1, -1):
@@ -74,10 +76,17 @@ def trace_course(course: Records, row: int, other: int, objects: Records, window
         for side, number in enumerate((a, b)):
             point.set_age_days[side] = day - orbits[side].epoch_day
             if number != later_numbers[side]:
-                foretold, found = pose_at(orbits[side], now_day - AGES_DAYS[index + 1]), later_poses[side]
-                course[index + 1].rise_km[side] = found.sma_km - foretold.sma_km
-                course[index + 1].turn_km[side] = distance(found.normal, foretold.normal) * found.sma_km
+                later, later_day, found = course[index + 1], now_day - AGES_DAYS[index + 1], later_poses[side]
+                later.rise_km[side] = found.sma_km - sma_km_at(orbits[side], later_day)
+                if with_turns:
+                    later.turn_km[side] = distance(found.normal, pose_at(orbits[side], later_day).normal) * found.sma_km
         later_poses = poses
+
+
+@kernel
+def trace_courses(pairs: Ints, objects: Records, windows: Records, now_day: float, courses: Records) -> None:
+    for i in range(len(pairs)):
+        trace_course(courses[i], pairs[i, 0], pairs[i, 1], objects, windows, now_day, np.bool_(True))
 
 
 @kernel

@@ -183,7 +183,7 @@ def read_encounters(
 ) -> None:
     for i in range(len(pairs)):
         row, other = pairs[i, 0], pairs[i, 1]
-        trace_course(courses[i], row, other, catalog.objects, catalog.windows, now_day)
+        trace_course(courses[i], row, other, catalog.objects, catalog.windows, now_day, np.bool_(False))
         now = relative_at(catalog.latest[row], catalog.latest[other], now_day)
         for field, value in enumerate(_encounter(row, other, now, courses[i], catalog, gates[0], now_day)):
             encounters[i, field] = value

@@ -64,7 +64,7 @@ def proposals(
     if not (settings.use_pairwatch and found):
         return found
     contexts = np.array([survey.setting(one.place, one.facts.relation, one.facts.rivals) for one in found], SETTING)
-    log_odds = scorer.log_odds(survey.courses[[one.place for one in found]], contexts).tolist()
+    log_odds = scorer.log_odds(survey.courses([one.place for one in found]), contexts).tolist()
     return [one._replace(pairwatch=value) for one, value in zip(found, log_odds, strict=True)]
 
 

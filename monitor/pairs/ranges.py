@@ -30,7 +30,7 @@ LEAST_SHARE, LEAST_LOW_KM, LEAST_HIGH_KM = 0.002, 0.05, 3.0  # of a range's erro
 MARGIN_DAYS = 2 / SECONDS_PER_DAY  # a time is stated to the second, and must not round into the next set's span
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass
 class RangeAt:
     time: datetime
     range_km: Estimate

@@ -55,7 +55,7 @@ class PairScores:
             means = (meets | (pair.match_m_per_s < MATCH_M_PER_S)) & (pair.history_days > SHORTEST_HISTORY_DAYS)
             means &= hosts[:, 0] != hosts[:, 1]
             if judged := np.array(places)[means].tolist():
-                log_odds = self.verdict_scorer.log_odds(survey.courses[judged], survey.settings(judged))
+                log_odds = self.verdict_scorer.log_odds(survey.courses(judged), survey.settings(judged))
                 scores[means] = [(1 + math.tanh(value / 2)) / 2 for value in log_odds.tolist()]
         return [None if math.isnan(score) else round(score, 4) for score in scores.tolist()]
 

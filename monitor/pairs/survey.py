@@ -8,7 +8,7 @@ from monitor.arrays import Ints, Records
 from monitor.catalog.directory import Directory
 from monitor.cores import in_parts
 from monitor.models.course_channels import SETTING
-from monitor.pairs.course import COURSE_POINT, POINTS
+from monitor.pairs.course import COURSE_POINT, POINTS, trace_courses
 from monitor.pairs.encounters import ENCOUNTER_FACTS, THRUST_FACTS, Encounter, Thrust, read_encounters
 from monitor.pairs.meetings import Rows
 from monitor.pairs.relation import Relation, relations
@@ -31,7 +31,6 @@ class Survey:
     ) -> None:
         self.pairs, self.catalog, self.now_day = pairs, near.catalog, near.now_day
         self._near, self._directory, self._expected = near, directory, expected
-        self.courses = np.zeros((len(pairs), POINTS), COURSE_POINT)
         self.encounters, self.thrusts = np.empty((len(pairs), ENCOUNTER_FACTS)), np.empty((len(pairs), 2, THRUST_FACTS))
         in_parts(self._read, len(pairs), PART_PAIRS)
         self.in_constellation = self.catalog.entries["in_constellation"][pairs]
@@ -46,6 +45,11 @@ class Survey:
     def both_thrusts(self, place: int) -> tuple[Thrust, Thrust]:
         first, second = self.thrusts[place].tolist()
         return Thrust._make(first), Thrust._make(second)
+
+    def courses(self, places: Sequence[int]) -> Records:  # (places, POINTS) of COURSE_POINT
+        courses = np.zeros((len(places), POINTS), COURSE_POINT)
+        trace_courses(self.pairs[list(places)], self.catalog.objects, self.catalog.windows, self.now_day, courses)
+        return courses
 
     def relations(self, places: Sequence[int]) -> list[Relation]:
         pairs = self.pairs[list(places)]
@@ -78,5 +82,9 @@ class Survey:
         return np.array([*map(self.setting, places, self.relations(places), self.rivals(places))], SETTING)
 
     def _read(self, start: int, end: int) -> None:
-        filled = self.courses[start:end], self.encounters[start:end], self.thrusts[start:end]
+        filled = (
+            np.zeros((len(self.pairs[start:end]), POINTS), COURSE_POINT),
+            self.encounters[start:end],
+            self.thrusts[start:end],
+        )
         read_encounters(self.pairs[start:end], self.catalog, self._near.gate, self.now_day, *filled)

@@ -14,7 +14,7 @@ from schemas.times import SECONDS_PER_DAY, datetime_from_day
 ROUGH_KM = 25.0  # a range that could be off by more is given with its value, not only its bound
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass
 class PairBurn:
     norad_id: int
     start_time: datetime
@@ -23,7 +23,7 @@ class PairBurn:
     confirmed: bool
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass
 class PairEvidence:
     """The fields of PairEventData."""
 

@@ -40,7 +40,7 @@ REMARKS: dict[Outcome, str] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass
 class Contributor:
     norad_id: int
     name: str
@@ -48,7 +48,7 @@ class Contributor:
     expected_days: float
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass
 class RateEvidence:
     """The fields are explained in `schemas.messages.rates`."""
 

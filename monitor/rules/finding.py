@@ -23,7 +23,7 @@ class Status(Enum):
 
 
 class Evidence(Protocol):
-    """A frozen dataclass. Its fields become those of the message's `data`."""
+    """A dataclass with no slots, which orjson writes fastest. Its fields become those of the message's `data`."""
 
     __dataclass_fields__: ClassVar[dict[str, Field[object]]]
 

@@ -10,7 +10,11 @@ WARNING = SEVERITY_RANK["warning"]
 
 def type_of(message: dict[str, Any]) -> str:
     """`object`, `pair` or `rate`."""
-    return message["type"].split(".")[1]
+    return short_type(message["type"])
+
+
+def short_type(type: str) -> str:
+    return type.split(".")[1]
 
 
 def tags_of(message: dict[str, Any]) -> list[str]:

@@ -3,8 +3,7 @@
 import sqlite3
 from datetime import datetime
 
-from monitor.output import Json
-from schemas.messages.encoding import encode
+from monitor.output import Event
 from schemas.messages.tags import SEVERITY_RANK, WARNING, tags_of, type_of
 from schemas.times import us_from_datetime
 from stream.archive.bodies import Bodies
@@ -31,12 +30,13 @@ class MessageWriter:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db, self._bodies = connection, Bodies(connection)
 
-    def add(self, message: Json, is_alert: bool, position: int | None = None) -> None:
+    def add(self, event: Event, position: int | None = None) -> None:
         """A repeat, known by its id, changes nothing."""
+        message = event.message
         data, type, time_us = message["data"], type_of(message), _time_us(message["time"])
         severity, state = SEVERITY_RANK[data["severity"]], data["state"]
-        peak, digest = max(severity, WARNING * is_alert), "".join(message["id"].split(".")[2:])
-        body = self._bodies.compressed(type, encode(message))
+        peak, digest = max(severity, WARNING * event.is_alert), "".join(message["id"].split(".")[2:])
+        body = self._bodies.compressed(type, event.body)
         added = self._db.execute(
             _ADD_MESSAGE, (data["event_id"], data["sequence"], digest, time_us, peak, body, position)
         )

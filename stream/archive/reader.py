@@ -176,7 +176,7 @@ class Archive:
             WHERE is_open AND +archive_events.peak >= ?""",
             (lowest_peak,),
         )
-        return [Event(orjson.loads(self._bodies_of_messages.plain(body)), peak > 0) for body, peak in rows]
+        return [Event.of(orjson.loads(self._bodies_of_messages.plain(body)), peak > 0) for body, peak in rows]
 
     def events_of(self, norad_id: int, other_norad_id: int | None = None) -> list[Json]:
         """The newest message of each event about the object, or about the pair; newest first."""

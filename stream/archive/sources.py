@@ -58,7 +58,7 @@ class RebuildInput:
             is_alert = False
             for message in self.archive.messages(event_id):
                 is_alert |= SEVERITY_RANK[message["data"]["severity"]] >= WARNING
-                yield Event(message, is_alert, evidence)
+                yield Event.of(message, is_alert, evidence)
                 evidence = None
 
     def older_days(self) -> Iterator[Records]:

@@ -6,6 +6,7 @@ import sqlite3
 import numpy as np
 import orjson
 
+from monitor.output import Event
 from schemas.times import datetime_from_us
 from stream.archive import tables
 from stream.archive.messages import MessageWriter
@@ -27,7 +28,7 @@ def upgrade(connection: sqlite3.Connection) -> None:
     _upgrade_sets(connection)
     messages = MessageWriter(connection)
     for position, peak, body in connection.execute("SELECT position, peak, body FROM released_messages ORDER BY 1"):
-        messages.add(orjson.loads(body), peak > 0, position)
+        messages.add(Event.of(orjson.loads(body), peak > 0), position)
     connection.execute("DELETE FROM sqlite_sequence WHERE name = 'archive_messages'")
     connection.execute(
         "INSERT INTO sqlite_sequence SELECT 'archive_messages', seq FROM sqlite_sequence WHERE name = ?",

@@ -78,9 +78,9 @@ class ArchiveWriter:
 
     def add_events(self, events: Iterable[Event]) -> None:
         for event in events:
-            self._messages.add(event.message, event.is_alert)
+            self._messages.add(event)
             if event.evidence is not None:
-                self.add_evidence(event.message["data"]["event_id"], event.evidence)
+                self.add_evidence(event.event_id, event.evidence)
 
     def add_evidence(self, event_id: str, sets: Rows) -> None:
         """These outlast a limit on the record."""

@@ -118,7 +118,7 @@ class LiveRun:
             runner.save_if_due(CHECKPOINT_WHEN_BUSY_AFTER_WORK_S)
 
     def _print_drill(self, message: Json) -> None:
-        self._runner.outputs.send_events([Event(message, is_alert=True)], durably=False)
+        self._runner.outputs.send_events([Event.of(message, is_alert=True)], durably=False)
 
     def _show_state(self) -> None:
         self._metrics.show_state(self._runner.monitor)

@@ -14,7 +14,7 @@ import click
 import orjson
 from tqdm import tqdm
 
-from monitor.output import Event, Json, Score
+from monitor.output import Event, Score
 from schemas.errors import UserError
 from schemas.messages.encoding import encode
 from schemas.settings.root import Settings
@@ -31,8 +31,8 @@ class LinesFile:
         self._file, self._path = file, path
         self._is_on_disk = path != STANDARD_OUTPUT and stat.S_ISREG(os.fstat(file.fileno()).st_mode)
 
-    def write(self, messages: Iterable[Json], durably: bool = False) -> None:
-        data = memoryview(b"".join(encode(message) + b"\n" for message in messages))
+    def write(self, bodies: Iterable[bytes], durably: bool = False) -> None:
+        data = memoryview(b"\n".join([*bodies, b""]))
         if not data:
             return
         try:
@@ -54,13 +54,13 @@ class Outputs:
 
     def send_events(self, events: Sequence[Event], durably: bool) -> None:
         if self.events:
-            self.events.write((event.message for event in events), durably)
+            self.events.write((event.body for event in events), durably)
         if lines := [alert_line(event.message) for event in events if event.is_alert]:
             self.say("\n".join(lines))
 
     def send_scores(self, scores: Sequence[Score]) -> None:
         if self.scores:
-            self.scores.write(score.message for score in scores if score.message is not None)
+            self.scores.write(encode(score.message) for score in scores if score.message is not None)
 
 
 @dataclass(frozen=True)

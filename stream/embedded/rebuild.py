@@ -74,7 +74,7 @@ def rebuild(
             old.replace_with(draft)
 
         for event in news:
-            if event.message["data"]["mode"] == "live":
+            if event.mode == "live":
                 click.echo(alert_line(event.message))
         click.echo(summary(runner, source.history.rejected_count, time.perf_counter() - start))
         if (whole_us := source.whole_since_us) is not None:

@@ -14,7 +14,7 @@ from schemas.catalog import MissionRows, SatcatRows
 from schemas.elsets import ElementSets, arrival_bounds
 from schemas.inputs import UNNAMED, Inputs
 from schemas.messages.common import Mode, Severity
-from schemas.messages.tags import SEVERITY_RANK, type_of
+from schemas.messages.tags import SEVERITY_RANK, short_type
 from schemas.times import datetime_from_us
 from stream.embedded.entries import entry_of
 from stream.embedded.outputs import Outputs
@@ -39,14 +39,13 @@ class Totals:
         self.sets += np.bincount(output.outcomes["admission"], minlength=len(Admission))
         self.messages += len(output.events)
         for event in output.events:
-            data, type = event.message["data"], type_of(event.message)
-            peak = data["severity"]
-            if earlier := self._open_peaks.pop(data["event_id"], None):
+            type, peak = short_type(event.type), event.severity
+            if earlier := self._open_peaks.pop(event.event_id, None):
                 self.events[type, earlier] -= 1
                 peak = max(peak, earlier, key=SEVERITY_RANK.__getitem__)
             self.events[type, peak] += 1
-            if data["state"] in ("opened", "updated"):
-                self._open_peaks[data["event_id"]] = peak
+            if event.state in ("opened", "updated"):
+                self._open_peaks[event.event_id] = peak
 
 
 class Runner:

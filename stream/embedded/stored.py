@@ -125,8 +125,8 @@ class StoredRunner(Runner):
     def _send_news_of_rebuild(self) -> None:
         if (position := self._store.mark(UNSENT_AFTER)) is not None:
             entries = Archive(self._store.connection).entries_after(int(position), limit=-1)
-            events = [Event(orjson.loads(entry.body), entry.peak > 0) for entry in entries]
-            self.outputs.send_events([each for each in events if each.message["data"]["mode"] == "live"], durably=True)
+            events = [Event.of(orjson.loads(entry.body), entry.peak > 0) for entry in entries]
+            self.outputs.send_events([each for each in events if each.mode == "live"], durably=True)
             with self._store.transaction():
                 self._store.set_mark(UNSENT_AFTER, None)
 

@@ -21,7 +21,7 @@ from monitor.catalog.records import ELEMENTS, REJECTIONS, Admission
 from monitor.output import Output
 from schemas.elsets import PROVIDER_NAMES, ElementSets
 from schemas.messages.common import Mode, Severity
-from schemas.messages.tags import type_of
+from schemas.messages.tags import short_type
 from schemas.settings.fleets import Fleet
 from schemas.times import US_PER_SECOND
 from stream import __version__
@@ -133,9 +133,8 @@ class Metrics:
         self._anomalous.inc(int(np.count_nonzero(verdicts)))
         for bit, element in enumerate(ELEMENTS):
             self._elements.labels(element).inc(int(np.count_nonzero(verdicts & (1 << bit))))
-        messages = [event.message for event in output.events]
-        self._warnings.note_sent(messages)
-        for labels, count in Tally((type_of(m), m["data"]["severity"], m["data"]["mode"]) for m in messages).items():
+        self._warnings.note_sent(output.events)
+        for labels, count in Tally((short_type(e.type), e.severity, e.mode) for e in output.events).items():
             self._events.labels(*labels).inc(count)
         ages_us = (sets["known_us"] - sets["epoch_us"])[outcomes["admission"] <= Admission.REISSUED]
         if len(ages_us):

@@ -9,7 +9,7 @@ from typing import Any
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from monitor.output import Json
+from monitor.output import Event, Json
 from schemas.messages.common import Mode
 from schemas.messages.tags import type_of
 from stream.alerts.links import event_link
@@ -46,15 +46,14 @@ class WarningGauges(Collector):
     def clear(self) -> None:
         self._copy = None
 
-    def note_sent(self, messages: Iterable[Json]) -> None:
+    def note_sent(self, events: Iterable[Event]) -> None:
         now = time.monotonic()
         recent = {event_id: held for event_id, held in self._recent.items() if held[0] > now}
-        for message in messages:
-            data = message["data"]
-            if data["state"] == "retracted":
-                recent.pop(data["event_id"], None)
-            elif data["mode"] == "live" and data["severity"] != "info":
-                recent[data["event_id"]] = now + LEAST_LISTED_S, message
+        for event in events:
+            if event.state == "retracted":
+                recent.pop(event.event_id, None)
+            elif event.mode == "live" and event.severity != "info":
+                recent[event.event_id] = now + LEAST_LISTED_S, event.message
         self._recent = recent
 
     def collect(self) -> Iterator[GaugeMetricFamily]:

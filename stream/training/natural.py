@@ -56,7 +56,7 @@ class Collector:
         chosen &= Encounter._make(survey.encounters.T).history_days > SHORTEST_HISTORY_DAYS
         if places := np.flatnonzero(chosen).tolist():
             norad_ids = survey.catalog.objects["norad_id"][survey.pairs[places]]
-            self._parts.append((norad_ids, survey.courses[places], survey.settings(places)))
+            self._parts.append((norad_ids, survey.courses(places), survey.settings(places)))
 
     def pairs(self) -> NaturalPairs:
         return NaturalPairs(*map(np.concatenate, zip(*self._parts, strict=True)))

@@ -19,7 +19,7 @@ class Store:
         self.connection.commit()
 
     def add(self, *messages, evidence=None):
-        self.writer.add_events([Event(each, each["data"]["severity"] != "info", evidence) for each in messages])
+        self.writer.add_events([Event.of(each, each["data"]["severity"] != "info", evidence) for each in messages])
         self.connection.commit()
 
 

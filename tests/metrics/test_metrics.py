@@ -74,7 +74,7 @@ def message(number, severity="warning", state="opened"):
 def test_a_warning_that_closes_at_once_is_listed_for_a_while_unless_retracted(monkeypatch):
     metrics = Metrics("run")
     sent = [message(1), message(1, state="closed"), message(2), message(2, state="retracted"), message(3, "info")]
-    metrics.count_output(np.zeros(0, ELSET), Output(np.zeros(0, OUTCOME), [Event(one, True) for one in sent]))
+    metrics.count_output(np.zeros(0, ELSET), Output(np.zeros(0, OUTCOME), [Event.of(one, True) for one in sent]))
     metrics.show_state(Monitor(DetectionSettings(), load_weights()))
     assert [key[1] for key in values(metrics) if key[0] == "orbwatch_open_warning"] == ["1"]
     later = time.monotonic() + warnings.LEAST_LISTED_S

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from monitor.arrays import Record, brief_kernel, kernel
+from monitor.arrays import Record, brief_kernel, inner_kernel, kernel
 from monitor.orbits.mean import TWO_PI, speed_m_per_s, wrapped_rad
 from monitor.pairs.motion.relative import Pose, Relative, Vector, dot, mixed, pose_at
 from schemas.times import SECONDS_PER_DAY
@@ -26,7 +26,7 @@ def _rad_per_day(pose: Pose) -> float:
     return pose.latitude_rad_per_day + pose.node_rad_per_day * pose.normal[2]
 
 
-@kernel
+@inner_kernel
 def _state(pose: Pose, days: float) -> tuple[Vector, Vector, Vector]:
     """Position, velocity and acceleration in km and days, within a revolution of the pose."""
     rate, e = _rad_per_day(pose), pose.eccentricity

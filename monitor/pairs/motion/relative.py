@@ -67,15 +67,21 @@ def distance(a: Vector, b: Vector) -> float:
 
 
 @kernel
+def sma_km_at(orbit: Record, day: float) -> float:
+    """One that has come down by then must not make its pair's numbers NaN."""
+    return max(elements_at(orbit, day)[0], EARTH_RADIUS_KM)
+
+
+@kernel
 def pose_at(orbit: Record, day: float) -> Pose:
-    sma_km, eccentricity, inclination, raan, arg_perigee, mean_anomaly = elements_at(orbit, day)
+    _, eccentricity, inclination, raan, arg_perigee, mean_anomaly = elements_at(orbit, day)
     sin_i, cos_i = math.sin(inclination), math.cos(inclination)
     sin_node, cos_node = math.sin(raan), math.cos(raan)
     sin_w, cos_w = math.sin(arg_perigee), math.cos(arg_perigee)
     node, apex = (cos_node, sin_node, 0.0), (-sin_node * cos_i, cos_node * cos_i, sin_i)
     speedup = -1.5 * orbit.mean_anomaly_rad_per_day * orbit.sma_km_per_day / orbit.sma_km
     return Pose(
-        max(sma_km, EARTH_RADIUS_KM),  # one that has come down by then must not make its pair's numbers NaN
+        sma_km_at(orbit, day),
         min(max(eccentricity, 0.0), 0.999),
         mean_anomaly,
         mixed(node, cos_w, apex, sin_w),
@@ -139,3 +145,9 @@ def match_m_per_s(motion: Relative) -> float:
     """The delta-v that would put one in the other's orbit, wherever along it."""
     in_plane = max(abs(motion.above_km), motion.swing_km) / (2 * motion.sma_km)
     return speed_m_per_s(motion.sma_km) * math.sqrt(in_plane**2 + motion.plane_rad**2)
+
+
+@kernel
+def least_match_m_per_s(sma_km: float, other_sma_km: float) -> float:
+    """By their heights alone, which need no trigonometry."""
+    return match_m_per_s(Relative(0.0, other_sma_km - sma_km, 0.0, 0.0, 0.0, 0.0, (sma_km + other_sma_km) / 2, 0.0))

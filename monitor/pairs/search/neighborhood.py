@@ -14,7 +14,7 @@ from monitor.catalog.stacks import STACKING, join
 from monitor.catalog.tracks import Tracks, TrackTables
 from monitor.cores import begin_parts, in_parts
 from monitor.pairs.meetings import MEETING, Meetings, Rows
-from monitor.pairs.search.index import BANDS, FILL, MOST_SECTORS, PLACE, capacity_for
+from monitor.pairs.search.index import BANDS, BLOCK, FILL, LANES, MOST_SECTORS, PLACE, capacity_for
 from monitor.pairs.search.records import NEIGHBOR, SEARCHED, Catalog, gate_of
 from monitor.pairs.search.refresh import refresh
 from monitor.pairs.search.rivals import Rivals, count_rivals
@@ -192,8 +192,8 @@ class Neighborhood:
 
     def _make_index(self) -> None:
         rows = len(self.stacks)
-        size = capacity_for(rows) if rows else 0
+        size = capacity_for(rows) // LANES + 1
         starts = np.zeros(BANDS * MOST_SECTORS + 1, np.int64)
-        self._index = np.zeros(rows, PLACE), np.zeros(size, PLACE), starts, np.zeros(rows, np.int64)
+        self._index = np.zeros(rows, PLACE), np.zeros(size, BLOCK), starts, np.zeros(rows, np.int64)
         self._due = np.zeros(rows, np.int64)
         self._fill = np.array([(np.nan, 0, 0, 1)], FILL)

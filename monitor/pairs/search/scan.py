@@ -7,16 +7,18 @@ import numpy as np
 from monitor.arrays import Bools, Int, Ints, Record, Records, kernel
 from monitor.catalog.stacks import shared_epoch_day
 from monitor.pairs.motion.relative import (
+    least_match_m_per_s,
     match_m_per_s,
     pose_at,
     range_scale,
     reach_km,
     relative,
     relative_at,
+    sma_km_at,
     standoff_km,
 )
 from monitor.pairs.search.gate import farthest_km, gated_closest_km, keep_nearest
-from monitor.pairs.search.index import candidates
+from monitor.pairs.search.index import candidates, sort_rows
 from monitor.pairs.search.records import NEIGHBOR, RECENT_BURN_DAYS, burned_m_per_s
 
 NEAR, MATCHED, AHEAD, DOCKED, COPIED = range(5)  # why a pair was found
@@ -37,12 +39,14 @@ Found = list[tuple[int, int, int]]
 
 @kernel
 def _add_matches(row: int, others: Ints, latest: Records, stacks: Records, now_day: float, found: Found) -> None:
-    matches = 0
+    pose, matches = pose_at(latest[row], now_day), 0
     for other in others:
         if (
-            stacks[other].host == other
-            and match_m_per_s(relative_at(latest[row], latest[other], now_day)) < MATCH_M_PER_S
+            least_match_m_per_s(pose.sma_km, sma_km_at(latest[other], now_day)) > MATCH_M_PER_S
+            or stacks[other].host != other
         ):
+            continue
+        if match_m_per_s(relative(pose, pose_at(latest[other], now_day))) < MATCH_M_PER_S:
             if matches == MOST_MATCHES:
                 return
             others[matches] = other
@@ -55,10 +59,11 @@ def _add_matches(row: int, others: Ints, latest: Records, stacks: Records, now_d
 def _nearest_ahead(
     row: int, others: Ints, latest: Records, stacks: Records, gate: Record, now_day: float, nearest: Records
 ) -> None:
+    pose = pose_at(latest[row], now_day)
     for other in others:
         if stacks[other].host == other:
             first, second = latest[row], latest[other]
-            motion, limit_km = relative_at(first, second, now_day), farthest_km(nearest)
+            motion, limit_km = relative(pose, pose_at(second, now_day)), farthest_km(nearest)
             km = gated_closest_km(first, second, motion, np.bool_(True), gate, now_day, BELT_HORIZON_DAYS, limit_km)
             if km < math.inf:
                 keep_nearest(nearest, other, km)
@@ -136,7 +141,7 @@ def scan(
     """Search around these objects, and fill in only their `neighbors`. A pair may be found from both ends."""
     fill, gate = fills[0], gates[0]
     found = [(0, 0, 0) for _ in range(0)]
-    others, shortlist = np.empty(len(index), np.int64), np.zeros(MOST_EAGER_PAIRS, NEIGHBOR)
+    others, shortlist = np.empty(len(places), np.int64), np.zeros(MOST_EAGER_PAIRS, NEIGHBOR)
     in_heap: Bools = np.zeros(len(objects), np.bool_)
     for row in rows:
         nearest = neighbors[row]
@@ -149,6 +154,7 @@ def scan(
             continue
         near, count = candidates(places[row], index, starts, fill, gate, np.bool_(False), others), len(found)
         if len(near):
+            sort_rows(near)
             _nearest_now(row, near, objects, windows, latest, places, stacks, gate, now_day, nearest, shortlist, found)
             for place in range(count, len(found) if len(found) > count + LARGEST_REAL_STACK else 0):
                 in_heap[found[place][1]] = True
@@ -163,6 +169,7 @@ def scan(
         if may_match or searched[row].is_traveling:
             alike = candidates(places[row], index, starts, fill, gate, np.bool_(True), others)
             if searched[row].is_traveling:
+                sort_rows(alike)
                 _nearest_ahead(row, alike, latest, stacks, gate, now_day, shortlist)
                 _move_to(found, row, shortlist, np.int64(AHEAD))
             if may_match:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
+import orjson
 
 from monitor.arrays import Records, State, packed_json, unpacked_json
 from monitor.output import Event, Output
@@ -30,9 +31,9 @@ def of_events(events: Sequence[Event]) -> Iterator[Outgoing]:
         yield from packed(RECORD, event_arrays(events[start : start + PARCEL_EVENTS]))
 
 
-def of_alert(event: Event, body: bytes) -> Iterator[Outgoing]:
+def of_alert(event: Event) -> Iterator[Outgoing]:
     evidence = {} if event.evidence is None else {"evidence": event.evidence}
-    return packed(ARCHIVE, {"alert": np.frombuffer(body, np.uint8), **evidence})
+    return packed(ARCHIVE, {"alert": np.frombuffer(event.body, np.uint8), **evidence})
 
 
 def of_days(days: Iterable[Records]) -> Iterator[Outgoing]:
@@ -46,11 +47,11 @@ def partial_past(whole_since_us: int, objects: Iterable[Sequence[object]] = ()) 
 
 
 def event_arrays(events: Iterable[Event]) -> State:
-    return {"events": packed_json([[event.message, event.is_alert] for event in events])}
+    return {"events": packed_json([[orjson.Fragment(event.body), event.is_alert] for event in events])}
 
 
 def events_in(arrays: State) -> list[Event]:
-    return [Event(*event) for event in unpacked_json(arrays["events"])]
+    return [Event.of(*event) for event in unpacked_json(arrays["events"])]
 
 
 def store(arrays: State, writer: ArchiveWriter) -> None:
@@ -60,7 +61,7 @@ def store(arrays: State, writer: ArchiveWriter) -> None:
     elif "events" in arrays:
         writer.add_events(events_in(arrays))
     elif "alert" in arrays:
-        writer.add_events([Event(unpacked_json(arrays["alert"]), True, arrays.get("evidence"))])
+        writer.add_events([Event.of(unpacked_json(arrays["alert"]), True, arrays.get("evidence"))])
     elif "day" in arrays:
         writer.add_days([arrays["day"]])
     elif "sets" in arrays:  # as release 0.1.0 wrote them

@@ -15,7 +15,6 @@ import numpy as np
 
 from monitor.arrays import State
 from schemas.errors import UserError
-from schemas.messages.encoding import encode
 from schemas.settings.archive import ArchiveSettings
 from schemas.settings.kafka import KafkaSettings
 from schemas.settings.root import Settings
@@ -203,5 +202,5 @@ def _older_than_the_record(past: RebuildInput) -> Iterator[Outgoing]:
     yield from messages.of_events(events)
     for event in events:
         if event.evidence is not None:
-            yield from messages.of_alert(event, encode(event.message))
+            yield from messages.of_alert(event)
     yield from messages.of_days(past.older_days())

@@ -31,7 +31,7 @@ async def released_record(settings: KafkaSettings) -> AsyncIterator[State]:
         async for records in reader.read_to_end():
             sent = (orjson.loads(record.value) for record in records if header(record, RELEASE_HEADER) is None)
             # A message's severity marks it and the later ones as an alert.
-            yield messages.event_arrays(Event(message, False) for message in sent if not message["data"].get("test"))
+            yield messages.event_arrays(Event.of(message, False) for message in sent if not message["data"].get("test"))
     if first_us is not None:
         log.info("The record of element sets is whole from %s on.", f"{datetime_from_us(first_us):%Y-%m-%d %H:%M}Z")
         yield messages.partial_past(first_us)

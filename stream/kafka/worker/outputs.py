@@ -29,13 +29,13 @@ def digest(body: bytes) -> str:
     return blake2b(body, digest_size=8).hexdigest()
 
 
-def event_messages(event: Event, body: bytes) -> Iterator[Outgoing]:
-    subject = event.message["subject"].encode()
+def event_messages(event: Event) -> Iterator[Outgoing]:
+    subject, body = event.subject.encode(), event.body
     if event.is_alert:
-        yield Outgoing(ALERTS[event.message["type"]], body, subject, CLOUD_EVENT)
+        yield Outgoing(ALERTS[event.type], body, subject, CLOUD_EVENT)
     yield Outgoing(EVENTS, body, subject, CLOUD_EVENT)
     if event.is_alert:
-        yield from record.of_alert(event, body)
+        yield from record.of_alert(event)
 
 
 def score_messages(scores: list[Score]) -> Iterator[Outgoing]:

@@ -11,7 +11,6 @@ from monitor.arrays import State
 from monitor.engine import HistoryAfterLive, Monitor
 from monitor.output import Event, Output
 from monitor.shards import SHARD_COUNT, Shards
-from schemas.messages.encoding import encode
 from stream.embedded.entries import inputs_of
 from stream.kafka.cluster.clients import Outgoing
 from stream.kafka.intake.dead_letters import dead_letter
@@ -124,9 +123,8 @@ class ShardedReplica:
 def _add_unsent(result: Result, events: list[Event], delivered: set[str]) -> list[Event]:
     unsent = []
     for event in events:
-        body = encode(event.message)
-        if (digest := outputs.digest(body)) not in delivered:
+        if (digest := outputs.digest(event.body)) not in delivered:
             unsent.append(event)
-            result.events += outputs.event_messages(event, body)
+            result.events += outputs.event_messages(event)
             result.digests.append(digest)
     return unsent

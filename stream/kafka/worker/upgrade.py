@@ -35,12 +35,12 @@ class Upgrade:
         self._reached = {shard: reached for shard, reached in self._reached.items() if shard in shards.owned}
 
     def is_silent(self, event: Event) -> bool:
-        return self.is_pending and shard_of(event.message["subject"]) in self._reached
+        return self.is_pending and shard_of(event.subject) in self._reached
 
 
 async def read_heard(settings: KafkaSettings, checkpointed: Iterable[Event], shards: Shards) -> list[Event]:
     """What other releases last said of each event. An open event may be older than all that the topic holds."""
-    last = {event.message["data"]["event_id"]: event for event in checkpointed}
+    last = {event.event_id: event for event in checkpointed}
     async with Reader(settings, EVENTS, skips_deleted=True) as reader:
         async for records in reader.read_to_end():
             for record in records:
@@ -49,6 +49,6 @@ async def read_heard(settings: KafkaSettings, checkpointed: Iterable[Event], sha
                 data = (message := orjson.loads(record.value))["data"]
                 earlier = last.get(data["event_id"])
                 is_alert = data["severity"] != "info" or (earlier is not None and earlier.is_alert)
-                if not data.get("test") and (not earlier or earlier.message["data"]["sequence"] < data["sequence"]):
-                    last[data["event_id"]] = Event(message, is_alert)
+                if not data.get("test") and (not earlier or earlier.sequence < data["sequence"]):
+                    last[data["event_id"]] = Event.of(message, is_alert)
     return list(last.values())
