@@ -62,7 +62,8 @@ def grown(array: NDArray[Any], rows: int) -> NDArray[Any]:
         return array
     # Spare rows take no memory until they are written, and a catalog that has just been loaded soon grows a little.
     larger = np.zeros((rows * 3 // 2, *array.shape[1:]), array.dtype)
-    larger[: len(array)] = array
+    # As bytes, since NumPy copies records field by field.
+    larger[: len(array)].view(np.uint8)[...] = array.view(np.uint8)
     return larger
 
 

@@ -11,7 +11,7 @@ from monitor.catalog.records import Admission
 from monitor.catalog.tracks import rows_to_retire
 from monitor.clock import is_usual_step
 from monitor.objects.silence import review_silences
-from monitor.pairs.following import searched_around
+from monitor.pairs.following import due_places
 from monitor.pairs.search.neighborhood import finds_pairs
 from monitor.rates.days import count_day
 from monitor.stages import Changes, Tables, absorb, tally
@@ -51,15 +51,15 @@ def _count_uneventful_day(
 
 
 @kernel
-def _touches(open_pairs: Ints, searched: Records, now_day: float) -> bool:
-    return len(searched_around(open_pairs, searched, now_day)) > 0
+def _has_due_pairs(open_pairs: Records, searched: Records, now_day: float) -> bool:
+    return len(due_places(open_pairs, searched, now_day)) > 0
 
 
 @loop_of_stages
 def skim(
     tables: Tables,
     silences: Records,
-    open_pairs: Ints,
+    open_pairs: Records,
     columns: tuple[Records, Ints, Records, Records],  # sets, their catalog numbers, their orbits and their outcomes
     bounds: Ints,  # of the arrivals that are still to be taken
     time_us: int,
@@ -94,7 +94,7 @@ def skim(
             changes = absorb(tables, orbits[span], taken, now_day, feed_day + ended_days)
             if (
                 changes.burns + changes.courses + changes.new_rows
-                or _touches(open_pairs, tables.search.searched, now_day)
+                or _has_due_pairs(open_pairs, tables.search.searched, now_day)
                 or finds_pairs(tables.search, tracks, entries, changes.due_rows, now_day)
             ):
                 unjudged = changes

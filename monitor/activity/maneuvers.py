@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import takewhile
-from typing import NamedTuple
+from operator import or_
+from typing import Any, NamedTuple
 
 from monitor.activity.facts import Activity, Course, Stage
 from monitor.activity.tuning import LOW_ORBIT_KM, STOPPED_DAYS, UPKEEP_KM
@@ -40,20 +42,18 @@ class Maneuver(NamedTuple):
 def _sum_of(burns: Sequence[Burn]) -> Burn:
     if len(burns) == 1:
         return burns[0]
-    anomalous = 0
-    for burn in burns:
-        anomalous |= burn.anomalous
+    every: Any = Burn._make(zip(*burns, strict=True))  # each field holds the values of all
     return burns[0]._replace(
-        end_day=max(burn.end_day for burn in burns),
-        delta_v_m_per_s=sum(burn.delta_v_m_per_s for burn in burns),
-        plane_m_per_s=sum(burn.plane_m_per_s for burn in burns),
-        error_m_per_s=sum(burn.error_m_per_s for burn in burns),
-        change_km=[sum(parts) for parts in zip(*(burn.change_km for burn in burns), strict=True)],
-        inclination_change_rad=sum(burn.inclination_change_rad for burn in burns),
-        anomaly_sigmas=max(burn.anomaly_sigmas for burn in burns),
-        anomalous=anomalous,
-        moves=max(burn.moves for burn in burns),
-        reshaped=any(burn.reshaped for burn in burns),
+        end_day=max(every.end_day),
+        delta_v_m_per_s=sum(every.delta_v_m_per_s),
+        plane_m_per_s=sum(every.plane_m_per_s),
+        error_m_per_s=sum(every.error_m_per_s),
+        change_km=[*map(sum, zip(*every.change_km, strict=True))],
+        inclination_change_rad=sum(every.inclination_change_rad),
+        anomaly_sigmas=max(every.anomaly_sigmas),
+        anomalous=reduce(or_, every.anomalous),
+        moves=max(every.moves),
+        reshaped=any(every.reshaped),
         excursion_km=0.0,
     )
 

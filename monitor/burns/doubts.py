@@ -18,6 +18,7 @@ from monitor.burns.tuning import (
     WINDOW_DAYS,
 )
 from monitor.catalog.records import ALONG_TRACK, ECC_X, ECC_Y, INCLINATION, NODE, SMA, WINDOW_SETS, BurnStatus
+from monitor.orbits.mean import elements_at
 
 
 @kernel
@@ -77,7 +78,8 @@ def is_a_mates_orbit(
             continue
         for old in windows[mate, : min(objects[mate].sets, WINDOW_SETS)]:
             # With a set of this arrival, the result would depend on the order of the two.
-            if old.known_day < new.known_day and 0 < new.epoch_day - old.epoch_day < WINDOW_DAYS / 2:
+            is_recent = old.known_day < new.known_day and 0 < new.epoch_day - old.epoch_day < WINDOW_DAYS / 2
+            if is_recent and abs(new.sma_km - elements_at(old, new.epoch_day)[0]) < limit_km:  # spares the rest
                 residual_km(new, old, apart)
                 if size_km(apart) < limit_km and abs(apart[ALONG_TRACK]) < SAME_PLACE_KM:
                     return True

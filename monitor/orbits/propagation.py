@@ -1,13 +1,15 @@
 """Every call into the sgp4 library."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise, repeat
+from typing import Any
 
 import numpy as np
 from sgp4.api import WGS72, Satrec
 
 from monitor.arrays import Floats, Records
 from monitor.orbits.mean import ORBIT, TWO_PI
+from monitor.restoring import row_reader
 from schemas.earth import EARTH_RADIUS_KM
 from schemas.elsets import ELSET, ElementSets
 from schemas.times import US_PER_DAY
@@ -21,28 +23,39 @@ _COPIED = ("mean_motion_rev_per_day", "eccentricity", "bstar", "provider")
 _ANGLES = ("inclination", "raan", "arg_perigee", "mean_anomaly")
 _MEASURED = ["sma_km", "sma_km_per_day", "eccentricity_per_day", *(f"{name}_rad_per_day" for name in _ANGLES)]
 RATES = np.dtype([(name, ORBIT[name]) for name in _MEASURED])
+_ELEMENTS = (
+    *("epoch_day", "bstar", "eccentricity", "arg_perigee_rad", "inclination_rad", "mean_anomaly_rad"),
+    *("mean_motion_rev_per_day", "raan_rad"),
+)
+_read_elements = row_reader(ORBIT, _ELEMENTS)
 
 
-def _init_arguments(orbits: Records) -> Iterator[tuple[object, ...]]:
-    columns = (
-        orbits["eccentricity"],
-        orbits["arg_perigee_rad"],
-        orbits["inclination_rad"],
-        orbits["mean_anomaly_rad"],
-        orbits["mean_motion_rev_per_day"] * (TWO_PI / MINUTES_PER_DAY),
-        orbits["raan_rad"],
-    )
-    epochs = (orbits["epoch_day"] + DAYS_FROM_SGP4_EPOCH_TO_1970).tolist()
-    fixed = repeat(WGS72), repeat("i"), repeat(PLACEHOLDER_NUMBER)
-    unused = repeat(0.0), repeat(0.0)
-    return zip(*fixed, epochs, orbits["bstar"].tolist(), *unused, *(c.tolist() for c in columns), strict=False)
+def _init_arguments(elements: Sequence[Any]) -> tuple[Any, ...]:
+    """From the fields that `_ELEMENTS` names, of one set or as columns."""
+    epoch_day, bstar, eccentricity, perigee, inclination, anomaly, rev_per_day, node = elements
+    epoch, rad_per_minute = epoch_day + DAYS_FROM_SGP4_EPOCH_TO_1970, rev_per_day * (TWO_PI / MINUTES_PER_DAY)
+    shape = eccentricity, perigee, inclination, anomaly, rad_per_minute, node
+    return WGS72, "i", PLACEHOLDER_NUMBER, epoch, bstar, 0.0, 0.0, *shape
+
+
+def _arguments_of_each(orbits: Records) -> Iterator[tuple[Any, ...]]:
+    columns = _init_arguments([orbits[name] for name in _ELEMENTS])
+    return zip(*(c.tolist() if isinstance(c, np.ndarray) else repeat(c) for c in columns), strict=False)
 
 
 def satellites(orbits: Records) -> list[Satrec]:
     result = [Satrec() for _ in range(len(orbits))]
-    for satellite, arguments in zip(result, _init_arguments(orbits), strict=True):
+    for satellite, arguments in zip(result, _arguments_of_each(orbits), strict=True):
         satellite.sgp4init(*arguments)
     return result
+
+
+def state_at(orbits: Records, index: int, day: float) -> tuple[Sequence[float], Sequence[float]]:
+    """TEME position (km) and velocity (km/s) by one set of a contiguous array; NaN if it has come down."""
+    elements, satellite = _read_elements(orbits, index), Satrec()
+    satellite.sgp4init(*_init_arguments(elements))
+    _, position_km, velocity_km_per_s = satellite.sgp4_tsince((day - elements[0]) * MINUTES_PER_DAY)
+    return position_km, velocity_km_per_s
 
 
 def orbits_from_sets(sets: ElementSets, rates: Records | None = None) -> Records:  # (sets,) of ORBIT
@@ -69,11 +82,10 @@ def _measured_rates(orbits: Records) -> Records:  # (sets,) of RATES
     s = Satrec()
     init, propagate = s.sgp4init, s.sgp4_tsince
     flat: list[float] = []
-    for arguments, minutes in zip(_init_arguments(orbits), (period_days * MINUTES_PER_DAY).tolist(), strict=True):
+    for arguments, minutes in zip(_arguments_of_each(orbits), (period_days * MINUTES_PER_DAY).tolist(), strict=True):
         init(*arguments)
-        error = s.error
-        flat += (error or propagate(minutes)[0], s.a, s.am, s.em, s.im, s.Om, s.om, s.mm)
-    error, sma, next_sma, eccentricity, *angles = np.array(flat).reshape(-1, 8).T
+        flat += (s.error or propagate(minutes)[0], s.a, s.am, s.em, s.im, s.Om, s.om, s.mm)
+    error, sma, next_sma, eccentricity, *angles = np.fromiter(flat, float, len(flat)).reshape(-1, 8).T
 
     rates["sma_km"] = np.where(error == 0, sma * EARTH_RADIUS_KM, np.nan)
     rates["sma_km_per_day"] = (next_sma - sma) * EARTH_RADIUS_KM / period_days

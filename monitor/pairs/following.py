@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import asdict
+from itertools import chain
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from monitor.pairs.events import TOGETHER_DAYS, Change, PairState, Sight
 from monitor.pairs.meetings import Rows
 from monitor.pairs.ranges import RangeAt, closest_between, range_at
 from monitor.pairs.scores import PairScores
-from monitor.pairs.search.neighborhood import Neighborhood
+from monitor.pairs.search.neighborhood import CODE_BASE, Neighborhood
 from monitor.pairs.search.records import GATE_MARGIN, OLDEST_SET_DAYS, Catalog
 from monitor.pairs.search.scan import BELT_HORIZON_DAYS
 from monitor.pairs.survey import Survey
@@ -29,13 +30,17 @@ WIDEST_NEAR_KM = 200.0  # a wider gate scores more pairs, and does not make them
 CLOSEST_EVERY_DAYS = 3.0  # well within what a window holds
 DRIFT_IN_DOUBT = 0.1  # of what fresh burns have changed: the sets are still settling, and more burns may follow
 ENDINGS = {"closed": Status.OVER, "no_data": Status.OVER, "stacked": Status.OVER, "retracted": Status.WRONG}
+OPEN_PAIR = np.dtype([("rows", "i8", 2), ("resting_until_day", "f8")])
 
 
 @kernel
-def searched_around(pairs: Ints, searched: Records, now_day: float) -> Ints:  # (pairs, 2) of rows, to places among them
-    places, count = np.empty(len(pairs), np.int64), 0
-    for place in range(len(pairs)):
-        if searched[pairs[place, 0]].searched_day == now_day or searched[pairs[place, 1]].searched_day == now_day:
+def due_places(open_pairs: Records, searched: Records, now_day: float) -> Ints:
+    """Of the pairs that were searched around just now, and are not resting."""
+    places, count = np.empty(len(open_pairs), np.int64), 0
+    for place, pair in enumerate(open_pairs):
+        if pair.resting_until_day <= now_day and (
+            searched[pair.rows[0]].searched_day == now_day or searched[pair.rows[1]].searched_day == now_day
+        ):
             places[count], count = place, count + 1
     return places[:count]
 
@@ -46,17 +51,17 @@ class Following:
     ) -> None:
         self._directory, self._book, self._shards, self._near, self._scores = directory, book, shards, near, scores
         self._states: dict[Rows, PairState] = {}
-        self.open_pairs = np.zeros((0, 2), np.int64)
+        self._list_open_pairs()
+
+    @property
+    def open_pairs(self) -> Ints:  # (pairs, 2) of rows, in order
+        return self.open["rows"]
 
     def due(self, now_day: float) -> Ints:  # (pairs, 2)
-        """The open pairs that were searched around just now, and are not resting."""
-        if not len(self.open_pairs):
-            return self.open_pairs
-        pairs = self.open_pairs[searched_around(self.open_pairs, self._near.searched, now_day)]
-        return pairs[np.array([self._states[a, b].resting_until_day <= now_day for a, b in pairs.tolist()], bool)]
+        return self.open_pairs[due_places(self.open, self._near.searched, now_day)]
 
     def advance(self, survey: Survey, news: dict[int, Verdict]) -> None:
-        opened_or_ended = False
+        opened_or_ended, changed = False, []
         for place, rows, sight, is_stacked in self._sights(survey, news):
             state, lost = self._states.get(rows), sight.silent_days > OLDEST_SET_DAYS
             change: Change | None
@@ -72,12 +77,20 @@ class Following:
             if change or sight.now_day > state.closest_until_day + CLOSEST_EVERY_DAYS:
                 _settle_closest(state, rows, survey.catalog, sight.now_day)
             if change:
-                self._book.report(self._finding(state, change, sight, survey, place))
+                changed.append((place, state, change, sight))
             if change in ENDINGS:
                 del self._states[rows]
                 opened_or_ended = True
+        scored = [place for place, _, change, _ in changed if change not in ENDINGS]
+        scores = dict(zip(scored, self._scores.of(survey, scored) if scored else (), strict=True))
+        for place, state, change, sight in changed:
+            self._book.report(
+                self._finding(state, change, sight, survey.rows(place), survey.catalog, scores.get(place))
+            )
         if opened_or_ended:
             self._list_open_pairs()
+        else:
+            self._note_rests()
 
     def forget(self, rows: Ints) -> None:
         for row, other in self.open_pairs[np.isin(self.open_pairs, rows).any(axis=1)].tolist():
@@ -88,12 +101,12 @@ class Following:
     def rewind(self, now_day: float) -> None:
         for state in self._states.values():
             state.rewind(now_day)
+        self._note_rests()
 
     def saved(self) -> list[tuple[str, Json]]:
-        states = sorted(self._states.items())
         return [
             (self._key(rows).subject, {"rows": rows, **asdict(state), "thrust": state.thrust and list(state.thrust)})
-            for rows, state in states
+            for rows, state in self._states.items()
         ]
 
     def restore(self, saved: list[Json]) -> None:
@@ -104,7 +117,13 @@ class Following:
         return Key(PAIR_EVENT, pair_subject(*self._near.norad_ids[list(rows)].tolist()))
 
     def _list_open_pairs(self) -> None:
-        self.open_pairs = np.array(sorted(self._states), np.int64).reshape(-1, 2)
+        self._states = dict(sorted(self._states.items()))
+        self.open = np.zeros(len(self._states), OPEN_PAIR)
+        self.open["rows"].flat = [*chain.from_iterable(self._states)]
+        self._note_rests()
+
+    def _note_rests(self) -> None:
+        self.open["resting_until_day"] = [state.resting_until_day for state in self._states.values()]
 
     def _sights(self, survey: Survey, news: dict[int, Verdict]) -> Iterator[tuple[int, Rows, Sight, bool]]:
         """Of the owned pairs that have an event or may deserve one; and whether a third object now stands for one."""
@@ -117,14 +136,10 @@ class Following:
         is_watched_pass &= (every.closest_km <= watched_km) & (
             np.maximum(every.from_km, every.standoff_km) > watched_km
         )
-        may_open = is_traveling.any(axis=1) | (np.asarray(every.together_days) >= TOGETHER_DAYS)
-        states = [self._states.get(survey.rows(place)) for place in range(len(pairs))]
-        chosen = np.array(
-            [
-                state.resting_until_day <= now_day if state else may
-                for state, may in zip(states, may_open.tolist(), strict=True)
-            ]
-        )
+        chosen = is_traveling.any(axis=1) | (np.asarray(every.together_days) >= TOGETHER_DAYS)
+        codes, open_codes = pairs @ [CODE_BASE, 1], self.open_pairs @ [CODE_BASE, 1]
+        _, places, open_places = np.intersect1d(codes, open_codes, assume_unique=True, return_indices=True)
+        chosen[places] = self.open["resting_until_day"][open_places] <= now_day
         chosen |= is_guest.any(axis=1) | is_watched_pass
         chosen[list(news)] = True
         places = np.flatnonzero(chosen)
@@ -156,8 +171,10 @@ class Following:
         now_day, days = self._near.now_day, BELT_HORIZON_DAYS if along_belt else self._near.gate["horizon_days"][0]
         return closest_between(*rows, catalog.objects, catalog.windows, now_day, now_day + days)[:2]
 
-    def _finding(self, state: PairState, change: Change, sight: Sight, survey: Survey, place: int) -> Finding:
-        rows, catalog, pair, now_day = survey.rows(place), survey.catalog, sight.encounter, sight.now_day
+    def _finding(
+        self, state: PairState, change: Change, sight: Sight, rows: Rows, catalog: Catalog, score: float | None
+    ) -> Finding:
+        pair, now_day = sight.encounter, sight.now_day
         doubt = DRIFT_IN_DOUBT * sum(
             abs(thrust.unburned_closing_km_per_day - pair.closing_km_per_day)
             for thrust in sight.thrusts
@@ -165,9 +182,8 @@ class Following:
         )
         now = range_at(catalog, rows, now_day, doubt)
         since_day = min(max(state.closest_until_day, state.start_day), now_day)
-        lately = range_at(
-            catalog, rows, closest_between(*rows, catalog.objects, catalog.windows, since_day, now_day).day, doubt
-        )
+        _, lately_day, _ = closest_between(*rows, catalog.objects, catalog.windows, since_day, now_day)
+        lately = now if lately_day == now_day else range_at(catalog, rows, lately_day, doubt)
         past = [lately, now, *([RangeAt.restored(state.closest)] if state.closest else [])]
         along_belt = sight.traveler is not None and pair.closest_km > sight.gate_km
         mover = None if state.mover is None else int(self._near.norad_ids[rows[state.mover]])
@@ -182,7 +198,7 @@ class Following:
             round(pair.match_m_per_s, 2),
             min(past, key=lambda at: at.range_km.value),
             range_at(catalog, rows, self._closest_ahead(rows, catalog, along_belt)[1], doubt),
-            None if change in ENDINGS else self._scores.of(survey, [place])[0],
+            score,
             state.log_odds,
             ("stack", *sight.relation.names()) if sight.guest is not None else sight.relation.names(),
         )
@@ -216,7 +232,7 @@ def _settle_closest(state: PairState, rows: Rows, catalog: Catalog, now_day: flo
     since_day = max(state.closest_until_day, state.start_day)
     until_day = min(now_day, *catalog.latest["epoch_day"][list(rows)].tolist())
     if until_day > since_day:
-        least = closest_between(*rows, catalog.objects, catalog.windows, since_day, until_day)
-        if state.closest is None or least.range_km < state.closest["range_km"]["value"]:
-            state.closest = range_at(catalog, rows, least.day).stored()
+        least_km, least_day, _ = closest_between(*rows, catalog.objects, catalog.windows, since_day, until_day)
+        if state.closest is None or least_km < state.closest["range_km"]["value"]:
+            state.closest = range_at(catalog, rows, least_day).stored()
         state.closest_until_day = until_day

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
 
-import numpy as np
 import orjson
 
 from monitor.alerts.wording import SIGMAS_FOR_90_PERCENT
@@ -13,7 +12,7 @@ from monitor.arrays import Record, Records, brief_kernel, kernel
 from monitor.catalog.records import ALONG_TRACK, ECC_X, ECC_Y, INCLINATION, NODE, WINDOW_SETS
 from monitor.objects.evidence import Estimate
 from monitor.orbits.mean import HIGH_ORBIT_KM
-from monitor.orbits.propagation import MINUTES_PER_DAY, satellites
+from monitor.orbits.propagation import state_at
 from monitor.output import Json
 from monitor.pairs.motion.closest import Approach, closest_approach
 from monitor.pairs.motion.relative import relative_at, standoff_km
@@ -60,7 +59,10 @@ def _set_in_use(track: Record, window: Records, day: float) -> tuple[int, float]
 
 
 @brief_kernel
-def closest_between(row: int, other: int, objects: Records, windows: Records, day: float, end_day: float) -> Approach:
+def closest_between(
+    row: int, other: int, objects: Records, windows: Records, day: float, end_day: float
+) -> tuple[float, float, float]:
+    """The fields of an Approach, as a plain tuple, which Python is handed much sooner."""
     best = Approach(math.inf, end_day, 0.0)
     while True:
         a, next_a = _set_in_use(objects[row], windows[row], day)
@@ -72,40 +74,51 @@ def closest_between(row: int, other: int, objects: Records, windows: Records, da
             best = found if found.range_km < best.range_km else best
         day = next_day + MARGIN_DAYS
         if next_day > end_day:
-            return best
+            return best.range_km, best.day, best.speed_m_per_s
         end_day = max(end_day, day)
+
+
+@brief_kernel
+def _doubts(
+    row: int, other: int, objects: Records, windows: Records, entries: Records, day: float, steering_km_per_day: float
+) -> tuple[int, int, float, float, float, float, float]:
+    """The two sets in use; 90% errors along and across the track; and by mean elements, the lead, range and speed."""
+    places = _set_in_use(objects[row], windows[row], day)[0], _set_in_use(objects[other], windows[other], day)[0]
+    along2 = across2 = oldest_days = 0.0
+    for side, member in enumerate((row, other)):
+        noise_km, age_days = objects[member].noise_km, abs(day - windows[member, places[side]].epoch_day)
+        unseen = UNSEEN_THRUST_FACTOR if entries[member].in_constellation else 1.0
+        along2 += (unseen * noise_km[ALONG_TRACK] * max(age_days, FLOOR_DAYS) ** GROWTH_POWER) ** 2
+        across2 += noise_km[ECC_X] ** 2 + noise_km[ECC_Y] ** 2 + (noise_km[INCLINATION] ** 2 + noise_km[NODE] ** 2) / 2
+        oldest_days = max(oldest_days, age_days)
+    motion = relative_at(windows[row, places[0]], windows[other, places[1]], day)
+    is_high = motion.sma_km > HIGH_ORBIT_KM
+    sigmas = SIGMAS_FOR_90_PERCENT * (HIGH_TAIL_FACTOR if is_high else LOW_TAIL_FACTOR)
+    along_km = math.hypot(sigmas * math.sqrt(along2), steering_km_per_day * oldest_days)
+    across_km = math.hypot(sigmas * math.sqrt(across2), LEAST_HIGH_KM if is_high else LEAST_LOW_KM)
+    speed_m_per_s = abs(motion.drift_km_per_day) * 1000 / SECONDS_PER_DAY
+    return *places, along_km, across_km, abs(motion.ahead_km), standoff_km(motion), speed_m_per_s
 
 
 def range_at(catalog: Catalog, rows: tuple[int, int], day: float, steering_km_per_day: float = 0.0) -> RangeAt:
     """By SGP4, with a 90% interval. `steering_km_per_day` is how much of its drift a fresh burn has left in doubt."""
-    day, orbits = round(day * SECONDS_PER_DAY) / SECONDS_PER_DAY, np.empty(2, catalog.latest.dtype)
-    along2 = across2 = oldest_days = 0.0
-    for side, row in enumerate(rows):
-        track = catalog.objects[row]
-        orbits[side] = catalog.windows[row, _set_in_use(track, catalog.windows[row], day)[0]]
-        noise_km, age_days = track["noise_km"].tolist(), abs(day - float(orbits["epoch_day"][side]))
-        unseen = UNSEEN_THRUST_FACTOR if catalog.entries["in_constellation"][row] else 1.0
-        along2 += (unseen * noise_km[ALONG_TRACK] * max(age_days, FLOOR_DAYS) ** GROWTH_POWER) ** 2
-        across2 += noise_km[ECC_X] ** 2 + noise_km[ECC_Y] ** 2 + (noise_km[INCLINATION] ** 2 + noise_km[NODE] ** 2) / 2
-        oldest_days = max(oldest_days, age_days)
-    motion, minutes = relative_at(orbits[0], orbits[1], day), ((day - orbits["epoch_day"]) * MINUTES_PER_DAY).tolist()
-    (_, position, velocity), (_, other_position, other_velocity) = (
-        satellite.sgp4_tsince(since) for satellite, since in zip(satellites(orbits), minutes, strict=True)
-    )
+    day, (row, other), windows = round(day * SECONDS_PER_DAY) / SECONDS_PER_DAY, rows, catalog.windows
+    doubts = _doubts(row, other, catalog.objects, windows, catalog.entries, day, steering_km_per_day)
+    place, other_place, along_km, across_km, ahead_km, *by_mean_elements = doubts
+    position, velocity = state_at(windows, row * WINDOW_SETS + place, day)
+    other_position, other_velocity = state_at(windows, other * WINDOW_SETS + other_place, day)
     range_km, speed_m_per_s = math.dist(position, other_position), 1000 * math.dist(velocity, other_velocity)
     if math.isnan(range_km + speed_m_per_s):  # one has come down by then
-        range_km, speed_m_per_s = standoff_km(motion), abs(motion.drift_km_per_day) * 1000 / SECONDS_PER_DAY
+        range_km, speed_m_per_s = by_mean_elements
 
-    is_high = motion.sma_km > HIGH_ORBIT_KM
-    sigmas = SIGMAS_FOR_90_PERCENT * (HIGH_TAIL_FACTOR if is_high else LOW_TAIL_FACTOR)
-    along_km = math.hypot(sigmas * math.sqrt(along2), steering_km_per_day * oldest_days)
-    across_km = math.hypot(
-        sigmas * math.sqrt(across2), LEAST_SHARE * range_km, LEAST_HIGH_KM if is_high else LEAST_LOW_KM
-    )
     # An error along the track changes only the part of the range that lies along it.
-    ahead_km = min(abs(motion.ahead_km), range_km)
+    ahead_km, across_km = min(ahead_km, range_km), math.hypot(across_km, LEAST_SHARE * range_km)
     aside_km = math.sqrt(range_km**2 - ahead_km**2)
     nearer_km = range_km - math.hypot(aside_km, max(ahead_km - along_km, 0.0))
     farther_km = math.hypot(aside_km, ahead_km + along_km) - range_km
-    ends = range_km, max(range_km - math.hypot(nearer_km, across_km), 0.0), range_km + math.hypot(farther_km, across_km)
-    return RangeAt(datetime_from_day(day), Estimate(*(round(end, 2) for end in ends)), round(speed_m_per_s, 2))
+    low_km, high_km = (
+        max(range_km - math.hypot(nearer_km, across_km), 0.0),
+        range_km + math.hypot(farther_km, across_km),
+    )
+    ends = Estimate(round(range_km, 2), round(low_km, 2), round(high_km, 2))
+    return RangeAt(datetime_from_day(day), ends, round(speed_m_per_s, 2))

@@ -12,6 +12,7 @@ from monitor.models.hourly_channels import path_of, window_between
 from monitor.models.pair_scorer import HourlyScorer, VerdictScorer
 from monitor.output import Json, Score
 from monitor.pairs.encounters import Encounter
+from monitor.pairs.motion.closest import Approach
 from monitor.pairs.ranges import closest_between
 from monitor.pairs.search.neighborhood import CODE_BASE, Neighborhood
 from monitor.pairs.search.scan import MATCH_M_PER_S
@@ -99,7 +100,7 @@ class PairScores:
     def _message(self, code: int, survey: Survey, place: int, score: float | None, mode: Mode) -> Json:
         now_day, catalog = survey.now_day, survey.catalog
         end_day = now_day + float(self._near.gate["horizon_days"][0])
-        closest = closest_between(*survey.rows(place), catalog.objects, catalog.windows, now_day, end_day)
+        closest = Approach(*closest_between(*survey.rows(place), catalog.objects, catalog.windows, now_day, end_day))
         return {
             "type": PAIR_SCORE,
             "subject": subject_of(code),

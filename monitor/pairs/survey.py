@@ -34,10 +34,9 @@ class Survey:
         self.encounters, self.thrusts = np.empty((len(pairs), ENCOUNTER_FACTS)), np.empty((len(pairs), 2, THRUST_FACTS))
         in_parts(self._read, len(pairs), PART_PAIRS)
         self.in_constellation = self.catalog.entries["in_constellation"][pairs]
-        self._rows = [(row, other) for row, other in pairs.tolist()]
 
     def rows(self, place: int) -> Rows:
-        return self._rows[place]
+        return self.pairs.item(place, 0), self.pairs.item(place, 1)
 
     def encounter(self, place: int) -> Encounter:
         return Encounter._make(self.encounters[place].tolist())
@@ -56,7 +55,7 @@ class Survey:
         return relations(pairs, self.catalog, self._near.searched, self._directory, self._expected, self.now_day)
 
     def batch_size(self, place: int) -> int:
-        return self._directory.batch_size(*self._rows[place])
+        return self._directory.batch_size(*self.rows(place))
 
     def rivals(self, places: Sequence[int]) -> list[tuple[Rivals, Rivals]]:
         """Not those of a constellation's member beside an outsider: they are many, and its burns explain nothing."""

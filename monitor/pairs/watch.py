@@ -6,7 +6,7 @@ import numpy as np
 
 from monitor.activity.activities import Activities
 from monitor.alerts.lifecycle import EventBook
-from monitor.arrays import Bools, Ints, State, packed_json, unpacked_json
+from monitor.arrays import Bools, Ints, Records, State, packed_json, unpacked_json
 from monitor.catalog.directory import Directory
 from monitor.catalog.tracks import Tracks
 from monitor.output import Json, Score
@@ -47,8 +47,8 @@ class Pairs:
         self._scores.enabled = settings.pairs.use_pairwatch
 
     @property
-    def open_pairs(self) -> Ints:  # (pairs, 2) of rows
-        return self._following.open_pairs
+    def open_pairs(self) -> Records:  # of OPEN_PAIR
+        return self._following.open
 
     def judge(self, due_count: int, meanwhile: Callable[[], None]) -> tuple[Survey, dict[int, Verdict]] | None:
         """The arrival's pairs, if it has any, and the news among them. `meanwhile` is as in the search."""
