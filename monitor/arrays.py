@@ -23,9 +23,8 @@ Record = Any  # one row of a structured array, which a kernel reads and writes b
 State = dict[str, NDArray[Any]]  # what a component saves: named arrays that hold no Python objects
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": True}
-# Numba counts references to each array of a tuple at each call, which would take as long as a stage's work.
-_UNCOUNTED = _OPTIONS | {"_nrt": False}
+# Numba counts references to arrays at each call and slice, which can take longer than the work. `_nrt` switches that.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 _compiled = partial(numba.njit, cache=True, **_OPTIONS)
 
 
@@ -34,9 +33,14 @@ def kernel(function: Function) -> Function:
     return cast(Function, _compiled(function, nogil=True))
 
 
+def allocating_kernel(function: Function) -> Function:
+    """For one that makes or returns an array or a list, or calls a kernel that returns one. A plain one must not."""
+    return cast(Function, _compiled(function, nogil=True, _nrt=True))
+
+
 def brief_kernel(function: Function) -> Function:
     """For one pair or burn a call. It keeps the GIL, which a busy thread would take 5 ms to give back."""
-    return cast(Function, _compiled(function))
+    return cast(Function, _compiled(function, _nrt=True))
 
 
 def inner_kernel(function: Function) -> Function:
@@ -45,15 +49,8 @@ def inner_kernel(function: Function) -> Function:
 
 
 def stage(function: Function) -> Function:
-    """A few calls of kernels. Python runs it as it stands, and a `loop_of_stages` has it compiled.
-
-    It must make no array or list, and be returned none.
-    """
-    return cast(Function, register_jitable(**_UNCOUNTED)(function))
-
-
-def loop_of_stages(function: Function) -> Function:
-    return cast(Function, _compiled(function, nogil=True, **_UNCOUNTED))
+    """A few calls of kernels. Python runs it as it stands, and a kernel that calls it has it compiled."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
 def grown(array: NDArray[Any], rows: int) -> NDArray[Any]:

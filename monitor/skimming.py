@@ -5,7 +5,7 @@ So one compiled loop runs the stages for as long as they leave nothing to be jud
 
 from typing import NamedTuple
 
-from monitor.arrays import Ints, Records, kernel, loop_of_stages
+from monitor.arrays import Ints, Records, allocating_kernel, kernel
 from monitor.catalog.admission import screen
 from monitor.catalog.records import Admission
 from monitor.catalog.tracks import rows_to_retire
@@ -37,7 +37,7 @@ def _may_rename(sets: Records, outcomes: Records, entries: Records) -> bool:
     return False
 
 
-@kernel
+@allocating_kernel
 def _count_uneventful_day(
     silences: Records, objects: Records, latest: Records, entries: Records, feed_day: int
 ) -> bool:
@@ -50,12 +50,12 @@ def _count_uneventful_day(
     return True
 
 
-@kernel
+@allocating_kernel
 def _has_due_pairs(open_pairs: Records, searched: Records, now_day: float) -> bool:
     return len(due_places(open_pairs, searched, now_day)) > 0
 
 
-@loop_of_stages
+@kernel
 def skim(
     tables: Tables,
     silences: Records,

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from monitor.arrays import Record, kernel
+from monitor.arrays import Record, allocating_kernel
 from monitor.burns.sums import PHASE, day_of, level_of
 from monitor.burns.tuning import FIT_SPANS_DAYS
 from monitor.catalog.records import SMA
@@ -17,7 +17,7 @@ from monitor.catalog.records import SMA
 TRIED_MOMENTS = 24
 
 
-@kernel
+@allocating_kernel
 def best_step(sums: Record, first: int, earliest_day: float, latest_day: float) -> tuple[float, float, float]:
     """The moment, the size (km) and the t statistic of the step that best explains the points from `first` on."""
     count = sums.last - first + 1

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from monitor.arrays import Bools, Floats, Ints, Records, kernel
+from monitor.arrays import Bools, Floats, Ints, Records, allocating_kernel
 from monitor.catalog.tracks import Tracks
 
 SHELL_MEMBERS = 30
@@ -13,7 +13,7 @@ UNNAMED_SHELL_RAD = math.radians(0.01)  # with no name to go by, only a fleet ke
 SHELL_KM = 150.0
 
 
-@kernel
+@allocating_kernel
 def _in_shells(starts: Ints, ends: Ints, sma_km: Floats) -> Bools:
     crowded = np.zeros(len(sma_km), np.bool_)
     for place in range(len(sma_km)):

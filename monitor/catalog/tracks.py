@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.arrays import Ints, Records, State, grown, kernel, stage
+from monitor.arrays import Ints, Records, State, allocating_kernel, grown, kernel, stage
 from monitor.burns.doubts import is_a_mates_orbit
 from monitor.burns.residuals import residual_km
 from monitor.burns.sizing import STEP
@@ -49,7 +49,7 @@ def next_object(outcomes: Records, index: int) -> int:
     return index
 
 
-@kernel
+@allocating_kernel
 def _update(
     orbits: Records,
     objects: Records,
@@ -120,7 +120,7 @@ def _update(
     return paused
 
 
-@kernel
+@allocating_kernel
 def _look_for_swaps(
     objects: Records,
     windows: Records,
@@ -159,7 +159,7 @@ def take_sets(
     return drag
 
 
-@kernel
+@allocating_kernel
 def rows_to_retire(objects: Records, feed_day: int) -> Ints:
     """As this day begins."""
     since_day = feed_day - RETIRE_AFTER_FEED_DAYS

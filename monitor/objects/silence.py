@@ -8,7 +8,7 @@ import numpy as np
 from monitor.activity.tuning import OUT_DEG, UPKEEP_KM, UPKEEP_TURN_DEG
 from monitor.alerts.lifecycle import EventBook
 from monitor.alerts.wording import date_text, longitude_text
-from monitor.arrays import Int, Ints, Record, Records, State, grown, kernel
+from monitor.arrays import Int, Ints, Record, Records, State, allocating_kernel, grown, kernel
 from monitor.burns.tuning import AGREEING_SETS, CLIP_SIGMAS
 from monitor.catalog.directory import Directory
 from monitor.catalog.records import Condition
@@ -71,7 +71,7 @@ def _condition_when_missed(silence: Record, is_protected: bool, is_in_crowd: boo
     return Condition.NOT_FED.value if is_unfed else Condition.STALE.value
 
 
-@kernel
+@allocating_kernel
 def review_silences(silences: Records, objects: Records, latest: Records, entries: Records, feed_day: int) -> Ints:
     """Count the day that has ended. Returns the row and the new condition of each object whose condition changes."""
     last_heard, expected = np.zeros(CROWD_DAYS, np.int64), 0

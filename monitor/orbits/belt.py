@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from monitor.arrays import Floats, Record, Records, kernel
+from monitor.arrays import Floats, Record, Records, allocating_kernel, kernel
 from monitor.orbits.mean import TWO_PI, wrapped_rad
 
 BELT_RADIUS_KM = 42_165.0  # the mean semi-major axis at which SGP4 shows no drift
@@ -28,7 +28,7 @@ def drift_deg_per_day(orbit: Record) -> float:
     return math.degrees(rad_per_day - EARTH_RAD_PER_DAY)
 
 
-@kernel
+@allocating_kernel
 def longitudes_and_drifts(orbits: Records) -> Floats:  # (sets, 2): degrees east, and degrees a day
     result = np.empty((len(orbits), 2))
     for index, orbit in enumerate(orbits):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.arrays import Floats, Ints, Record, Records, kernel
+from monitor.arrays import Floats, Ints, Record, Records, allocating_kernel, kernel
 from monitor.catalog.records import SMA, WINDOW_SETS, BurnStatus
 from monitor.orbits.mean import speed_m_per_s
 from monitor.pairs.course import AGES_DAYS, POINTS, leap_km, set_before, trace_course
@@ -115,7 +115,7 @@ def _telling_thrust(row: int, other: int, sign: float, now: Relative, catalog: C
     return best
 
 
-@kernel
+@allocating_kernel
 def _encounter(
     row: int, other: int, now: Relative, course: Records, catalog: Catalog, gate: Record, now_day: float
 ) -> Encounter:

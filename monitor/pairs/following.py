@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 
 from monitor.alerts.lifecycle import EventBook
-from monitor.arrays import Ints, Records, kernel
+from monitor.arrays import Ints, Records, allocating_kernel
 from monitor.catalog.directory import Directory
 from monitor.output import Json
 from monitor.pairs.encounters import Encounter
@@ -33,7 +33,7 @@ ENDINGS = {"closed": Status.OVER, "no_data": Status.OVER, "stacked": Status.OVER
 OPEN_PAIR = np.dtype([("rows", "i8", 2), ("resting_until_day", "f8")])
 
 
-@kernel
+@allocating_kernel
 def due_places(open_pairs: Records, searched: Records, now_day: float) -> Ints:
     """Of the pairs that were searched around just now, and are not resting."""
     places, count = np.empty(len(open_pairs), np.int64), 0

@@ -1,7 +1,7 @@
 """Every group's recent days against its baseline and its peers, for every period and measure at once."""
 
 from collections.abc import Mapping
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import product
 from operator import iadd
 
@@ -42,10 +42,11 @@ LEAST_PEERS = 10
 
 EXPECTED, PEER_FOUND, PEER_EXPECTED, PARTS = range(4)
 _WEEK_AGE = int(np.searchsorted(AGES, PERIODS[WEEK].days))
+_BASELINE_PLACES = np.searchsorted(AGES, [period[1:3] for period in PERIODS])
 
 
 @kernel
-def _groups_of(numbers: Ints, fleet_mask: int, fleet_numbers: Ints, groups: Ints) -> Ints:
+def _groups_of(numbers: Ints, fleet_mask: int, fleet_numbers: Ints, groups: Ints) -> int:
     count = len(numbers)
     for label in range(count):
         groups[label] = numbers[label]
@@ -53,7 +54,7 @@ def _groups_of(numbers: Ints, fleet_mask: int, fleet_numbers: Ints, groups: Ints
         if fleet_mask >> bit & 1:
             groups[count] = fleet_numbers[bit]
             count += 1
-    return groups[:count]
+    return count
 
 
 @kernel
@@ -64,19 +65,19 @@ def _sum_by_group(
     shells: Ints,
     peer_weights: Floats,
     fleet_numbers: Ints,
+    scratch: Ints,  # for one object's two sides and its groups
     members: Ints,  # (groups, AGES, COLUMNS), whether or not they can be tested
     seen: Ints,  # (groups,): objects, in the last week
     sides: Ints,  # (periods, groups, recent or baseline, COLUMNS), of the objects that can be tested
     tested: Ints,  # (periods, groups, SHELLS)
     by_shell: Ints,  # (periods, groups, SHELLS, measures, PARTS)
 ) -> None:
-    recent, baseline = np.empty(COLUMNS, np.int64), np.empty(COLUMNS, np.int64)
-    room = np.empty(numbers.shape[1] + len(fleet_numbers), np.int64)
+    recent, baseline, room = scratch[:COLUMNS], scratch[COLUMNS : 2 * COLUMNS], scratch[2 * COLUMNS :]
     for row in range(len(numbers)):
         own, shell, weight = sums[row], shells[row], peer_weights[row]
         if not own[-1, SEEN_DAYS]:
             continue
-        groups = _groups_of(numbers[row], fleet_masks[row], fleet_numbers, room)
+        groups = room[: _groups_of(numbers[row], fleet_masks[row], fleet_numbers, room)]
         for group in groups:
             seen[group] += own[_WEEK_AGE, SEEN_DAYS] > 0
             for place in range(len(AGES)):
@@ -99,6 +100,10 @@ def _sum_by_group(
                         by_shell[period, group, shell, measure, PEER_EXPECTED] += int(expected * weight)
 
 
+def _anomalous_share(sums: Ints) -> Floats:
+    return share(sums[..., ANOMALOUS_SETS], sums[..., SETS])
+
+
 class Comparison:
     """Arrays are (periods, groups) or (periods, groups, measures), unless they are of the last week alone."""
 
@@ -112,7 +117,8 @@ class Comparison:
             members, seen = np.zeros((shape[1], len(AGES), COLUMNS), np.int64), np.zeros(shape[1], np.int64)
             sides, tested = np.zeros((*shape, 2, COLUMNS), np.int64), np.zeros((*shape, SHELLS), np.int64)
             sums = members, seen, sides, tested, np.zeros((*shape, SHELLS, MEASURE_COUNT, PARTS), np.int64)
-            _sum_by_group(history.sums[rows], *labels, membership.peer_weights[rows], membership.fleet_numbers, *sums)
+            rest = membership.peer_weights[rows], membership.fleet_numbers, np.empty(2 * COLUMNS + shape[1], np.int64)
+            _sum_by_group(history.sums[rows], *labels, *rest, *sums)
             return sums
 
         count = len(membership.numbers)
@@ -123,7 +129,7 @@ class Comparison:
         trials = recent[..., TRIALS]
         expected = np.minimum(self._by_shell[..., EXPECTED].sum(axis=2) / UNITS, trials)
         # Those that came down in the baseline are gone by now, and would leave a steady turnover looking like a rise.
-        starts, ends = np.searchsorted(AGES, [period[1:3] for period in self.periods]).T
+        starts, ends = _BASELINE_PLACES[: len(self.periods)].T
         pooled = rates_of(members[:, ends] - members[:, starts]).swapaxes(0, 1)
         expected = np.maximum(expected, pooled * IS_LASTING * trials)
         self.normals: dict[tuple[int, int, int], Normal] = {}
@@ -136,16 +142,29 @@ class Comparison:
 
         self.counts = Counts(recent[..., :MEASURE_COUNT], trials, expected, baseline[..., TRIALS])
         self.tested_objects = self._tested.sum(axis=2)
-        sets_a_day = share(sides[..., SETS], sides[..., COVERED_DAYS])
-        self.feed_ratio = share(sets_a_day[..., 0], sets_a_day[..., 1], 1)
-        self.set_rate, self.baseline_set_rate = (
-            share(side[..., ANOMALOUS_SETS], side[..., SETS]) for side in (recent, baseline)
-        )
-        # For gauges, which show a group with no baseline too.
-        week = members[:, _WEEK_AGE]
-        self.week_rates = np.where(trials[WEEK] > 0, self.counts.rate[WEEK], rates_of(week))
-        pooled_set_rate = share(week[:, ANOMALOUS_SETS], week[:, SETS])
-        self.week_set_rate = np.where(self.tested_objects[WEEK] > 0, self.set_rate[WEEK], pooled_set_rate)
+        self._sides, self._week = sides, members[:, _WEEK_AGE]
+
+    @cached_property
+    def feed_ratio(self) -> Floats:
+        sets_a_day = share(self._sides[..., SETS], self._sides[..., COVERED_DAYS])
+        return share(sets_a_day[..., 0], sets_a_day[..., 1], 1)
+
+    @cached_property
+    def set_rate(self) -> Floats:
+        return _anomalous_share(self._sides[:, :, 0])
+
+    @cached_property
+    def baseline_set_rate(self) -> Floats:
+        return _anomalous_share(self._sides[:, :, 1])
+
+    @cached_property
+    def week_rates(self) -> Floats:
+        """This and the next are for gauges, which show a group with no baseline too."""
+        return np.where(self.counts.trials[WEEK] > 0, self.counts.rate[WEEK], rates_of(self._week))
+
+    @cached_property
+    def week_set_rate(self) -> Floats:
+        return np.where(self.tested_objects[WEEK] > 0, self.set_rate[WEEK], _anomalous_share(self._week))
 
     def peers(self, group: int) -> tuple[Floats, Bools]:  # (periods, measures), (periods,)
         """The change of the objects outside the group, weighted to its own shells; and whether there are enough."""

@@ -90,7 +90,7 @@ def summed(days: Records, codes: Ints, count: int) -> NDArray[np.int32]:  # (cou
 
 
 def share(hits: Floats | Ints, trials: Floats | Ints, if_none: float = 0.0) -> Floats:
-    return np.where(trials > 0, hits / np.where(trials > 0, trials, 1), if_none)
+    return np.where(is_tried := trials > 0, hits / np.where(is_tried, trials, 1), if_none)
 
 
 def rates_of(sums: Floats | Ints, if_none: float = 0.0) -> Floats:  # (..., COLUMNS) to (..., measures)

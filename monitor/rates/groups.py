@@ -45,9 +45,10 @@ def shells_of(regimes: Ints, altitude_km: Floats) -> Ints:
 
 def peer_weights(families: Ints, in_constellation: Bools) -> Floats:
     """A constellation is one operator's doing, and would drown out all the other witnesses."""
-    _, inverse, sizes = np.unique(families[in_constellation], return_inverse=True, return_counts=True)
     weights = np.ones(len(families))
-    weights[in_constellation] = np.minimum(MOST_PEERS_OF_A_CONSTELLATION / sizes[inverse], 1)
+    if len(members := families[in_constellation]) > MOST_PEERS_OF_A_CONSTELLATION:
+        _, inverse, sizes = np.unique(members, return_inverse=True, return_counts=True)
+        weights[in_constellation] = np.minimum(MOST_PEERS_OF_A_CONSTELLATION / sizes[inverse], 1)
     return weights
 
 
@@ -67,8 +68,8 @@ class Membership:
         self.numbers[:, 0] = self._tracks.objects["regime"][:count]
         for column, field in enumerate(_LABELED, 1):
             labels = self._directory.entries[field][:count]
-            changed = np.append(np.flatnonzero(labels[:known] != self._labels[field]), np.arange(known, count))
-            if len(changed):
+            if labels.tobytes() != self._labels[field].tobytes():  # far quicker than comparing text
+                changed = np.append(np.flatnonzero(labels[:known] != self._labels[field]), np.arange(known, count))
                 names, inverse = np.unique(labels[changed], return_inverse=True)
                 numbers = [self.number_of(Group(field, name.decode() or UNIDENTIFIED)) for name in names]
                 self.numbers[changed, column] = np.array(numbers)[inverse]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from monitor.arrays import Bools, Floats, Ints, Records, State, grown, kernel
+from monitor.arrays import Bools, Floats, Ints, Records, State, allocating_kernel, grown, kernel
 from monitor.cores import in_parts
 from monitor.rates.counts import (
     ACTIVITY_COVERED_DAYS,
@@ -126,7 +126,7 @@ def expected_days(recent: Ints, baseline: Ints, measure: int) -> float:
     return np.rint(baseline[measure] * scale * STEPS_PER_DAY) / STEPS_PER_DAY
 
 
-@kernel
+@allocating_kernel
 def _by_object(sums: Sums, rows: Ints, period: int, measure: int) -> tuple[Floats, Floats]:
     found, expected = np.zeros(len(rows)), np.zeros(len(rows))
     recent, baseline = np.empty(COLUMNS, np.int64), np.empty(COLUMNS, np.int64)
@@ -136,7 +136,7 @@ def _by_object(sums: Sums, rows: Ints, period: int, measure: int) -> tuple[Float
     return found, expected
 
 
-@kernel
+@allocating_kernel
 def _by_day(kept: Records, rows: Ints, slots: Ints, measure: int, length: int) -> Ints:
     """For each slot: hits, trials, and the objects with a hit in the stretch that ends there."""
     daily = np.zeros((3, len(slots)), np.int64)

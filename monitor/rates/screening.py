@@ -40,18 +40,16 @@ class Screening:
         self._is_tested[FIRST_FOR_FLEETS:] &= is_fleet
         tests_by_period = (rules.IS_TESTED[RISE] | rules.IS_TESTED[FALL])[:period_count].sum(axis=1)
         self._tests = max(int(self._is_tested[:, ~is_fleet].sum(axis=1) @ tests_by_period), 1)
-        for_fleets = [rules.critical_value(tests, settings) for tests in rules.FLEET_TESTS]
+        for_fleets = [rules.critical_value(tests, settings) for tests in rules.FLEET_TESTS.tolist()]
         critical = np.where(is_fleet[:, None], for_fleets, rules.critical_value(self._tests, settings))
         self._evidence = counts.chi_square / rules.DISPERSION[:period_count, None]
         is_significant = self._is_tested[..., None] & (self._evidence > critical)
-        self._has_changed = {
-            sign: is_significant
-            & rules.IS_TESTED[sign][:period_count, None]
-            & rules.is_large(counts.ratio, sign, settings)
-            for sign in (RISE, FALL)
-        }
+        self._has_changed = {sign: is_significant & rules.IS_TESTED[sign][:period_count, None] for sign in (RISE, FALL)}
         for sign, has_changed in self._has_changed.items():
-            has_changed &= sign * (counts.found - counts.expected) > 0
+            if has_changed.any():
+                has_changed &= rules.is_large(counts.ratio, sign, settings) & (
+                    sign * (counts.found - counts.expected) > 0
+                )
         for place in comparison.normals:  # what has stopped cannot stop again
             self._has_changed[FALL][place] = False
 

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numba import literal_unroll
 
-from monitor.arrays import Bool, Int, Ints, Record, Records, inner_kernel, kernel
+from monitor.arrays import Bool, Int, Ints, Record, Records, allocating_kernel, inner_kernel, kernel
 from monitor.orbits.mean import TWO_PI, speed_m_per_s
 from monitor.pairs.motion.relative import mean_direction, pose_at, range_scale
 from monitor.pairs.search.records import has_position, speed_gate_m_per_s
@@ -166,7 +166,7 @@ def sort_rows(rows: Ints) -> None:
             rows[place] = moved
 
 
-@kernel
+@allocating_kernel
 def candidates(
     place: Record, blocks: Records, starts: Ints, fill: Record, gate: Record, anywhere: Bool, out: Ints
 ) -> Ints:

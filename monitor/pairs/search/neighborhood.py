@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from monitor.activity.activities import Activities
-from monitor.arrays import Floats, Ints, Records, State, grown, kernel, stage
+from monitor.arrays import Floats, Ints, Records, State, allocating_kernel, grown, stage
 from monitor.catalog.directory import Directory
 from monitor.catalog.records import OUTCOME
 from monitor.catalog.stacks import STACKING, join
@@ -62,7 +62,7 @@ def finds_pairs(tables: SearchTables, tracks: TrackTables, entries: Records, due
     return _finds_pairs((*known, tables.due[:due_count], now_day))
 
 
-@kernel
+@allocating_kernel
 def _finds_pairs(arguments: tuple[Any, ...]) -> bool:
     return len(scan(*arguments)) > 0
 

@@ -16,9 +16,7 @@ TRAVELING_BURN_KM, TRAVELING_DAYS = 1.0, 120.0  # a drifter that has burned so m
 
 
 @kernel
-def _due_rows(
-    outcomes: Records, objects: Records, searched: Records, now_day: float, new_day: bool, rows: Ints
-) -> Ints:
+def _due_rows(outcomes: Records, objects: Records, searched: Records, now_day: float, new_day: bool, rows: Ints) -> int:
     """Those with a new set, and once a day those that have had none, as the horizon has moved on."""
     count = 0
     for outcome in outcomes:
@@ -29,7 +27,7 @@ def _due_rows(
         if objects[row].norad_id and searched[row].searched_day < now_day - 1:
             rows[count], searched[row].searched_day = row, now_day
             count += 1
-    return rows[:count]
+    return count
 
 
 @kernel
@@ -66,7 +64,7 @@ def refresh(
 ) -> int:
     """Returns how many rows it has listed as due."""
     fill, gate, day = fills[0], gates[0], float(math.floor(now_day))
-    rows = _due_rows(outcomes, objects, searched, now_day, day > last_day[0], due)
+    rows = due[: _due_rows(outcomes, objects, searched, now_day, day > last_day[0], due)]
     last_day[0] = now_day
     for row in rows:
         in_belt = objects[row].regime == GEO

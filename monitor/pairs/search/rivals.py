@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from monitor.arrays import Ints, Records, kernel
+from monitor.arrays import Ints, Records, allocating_kernel, kernel
 from monitor.pairs.motion.relative import Relative, least_match_m_per_s, match_m_per_s, pose_at, relative, sma_km_at
 from monitor.pairs.search.index import candidates
 
@@ -27,7 +27,7 @@ def _misfit_km(motion: Relative) -> float:
     return math.hypot(motion.plane_rad * motion.sma_km, motion.swing_km)
 
 
-@kernel
+@allocating_kernel
 def count_rivals(
     pairs: Ints,  # (pairs, 2) of rows
     latest: Records,

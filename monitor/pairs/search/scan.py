@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from monitor.arrays import Bools, Int, Ints, Record, Records, kernel
+from monitor.arrays import Bools, Int, Ints, Record, Records, allocating_kernel, kernel
 from monitor.catalog.stacks import shared_epoch_day
 from monitor.pairs.motion.relative import (
     least_match_m_per_s,
@@ -37,7 +37,7 @@ CROWDED_KM, MOST_LOOKS_IN_A_CROWD = 55.0, 100  # once the nearest pairs are all 
 Found = list[tuple[int, int, int]]
 
 
-@kernel
+@allocating_kernel
 def _add_matches(row: int, others: Ints, latest: Records, stacks: Records, now_day: float, found: Found) -> None:
     pose, matches = pose_at(latest[row], now_day), 0
     for other in others:
@@ -69,7 +69,7 @@ def _nearest_ahead(
                 keep_nearest(nearest, other, km)
 
 
-@kernel
+@allocating_kernel
 def _nearest_now(
     row: int,
     others: Ints,
@@ -104,7 +104,7 @@ def _nearest_now(
                 keep_nearest(nearest_eager, other, km)
 
 
-@kernel
+@allocating_kernel
 def _move_to(found: Found, row: int, nearest: Records, why: Int) -> None:
     for kept in nearest:
         if kept.filled:
@@ -120,7 +120,7 @@ def _is_traffic(row: int, other: Int, latest: Records, entries: Records, now_day
     return reach_km(motion) > TRAFFIC_REACH_KM * range_scale(motion.sma_km)
 
 
-@kernel
+@allocating_kernel
 def scan(
     objects: Records,
     windows: Records,
