@@ -30,17 +30,17 @@ CORES = sorted(os.sched_getaffinity(0))
 
 month_options = together(
     data_option,
-    click.option("--month", default="2026-02", show_default=True),
+    click.option("--month", default="2026-02", show_default=True, help="Or several, as `2026-0[4-6]`."),
     click.option("--days", type=int, help="Only its first days."),
 )
 
 
 class Month:
     def __init__(self, data: Path, month: str, days: int | None) -> None:
-        self.path, self.satcat = data / "catalog" / f"{month}.parquet", data / "satcat" / "satcat.csv"
-        self.selection, self.arguments = EVERYTHING, [self.path, "--satcat", self.satcat]
+        self.paths, self.satcat = sorted(data.glob(f"catalog/{month}.parquet")), data / "satcat" / "satcat.csv"
+        self.selection, self.arguments = EVERYTHING, [*self.paths, "--satcat", self.satcat]
         if days is not None:
-            until = datetime.fromisoformat(f"{month}-01") + timedelta(days=days)
+            until = datetime.fromisoformat(f"{self.paths[0].stem}-01") + timedelta(days=days)
             self.selection = Selection(before_us=us_from_datetime(until) + 1)
             self.arguments += ["--until", until.isoformat()]
 
@@ -124,7 +124,7 @@ def core_s(month: Month, selection: Selection, shards: Shards) -> tuple[float, i
     """CPU seconds, sets and objects. Scores are taken once, as at the end of a backlog."""
     monitor, seconds = Monitor(DetectionSettings(), load_weights(), shards), 0.0
     monitor.describe(load_satcat(month.satcat))
-    with History([month.path], selection) as history:
+    with History(month.paths, selection) as history:
         for sets in history.chunks(200_000):
             rates = None if SEQUENCER_SHARD in shards.owned else secular_rates(sets)
             start = time.process_time()

@@ -86,10 +86,10 @@ def main(data: Path, date: str) -> None:
     monitors = {}
     for name, stay_h in (("default gate", gate.gate_stay_h), ("any drift", 0)):
         monitors[name] = new_monitor(pairs={"gate_stay_h": stay_h, "top_k": 100, "use_pairwatch": False})
-        outcomes = monitors[name].process(arrival, "replay").outcomes
+        monitors[name].process(arrival, "replay")
     monitor = monitors["default gate"]
     start_s = time.process_time()
-    monitor.pairs.near.search(now_day, outcomes)
+    monitor.pairs.near.search(monitor.object_count)  # the arrival made every object due
     search_s, start_s = time.process_time() - start_s, time.process_time()
     passing = brute_force(monitor.tracks.latest[: monitor.tracks.row_count], now_day, gate)
     print(

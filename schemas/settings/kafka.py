@@ -53,7 +53,7 @@ class KafkaSettings(Section):
         10, ge=1, le=300, description="How long a worker may be silent before others take its shards."
     )
     checkpoint_sets: int = Field(
-        200_000, ge=1, description="Sets between checkpoints, which is about the most that a recovery reads again."
+        1_000_000, ge=1, description="Sets between checkpoints, which is about the most that a recovery reads again."
     )
     copies: Path | None = Field(
         None,

@@ -13,7 +13,7 @@ from tests.scenes import messages, new_monitor
 
 PART_SIZES = (
     "catalog.tracks.PART_SETS",
-    "models.anchor_ae.FEWEST_TO_PUT_OFF",
+    "engine.FEWEST_TO_TALLY_ASIDE",
     "models.pair_scorer.PART_WINDOWS",
     "pairs.search.neighborhood.PART_OBJECTS",
     "pairs.search.neighborhood.PART_PAIRS",

@@ -19,7 +19,7 @@ PURE_STANDARD_MODULES = {
         "heapq",
         "itertools",
     ),
-    *("math", "operator", "re", "statistics", "typing", "zlib"),
+    *("math", "operator", "re", "statistics", "struct", "typing", "zlib"),
 }
 NUMERICAL_LIBRARIES = {"numba", "numpy", "onnxruntime", "orjson", "scipy", "sgp4", "torch"}
 

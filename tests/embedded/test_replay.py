@@ -9,11 +9,13 @@ import numpy as np
 import pytest
 
 from monitor.engine import Monitor
+from monitor.orbits.propagation import secular_rates
 from schemas.settings.detection import DetectionSettings
 from schemas.times import US_PER_DAY
 from stream.archive.reader import open_archive
 from stream.embedded import reading_ahead
 from stream.files.history import History
+from stream.process import secular
 from stream.replica import Replica
 from stream.storage.folder import state_file
 from stream.weights import load_weights
@@ -122,10 +124,13 @@ def test_reading_ahead_changes_no_event_even_if_its_process_dies(
 ):
     monkeypatch.setattr(reading_ahead, "WORTH_A_PROCESS_SETS", 0)
     monkeypatch.setattr(sys, "executable", helper)
+    worked_out_here = []
+    monkeypatch.setattr(secular, "secular_rates", lambda sets: worked_out_here.append(sets) or secular_rates(sets))
     with History([write_sets(tmp_path / "a", small_catalog.sets)]) as history:
         monkeypatch.setattr(history, "named_chunks", partial(history.named_chunks, 128))
         first, *others = reading_ahead.replay_entries(history)
-    assert {"secular_rates" in entry for entry in others} == {"python" in helper}
+    assert all("secular_rates" in entry for entry in others)
+    assert bool(worked_out_here) == ("python" not in helper)
     replica = Replica(Configuration(DetectionSettings(), load_weights()))
     assert [event.message for entry in (first, *others) for event in replica.apply(entry).events] == one_replay
 

@@ -1,7 +1,7 @@
 import numpy as np
 
 from monitor.rates.counts import OBJECT_DAY
-from monitor.rates.history import AGES, KEPT_DAYS, History
+from monitor.rates.history import AGES, KEPT_DAYS, History, push_day
 
 
 def plain_sums(days):
@@ -27,7 +27,7 @@ def test_running_sums_equal_a_recount_after_the_ring_has_wrapped_and_after_a_res
     history.grow(3)
     for day, of_day in enumerate(days):
         rows = np.flatnonzero(has_sets[day])
-        history.push(day, of_day[rows], rows)
+        push_day(day, of_day[rows], rows, *history.tables)
     restarted.restore(history.snapshot(), history.day_count)
     expected = [[plain_sums(days[-age:, row]) for age in AGES] for row in range(3)]
     assert history.sums[:3].tolist() == restarted.sums.tolist() == expected

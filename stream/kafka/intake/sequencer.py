@@ -2,9 +2,12 @@
 
 import asyncio
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack
 
+from monitor.arrays import Records
+from monitor.orbits.propagation import secular_rates
+from schemas.elsets import ElementSets
 from schemas.settings.kafka import KafkaSettings
 from schemas.times import US_PER_SECOND
 from stream.kafka.cluster.admin import open_admin
@@ -20,11 +23,13 @@ from stream.kafka.log.progress import Progress
 from stream.kafka.log.writer import LogWriter, Overtaken
 from stream.metrics.registry import Metrics
 from stream.process.clock import now_us
+from stream.process.secular import SecularRateProcess
 from stream.weights.configuration import Configuration
 
 log = logging.getLogger(__name__)
 
 MAX_MARKS_AHEAD = 2  # of the newest complete checkpoint. This bounds the log; the rest waits in the input topic
+WORTH_A_PROCESS_SETS = 10_000  # in one step
 
 
 class Sequencer:
@@ -35,10 +40,12 @@ class Sequencer:
         self._configuration = configuration
         self._started_us = started_us
         self._metrics = metrics
+        self._rate_process: SecularRateProcess | None = None
 
     async def run(self) -> None:
         """Until canceled, or until Kafka fails."""
         async with AsyncExitStack() as stack:
+            stack.callback(self._end_rate_process)
             self._admin = await stack.enter_async_context(open_admin(self._settings))
             self._sender = await stack.enter_async_context(Sender(self._settings))
             self._input = Input(*[await stack.enter_async_context(Reader(self._settings, ELSETS)) for _ in range(2)])
@@ -127,7 +134,7 @@ class Sequencer:
         # The letters go first: once the entry is in the log, nobody reads its input again.
         await self._sender.deliver(step.letters)
         await self._log.append(
-            await asyncio.to_thread(step.arrays),
+            await asyncio.to_thread(step.arrays, self._rates_for(step)),
             step.row_count,
             kind=step.kind,
             input_offset=step.input_offset,
@@ -136,6 +143,21 @@ class Sequencer:
             input_drained=self._input.is_drained_at(step.input_offset),
             received_us=step.received_us,
         )
+
+    def _rates_for(self, step: Step) -> Callable[[ElementSets], Records]:
+        """A history's are worked out beside the worker, from its second large step until live data comes."""
+        rates_of = self._rate_process or secular_rates
+        if step.kind == "live":
+            self._end_rate_process()
+            return secular_rates
+        if step.kind == "replay" and step.row_count >= WORTH_A_PROCESS_SETS and not self._rate_process:
+            self._rate_process = SecularRateProcess()
+        return rates_of
+
+    def _end_rate_process(self) -> None:
+        if self._rate_process:
+            self._rate_process.close()
+            self._rate_process = None
 
     async def _wait_for_room(self) -> None:
         await self._progress.read_on()

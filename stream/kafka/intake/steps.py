@@ -1,6 +1,6 @@
 """Turns input messages into steps: what one entry of the log holds, and what was rejected on the way."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,7 +8,7 @@ from aiokafka import ConsumerRecord
 
 from monitor.arrays import Records, State
 from monitor.orbits.propagation import secular_rates
-from schemas.elsets import ELSET, in_arrival_order
+from schemas.elsets import ELSET, ElementSets, in_arrival_order
 from schemas.inputs import Inputs
 from schemas.messages.dead_letters import MAX_TEXT_CHARACTERS
 from schemas.readers.elsets import concatenate, read_message
@@ -71,7 +71,7 @@ class Step:
             self.inputs += other.inputs
             self.row_count += other.row_count
 
-    def arrays(self) -> State:
+    def arrays(self, rates_of: Callable[[ElementSets], Records] = secular_rates) -> State:
         if self.kind == "nothing":
             return {}
         if self.kind not in ("replay", "live"):
@@ -86,7 +86,7 @@ class Step:
         sets = tagged["set"].copy().view(ELSET)
         # SGP4 runs here once, rather than in every worker.
         entry = entry_of(sets, self.kind, Inputs(names, tagged["input"]))
-        return {**entry, "input_offsets": tagged["input_offset"], "secular_rates": secular_rates(sets)}
+        return {**entry, "input_offsets": tagged["input_offset"], "secular_rates": rates_of(sets)}
 
     def _joined_inputs(self) -> tuple[list[str], list[int]]:
         numbers: dict[str, int] = {}
