@@ -55,13 +55,22 @@ ELSET = np.dtype(
 ElementSets = NDArray[np.void]  # (sets,) of ELSET
 
 
+def order_and_ties(sets: ElementSets) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The order by time known, object and epoch, and the places in it whose next set has the same three."""
+    keys, order = [sets[key].copy() for key in ("epoch_us", "norad_id", "known_us")], np.arange(len(sets))
+    epochs, objects, arrivals = steps = [np.diff(key) for key in keys]
+    if ((arrivals < 0) | ((arrivals == 0) & ((objects < 0) | ((objects == 0) & (epochs < 0))))).any():
+        order = np.lexsort(keys)
+        steps = [np.diff(key[order]) for key in keys]
+    return order, np.flatnonzero((steps[0] | steps[1] | steps[2]) == 0)
+
+
 def in_arrival_order(sets: ElementSets) -> ElementSets:
     """Sort by time known, object, epoch and content, so that the order of the input changes no result."""
     keys = ("known_us", "norad_id", "epoch_us", *ORBIT_FIELDS, "provider", "designator", "name")
-    order = np.lexsort([sets[key] for key in reversed(keys[:3])])
+    order, ties = order_and_ties(sets)
     # Few sets tie on the first three keys, so only those pay for the rest.
-    ties_next = np.logical_and.reduce([np.diff(sets[key][order]) == 0 for key in keys[:3]])
-    tied = np.union1d(np.flatnonzero(ties_next), np.flatnonzero(ties_next) + 1)
+    tied = np.union1d(ties, ties + 1)
     order[tied] = order[tied][np.lexsort([sets[key][order[tied]] for key in reversed(keys)])]
     return sets.take(order)
 

@@ -22,7 +22,7 @@ CHECKPOINTS = 8  # more than by default, so that faults also strike while one is
 @click.option("--seed", default=1, help="Chooses the victims and the moments.")
 def main(data: Path, month: str, days: int | None, seed: int) -> None:
     chosen = Month(data, month, days)
-    sets = load_sets([chosen.path], chosen.selection)
+    sets = load_sets(chosen.paths, chosen.selection)
 
     with (
         tempfile.TemporaryDirectory() as name,

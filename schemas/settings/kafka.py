@@ -53,7 +53,9 @@ class KafkaSettings(Section):
         10, ge=1, le=300, description="How long a worker may be silent before others take its shards."
     )
     checkpoint_sets: int = Field(
-        1_000_000, ge=1, description="Sets between checkpoints, which is about the most that a recovery reads again."
+        4_000_000,
+        ge=1,
+        description="Sets between checkpoints: about the most that a recovery reads again. Live, at most 200,000.",
     )
     copies: Path | None = Field(
         None,

@@ -50,24 +50,27 @@ def pack(rows: Rows) -> bytes:
     values = np.array([rows[name] for name in DECIMALS])
     digits = np.rint(np.clip(np.nan_to_num(values), -_LARGEST, _LARGEST) * _SCALES).astype(np.int64)
     rests = values.view(np.int64) - (digits / _SCALES).view(np.int64)
-    columns = np.vstack([arrival, *(rows[name] for name in WHOLE_FIELDS), digits, rests])
 
-    steps = np.diff(columns, prepend=0)
-    steps[:, starts] = columns[:, starts]
-    divisors = np.maximum(np.gcd.reduce(steps, axis=1), 1)
-    steps //= divisors[:, None]
-    residuals = np.clip(rows["error_sigmas"].T, -65_000, 65_000).astype("<f2", order="C")
-    planes = np.vstack([_planes((steps << 1) ^ (steps >> 63)), _planes(residuals)])
-    has_plane = planes.any(axis=1)
+    # Column by column, which stays in the processor's cache. Most have only a few planes that are not all zero.
+    divisors, planes = [], []
+    for column in (arrival, *(rows[name].astype(np.int64) for name in WHOLE_FIELDS), *digits, *rests):
+        steps = np.diff(column, prepend=0)
+        steps[starts] = column[starts]
+        divisors.append(max(np.gcd.reduce(steps), 1))
+        steps = steps if divisors[-1] == 1 else steps // divisors[-1]
+        planes += _planes((steps << 1) ^ (steps >> 63))
+    for residuals in np.clip(rows["error_sigmas"].T, -65_000, 65_000).astype("<f2", order="C"):
+        planes += _planes(residuals.view("<u2"))
 
+    has_plane = [plane is not None for plane in planes]
     header = np.array((len(rows), len(starts), len(arrivals_us), divisors, has_plane), HEADER)
     compressor = zstandard.ZstdCompressor(level=3, write_checksum=True).compressobj()
     fixed = header, labels.take(starts), np.diff(starts, append=len(rows)), np.diff(arrivals_us, prepend=0)
     parts = [compressor.compress(b"".join(array.tobytes() for array in fixed))]
-    for plane in planes[has_plane]:
+    for plane in filter(None, planes):
         if len(rows) >= PLANES_APART_FROM_ROWS:
             parts.append(compressor.flush(zstandard.COMPRESSOBJ_FLUSH_BLOCK))
-        parts.append(compressor.compress(plane.data))
+        parts.append(compressor.compress(plane))
     return b"".join([*parts, compressor.flush()])
 
 
@@ -108,9 +111,11 @@ def unpack(packed: bytes, norad_ids: NDArray[np.int64] | None = None) -> Rows:
     return rows
 
 
-def _planes(columns: NDArray[np.generic]) -> NDArray[np.uint8]:  # (columns * bytes of a value, rows)
-    by_byte = columns.view(np.uint8).reshape(*columns.shape, -1)
-    return by_byte.transpose(0, 2, 1).reshape(-1, columns.shape[1])
+def _planes(column: NDArray[np.integer]) -> list[bytes | None]:
+    """Its values' first bytes, their second bytes and so on, with None for a plane of zeros."""
+    by_byte = column.view(np.uint8).reshape(len(column), -1)
+    used = np.bitwise_or.reduce(column).tobytes()
+    return [by_byte[:, place].copy().tobytes() if bits else None for place, bits in enumerate(used)]
 
 
 def _from_planes(planes: NDArray[np.uint8], dtype: str) -> NDArray[Any]:  # (columns, rows)

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from schemas.elsets import DESIGNATOR_BYTES, ElementSets
+from schemas.elsets import DESIGNATOR_BYTES, ElementSets, order_and_ties
 from schemas.text import counted, printable
 
 log = logging.getLogger(__name__)
@@ -61,9 +61,7 @@ class SharedNumbers:
 
     def _count_clashes(self, sets: ElementSets) -> None:
         """Of two sets with one number and one epoch in one arrival, the monitor takes the first."""
-        keys = [np.ascontiguousarray(sets[key]) for key in ("epoch_us", "norad_id", "known_us")]
-        order = np.lexsort(keys)
-        ties = np.flatnonzero(np.logical_and.reduce([np.diff(key[order]) == 0 for key in keys]))
+        order, ties = order_and_ties(sets)
         earlier, later = sets.take(order[ties]), sets.take(order[ties + 1])
         is_apart = np.abs(earlier["mean_anomaly_deg"] - later["mean_anomaly_deg"]) > APART_DEG
         is_clash = (is_apart & _differ(earlier["name"], later["name"])) | _differ(

@@ -66,7 +66,15 @@ def test_workers_add_up_to_one_monitor_and_a_restart_keeps_the_gauges():
 
 
 def message(number, severity="warning", state="opened"):
-    data = {"event_id": str(number), "kind": "k", "severity": severity, "state": state, "mode": "live", "fleets": []}
+    data = {
+        "event_id": str(number),
+        "sequence": 1,
+        "kind": "k",
+        "severity": severity,
+        "state": state,
+        "mode": "live",
+        "fleets": [],
+    }
     objects = [{"norad_id": number, "name": 'A"} 1\n\x1b'}]
     return {"type": "orbwatch.pair.v1", "subject": "s", "time": f"{number:04}", "data": {**data, "objects": objects}}
 

@@ -77,7 +77,7 @@ class Reader:
     async def __aenter__(self) -> Self:
         try:
             await self._consumer.start()
-            self._consumer.pause(*self._consumer.assignment())  # until the first read, so that no question waits
+            self.pause()  # so that no question waits
             await self._consumer.seek_to_beginning()
         except BaseException as error:
             await self.__aexit__()
@@ -90,6 +90,10 @@ class Reader:
         # With no broker, `stop` may raise a CancelledError that is not the caller's, and leave its client open.
         await _stop(self._consumer)
         await self._consumer._client.close()
+
+    def pause(self) -> None:
+        """Fetch no more until the next read."""
+        self._consumer.pause(*self._consumer.assignment())
 
     async def read(self, wait_s: float = 0, limit: int | None = None) -> list[ConsumerRecord]:
         self._consumer.resume(*self._consumer.paused())

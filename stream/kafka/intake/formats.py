@@ -69,9 +69,10 @@ def pack(rows: Records, inputs: Inputs | None = None) -> list[tuple[bytes, Heade
 
 
 def _naming(inputs: Inputs, span: slice) -> Headers:
-    if inputs.of_sets is None:
-        return [(INPUT_HEADER, inputs.names[0].encode())]
-    used, indexes = np.unique(inputs.of_sets[span], return_inverse=True)
+    numbers = np.zeros(1, int) if inputs.of_sets is None else inputs.of_sets[span]
+    if (numbers == numbers[0]).all():
+        return [(INPUT_HEADER, inputs.names[numbers[0]].encode())]
+    used, indexes = np.unique(numbers, return_inverse=True)
     names = [inputs.names[index] for index in used]
     return [(INPUTS_HEADER, zlib.compress(orjson.dumps([names, indexes.tolist()]), level=1))]
 

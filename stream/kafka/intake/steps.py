@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from aiokafka import ConsumerRecord
 
-from monitor.arrays import Records, State
+from monitor.arrays import Ints, Records, State
 from monitor.orbits.propagation import secular_rates
 from schemas.elsets import ELSET, ElementSets, in_arrival_order
 from schemas.inputs import Inputs
@@ -88,13 +88,13 @@ class Step:
         entry = entry_of(sets, self.kind, Inputs(names, tagged["input"]))
         return {**entry, "input_offsets": tagged["input_offset"], "secular_rates": rates_of(sets)}
 
-    def _joined_inputs(self) -> tuple[list[str], list[int]]:
+    def _joined_inputs(self) -> tuple[list[str], Ints]:
         numbers: dict[str, int] = {}
-        of_sets: list[int] = []
+        of_sets: list[Ints] = []
         for rows, inputs in zip(self.rows, self.inputs, strict=True):
             own = [numbers.setdefault(name, len(numbers)) for name in inputs.names]
-            of_sets += own * len(rows) if inputs.of_sets is None else np.take(own, inputs.of_sets).tolist()
-        return list(numbers), of_sets
+            of_sets.append(np.full(len(rows), own[0]) if inputs.of_sets is None else np.take(own, inputs.of_sets))
+        return list(numbers), np.concatenate(of_sets)
 
 
 class Intake:

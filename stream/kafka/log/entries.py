@@ -65,10 +65,10 @@ class Entry:
         return decode_chunks(self.chunks)
 
 
-async def append(sender: Sender, head: Head, chunks: list[bytes]) -> int:
-    """Returns the offset after the entry. Whether it counts is known only by reading it back."""
+async def append(sender: Sender, head: Head, chunks: list[bytes]) -> list[int]:
+    """Returns the offsets of its records. If another's came between its parent and them, it may not count."""
     headers = [(VERSION_HEADER, b"%d" % LOG_VERSION), (ENTRY_HEADER, head.model_dump_json().encode())]
-    return (await sender.deliver(parcel(LOG, chunks, headers)))[-1] + 1
+    return await sender.deliver(parcel(LOG, chunks, headers))
 
 
 async def fence(sender: Sender) -> None:
@@ -94,11 +94,14 @@ class Chain:
 
 class LogReader:
     def __init__(self, reader: Reader, position: Position) -> None:
-        self.position = position
         self._reader = reader
+        self.go_to(position)
+
+    def go_to(self, position: Position) -> None:
+        self.position = position
         self._chain = Chain(position.head)
         self._entries: deque[Entry] = deque()
-        reader.seek(position.offset)
+        self._reader.seek(position.offset)
 
     async def next_before(self, offset: int) -> Entry | None:
         """The next entry. Returns None, rather than wait for one, once the log is read up to this offset."""

@@ -17,6 +17,7 @@ from stream.weights.configuration import Configuration
 
 MARK_EVERY_ENTRIES = 2_000
 MARK_EVERY_US = US_PER_DAY
+MARK_EVERY_LIVE_SETS = 200_000  # once alerts wait for a recovery, it must take seconds
 
 
 class Overtaken(Exception):
@@ -44,8 +45,13 @@ class LogWriter:
     async def append(self, arrays: State, row_count: int = 0, is_mark: bool = False, **changes: Any) -> None:
         """The entry's head is its parent's with these changes. Raises Overtaken."""
         head = self._next_head(row_count, is_mark, changes)
-        end_offset = await append(self._sender, head, await asyncio.to_thread(list, encode_chunks(arrays)))
-        await self._log.next_before(end_offset)
+        self._reader.pause()  # so that it does not fetch what is about to be written
+        offsets = await append(self._sender, head, await asyncio.to_thread(list, encode_chunks(arrays)))
+        end_offset = offsets[-1] + 1
+        if end_offset == self._log.position.offset + len(offsets):  # nobody else has written since its parent
+            self._log.go_to(Position(offset=end_offset, head=head))
+        else:
+            await self._log.next_before(end_offset)
         if self.head.id != head.id:
             raise Overtaken
         await self._sender.deliver(Outgoing(TICKS, b"%d" % end_offset, partition=shard) for shard in range(SHARD_COUNT))
@@ -63,6 +69,7 @@ class LogWriter:
         marked_us = last.marked_us or received_us
         is_mark |= (
             sets >= self._checkpoint_sets
+            or (changes.get("kind") == "live" and sets >= MARK_EVERY_LIVE_SETS)
             or entries >= MARK_EVERY_ENTRIES
             or abs(received_us - marked_us) >= MARK_EVERY_US
         )
