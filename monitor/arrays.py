@@ -50,7 +50,7 @@ def inner_kernel(function: Function) -> Function:
 
 def stage(function: Function) -> Function:
     """A few calls of kernels. Python runs it as it stands, and a kernel that calls it has it compiled."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    return register_jitable(**_OPTIONS)(function)
 
 
 def grown(array: NDArray[Any], rows: int) -> NDArray[Any]:

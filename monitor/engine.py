@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
 from operator import attrgetter
 from typing import Protocol, Self
 
@@ -31,7 +30,7 @@ from monitor.rates.counts import OBJECT_DAY
 from monitor.rates.days import count_day
 from monitor.rates.rates import Rates, Verdict
 from monitor.shards import SHARD_COUNT, Shards
-from monitor.skimming import skim
+from monitor.skimming import Columns, skim
 from monitor.stages import Changes, Tables, absorb, tally
 from schemas.catalog import MissionRows, SatcatRows
 from schemas.elsets import ElementSets, arrival_bounds
@@ -43,12 +42,8 @@ from schemas.times import US_PER_DAY
 STATE_VERSION = 2
 FIRST_LOOK_FEED_DAYS = 5  # by then the feed has shown each object that it had all along
 FEWEST_TO_SKIM = 1000  # arrivals in one call: fewer would not repay compiling the loop
-SKIMMED_DAYS = 64  # at most, in one go
 FEWEST_TO_TALLY_ASIDE = 500  # sets
 ALL_SHARDS = Shards()
-
-
-_Columns = tuple[ElementSets, Ints, Records, Records]  # as in an arrival
 
 
 class HistoryAfterLive(UserError):
@@ -144,25 +139,21 @@ class Monitor:
             raise HistoryAfterLive
         output = Output(np.zeros(len(sets), OUTCOME), sets=sets)
         norad_ids, orbits = sets["norad_id"].astype(np.int64), orbits_from_sets(sets, secular_rates)
-        columns = np.require(sets, requirements="CW"), norad_ids, orbits, output.outcomes
-        bounds, place = arrival_bounds(sets), 0
-        skims = mode != "live" and len(bounds) > FEWEST_TO_SKIM
+        bounds = arrival_bounds(sets)
         self.activities.make_room(int(np.diff(bounds).max(initial=0)))
-        while place < len(bounds) - 1:
-            changes = None
-            if skims and mode == self._book.mode and self.stream_time_us is not None:
-                finished, changes = self._skim(columns, bounds[place:], self.stream_time_us, output)
-                if (place := place + finished) == len(bounds) - 1:
-                    break
-            span, known_us = slice(bounds.item(place), bounds.item(place + 1)), sets["known_us"].item(bounds[place])
-            arrival, place = _Arrival(known_us, *(column[span] for column in columns)), place + 1
-            if changes:
-                self._report(changes, arrival.outcomes, output)
-            else:
-                self._arrive(arrival, mode, output)
+        skims = mode != "live" and len(bounds) > FEWEST_TO_SKIM
+        # Sets that are read-only or strided would have the loop compiled again.
+        columns = np.require(sets, requirements=["C", "W"]) if skims else sets, norad_ids, orbits, output.outcomes
+        while len(bounds) > 1:
+            if skims and mode == self._book.mode and len(bounds := self._skim(columns, bounds, output)) == 1:
+                break
+            span, known_us = slice(*bounds[:2].tolist()), sets["known_us"].item(bounds[0])
+            arrival = _Arrival(known_us, sets[span], norad_ids[span], orbits[span], output.outcomes[span])
+            self._arrive(arrival, mode, output)
             if arrival.known_us != known_us:
                 output.sets = sets.copy() if output.sets is sets else output.sets
                 output.sets["known_us"][span] = arrival.known_us
+            bounds = bounds[1:]
         if output.retired_ids:
             output.retired_ids = np.setdiff1d(output.retired_ids, self.tracks.objects["norad_id"]).tolist()
         return output
@@ -258,21 +249,23 @@ class Monitor:
         rest = self.activities.tables, self.pairs.near.tables, self._scores.latest, self._rates.tables
         return Tables(self.tracks.tables, entries, launches, self._models.tables, *rest, self._objects.new_rows)
 
-    def _skim(self, columns: _Columns, bounds: Ints, time_us: int, output: Output) -> tuple[int, Changes | None]:
+    def _skim(self, columns: Columns, bounds: Ints, output: Output) -> Ints:
+        """Take arrivals until one needs `_arrive`, as for a new object. Returns the bounds of those that are left."""
         count = self.tracks.row_count
-        judges_days = count >= SHELL_MEMBERS or self._rates.has_groups_to_test or self._objects.counts_days
-        day_bounds = np.zeros(1 if judges_days else 1 + SKIMMED_DAYS, np.int64)
-        days = np.zeros(0 if judges_days else count + 4 * SKIMMED_DAYS, OBJECT_DAY)
-        known = self._tables(), self._objects.silences[:count], self.pairs.open_pairs
-        skimmed = skim(*known, columns, bounds, time_us, self._feed_day, days, day_bounds)
-        self._clock.time_us, self._book.now_day = skimmed.time_us, skimmed.time_us / US_PER_DAY
-        if skimmed.ended_days:
-            day_bounds = day_bounds[: skimmed.ended_days + 1]
-            days = days[: day_bounds[-1]].view(np.uint8).copy().view(OBJECT_DAY)
-            output.days += [days[start:end] for start, end in pairwise(day_bounds.tolist())]
-            self._feed_day += skimmed.ended_days
-            self._rates.close_day()
-        return skimmed.arrivals, skimmed.changes
+        while (time_us := self.stream_time_us) is not None:
+            judges_days = count >= SHELL_MEMBERS or self._rates.has_groups_to_test or self._objects.counts_days
+            known = self._tables(), self._objects.silences[:count], self.pairs.open_pairs
+            skimmed = skim(*known, columns, bounds, time_us, self._feed_day, not judges_days)
+            self._clock.time_us, self._book.now_day = skimmed.time_us, skimmed.time_us / US_PER_DAY
+            self._feed_day, bounds = self._feed_day + len(skimmed.days), bounds[skimmed.arrivals :]
+            if skimmed.days:
+                output.days += skimmed.days
+                self._rates.close_day()
+            if skimmed.changes is None:
+                break
+            self._report(skimmed.changes, output.outcomes[bounds[0] : bounds[1]], output)
+            bounds = bounds[1:]
+        return bounds
 
     def _arrive(self, arrival: _Arrival, mode: Mode, output: Output) -> None:
         stamp_us, outcomes = arrival.known_us, arrival.outcomes

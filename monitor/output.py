@@ -1,5 +1,6 @@
 """What the monitor hands back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Any, NamedTuple, Self
@@ -14,7 +15,9 @@ from schemas.messages.common import State as EventState
 from schemas.messages.encoding import encode
 
 Json = dict[str, Any]
-head_of = itemgetter("event_id", "sequence", "state", "mode", "severity", "kind")
+head_of: Callable[[Json], tuple[str, int, EventState, Mode, Severity, str]] = itemgetter(
+    "event_id", "sequence", "state", "mode", "severity", "kind"
+)
 
 
 class Event(NamedTuple):

@@ -27,7 +27,7 @@ def by_field_name(stored: Records, dtype: np.dtype[np.void], defaults: Mapping[s
     return array
 
 
-def row_reader(dtype: np.dtype[np.void], names: Sequence[str]) -> Callable[[Records, int], tuple[Any, ...]]:
+def row_reader(dtype: np.dtype[np.void], names: Sequence[str]) -> Callable[[Any, int], tuple[Any, ...]]:
     """Reads these fields of one row of a contiguous array, several times faster than NumPy. Text keeps its padding."""
     layout, end, count, places = "=", 0, 0, {}
     for name, (field, offset, *_) in sorted((dtype.fields or {}).items(), key=lambda item: item[1][1]):

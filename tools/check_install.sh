@@ -50,6 +50,7 @@ for way in "$@"; do
       "${pip[@]}" --no-deps ./source
       image/bin/pip check
       exercise image
+      image/bin/python -m stream.process.precompile
       echo "image, read-only:"
       time read_only image/bin/orbwatch demo --once --port 0 2>&1 | grep 'Open warnings\|Compiling\|Error'
     ) ;;

@@ -1,8 +1,11 @@
 """Rate warnings on the real catalog: as it is, with its feed thinned or stopped, and with burns added to its sets."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, get_args
+from unittest.mock import patch
 
 import click
 import numpy as np
@@ -39,7 +42,6 @@ TRIPLING_DAYS, STOPPING_DAYS = (40, 125), (75, 130)
 class Catalog(NamedTuple):
     sets: ElementSets
     data: Path
-    threshold: float | None = None  # on the Anchor AE's input, to stand in for it
 
     @property
     def first_day(self) -> int:
@@ -48,13 +50,7 @@ class Catalog(NamedTuple):
     def monitor(self, settings: DetectionSettings) -> Monitor:
         monitor, folder = Monitor(settings, load_weights()), self.data / "satcat"
         monitor.describe(load_satcat(folder / "satcat.csv"), load_missions(folder / "ucs-2023-05-01.csv"))
-        if self.threshold:
-            monitor._models.score_burns_first = self._flag  # type: ignore[method-assign]
         return monitor
-
-    def _flag(self, outcomes: Records) -> None:
-        outcomes["error_sigmas"] = np.abs(outcomes["scaled"])
-        outcomes["anomalous"] = (outcomes["error_sigmas"] > self.threshold) @ (1 << np.arange(6))
 
     def between(self, first_day: float, end_day: float) -> ElementSets:
         return self.sets[slice(*np.searchsorted(self.sets["known_us"], np.multiply([first_day, end_day], US_PER_DAY)))]
@@ -75,6 +71,12 @@ def replay(monitor: Monitor, sets: ElementSets) -> list[Json]:
 
 def line_of(message: Json) -> str:
     return f"{message['time'][:10]}  {message['data']['summary']}"
+
+
+def flag_over(threshold: float, _models: Records, _workspace: Records, outcomes: Records, _whose: int) -> None:
+    """Stands in for the Anchor AE, with a threshold on its input."""
+    outcomes["error_sigmas"] = np.abs(outcomes["scaled"])
+    outcomes["anomalous"] = (outcomes["error_sigmas"] > threshold) @ (1 << np.arange(6))
 
 
 def as_it_is(catalog: Catalog, _: int) -> None:
@@ -219,7 +221,8 @@ PARTS = {"as-is": as_it_is, "rules": each_rule_off, "feed": with_feed_faults, "a
 @click.option("--threshold", type=float, help="For `as-is` and `added`: flag residuals this large, with no Anchor AE.")
 def main(part: str, data: Path, cap: int | None, seed: int, threshold: float | None) -> None:
     sets = load_sets(sorted(data.glob("catalog/*.parquet")))
-    PARTS[part](Catalog(capped(sets, cap) if cap else sets, data, threshold), seed)
+    with patch("monitor.stages.score_and_learn", partial(flag_over, threshold)) if threshold else nullcontext():
+        PARTS[part](Catalog(capped(sets, cap) if cap else sets, data), seed)
 
 
 if __name__ == "__main__":

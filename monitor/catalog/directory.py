@@ -54,8 +54,11 @@ def _upserted(table: Records, rows: Records) -> Records:
 
 def _lookup(table: Records, norad_ids: Ints) -> tuple[Records, Ints]:
     """The table's rows for the numbers that it has, and where those stand among `norad_ids`."""
-    found = np.flatnonzero(np.isin(norad_ids, table["norad_id"]))
-    return table[np.searchsorted(table["norad_id"], norad_ids[found])], found
+    numbers = table["norad_id"]
+    places = np.searchsorted(numbers, norad_ids.astype(numbers.dtype))
+    found = np.flatnonzero(places < len(numbers))
+    found = found[numbers[places[found]] == norad_ids[found]]
+    return table[places[found]], found
 
 
 def family_of(name: bytes) -> int:

@@ -25,6 +25,7 @@ OLDEST_USUAL_SET_DAYS = 3
 RETIRE_AFTER_FEED_DAYS = 60
 _ARRAYS = ("objects", "windows", "latest", "burns", "sums", "steps")
 INDEX = np.dtype([("norad_id", "i8"), ("row", "i8")])
+_RAW_INDEX = np.dtype((np.void, INDEX.itemsize))  # which NumPy copies far faster
 PART_SETS = 1024
 WAITING, PAUSED, TAKEN = range(3)  # an outcome's progress
 
@@ -36,7 +37,7 @@ class TrackTables(NamedTuple):
     burns: Records
     sums: Records
     steps: Records
-    index: Records
+    by_number: Records  # of INDEX
     limits: Records
     weather: Records
 
@@ -209,8 +210,9 @@ class Tracks:
         return screen(norad_ids, orbits, self.index, self.objects, self.windows, outcomes)
 
     def start(self, norad_ids: Ints, are_newcomers: bool = False) -> Ints:
-        """Give rows to new objects, free rows first."""
-        free = np.flatnonzero(self.objects["norad_id"][: self.row_count] == 0)[: len(norad_ids)]
+        """Give rows to new objects, free rows first. Their numbers ascend."""
+        may_be_free = self.objects["norad_id"][: self.row_count if len(self) < self.row_count else 0]
+        free = np.flatnonzero(may_be_free == 0)[: len(norad_ids)]
         rows = np.append(free, self.row_count + np.arange(len(norad_ids) - len(free)))
         self.row_count += len(rows) - len(free)
         for name in _ARRAYS:
@@ -219,7 +221,10 @@ class Tracks:
         self.objects["is_newcomer"][rows] = are_newcomers
         self.objects["untraced_sets"][rows] = AGREEING_SETS * are_newcomers
         self.objects["covered_day"][rows] = self.objects["furthest_day"][rows] = -np.inf
-        self._reindex()
+        entries = np.zeros(len(rows), INDEX)
+        entries["norad_id"], entries["row"] = norad_ids, rows
+        places = np.searchsorted(self.index["norad_id"], norad_ids)
+        self.index = np.insert(self.index.view(_RAW_INDEX), places, entries.view(_RAW_INDEX)).view(INDEX)
         return rows
 
     def forget(self, rows: Ints) -> None:

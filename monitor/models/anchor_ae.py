@@ -43,8 +43,8 @@ class AnchorAEs:
         """Give these rows the shipped weights of their regimes."""
         self._row_count = max(self._row_count, int(np.max(rows, initial=-1)) + 1)
         self._models = grown(self._models, self._row_count)
-        for regime, shipped in enumerate(self._shipped):
-            self._models[rows[regimes == regime]] = shipped
+        for regime in set(regimes.tolist()):
+            self._models[rows[regimes == regime]] = self._shipped[regime]
 
     def score_and_learn(self, outcomes: Records) -> None:  # (sets,) of OUTCOME, in order of arrival
         score_and_learn(*self.tables, outcomes, EVERY_OBJECT)

@@ -119,7 +119,7 @@ class Following:
     def _list_open_pairs(self) -> None:
         self._states = dict(sorted(self._states.items()))
         self.open = np.zeros(len(self._states), OPEN_PAIR)
-        self.open["rows"].flat = [*chain.from_iterable(self._states)]
+        self.open["rows"] = np.fromiter(chain.from_iterable(self._states), np.int64).reshape(-1, 2)
         self._note_rests()
 
     def _note_rests(self) -> None:

@@ -151,7 +151,7 @@ def count_day(tables: RateTables, tracks: TrackTables, entries: Records, day: in
 
     They enter the history, and the tallies start again.
     """
-    known = tracks.index, tracks.objects, tracks.latest, entries
+    known = tracks.by_number, tracks.objects, tracks.latest, entries
     count = _finish_days(day, day < tables.calm_from_day[0], *known, tables.tallies, days, tables.rows)
     push_day(day, days, tables.rows[:count], *tables.history)
     return count

@@ -1,5 +1,7 @@
 """The chain of entries and the record of progress, with no broker."""
 
+import asyncio
+
 import pytest
 from aiokafka import ConsumerRecord
 from hypothesis import given
@@ -8,11 +10,13 @@ from hypothesis import strategies as st
 from schemas.errors import UserError
 from schemas.inputs import UNNAMED
 from schemas.settings.detection import DetectionSettings
+from schemas.settings.kafka import KafkaSettings
 from stream.kafka.cluster.parcels import VERSIONED, NewerFormat, parcel
 from stream.kafka.cluster.topics import EVENTS, LOG
 from stream.kafka.intake.steps import Step
 from stream.kafka.log.entries import ENTRY_HEADER, Chain, Entry, Head, Position
 from stream.kafka.log.progress import ALL_PARTS, Manifest, Progress, report
+from stream.kafka.log.writer import LogWriter
 from stream.kafka.worker.results import ShardedReplica
 from stream.metrics.registry import Metrics
 from stream.replica import Replica
@@ -96,3 +100,33 @@ def test_the_first_copy_of_a_part_counts_and_old_checkpoints_are_forgotten():
 def test_checkpoints_with_another_number_of_shards_are_refused():
     with pytest.raises(UserError, match="have 24 shards"):
         progress_of(manifests(10, shard_count=24))
+
+
+class LogTopic:
+    """Stands in for the sender and the reader of a log that nobody else writes to."""
+
+    def __init__(self):
+        self.end_offset = 0
+
+    async def deliver(self, messages):
+        start = self.end_offset
+        self.end_offset += sum(message.topic == LOG for message in messages)
+        return list(range(start, self.end_offset))
+
+    def seek(self, offset):
+        assert offset == self.end_offset
+
+    def pause(self):
+        pass
+
+
+def test_a_history_is_marked_seldom_but_at_once_when_live_data_follows():
+    async def marks(*kinds):
+        topic, found = LogTopic(), []
+        writer = LogWriter(topic, topic, Position(), KafkaSettings())
+        for kind in kinds:
+            await writer.append({}, 150_000, kind=kind)
+            found.append(writer.head.is_mark)
+        return found
+
+    assert asyncio.run(marks("replay", "replay", "live", "live", "live")) == [False, False, True, False, True]

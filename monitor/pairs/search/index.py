@@ -118,7 +118,7 @@ def _length(x: np.float32, y: np.float32, z: np.float32) -> float:
 
 
 @kernel
-def _may_meet(a: Record, block: Record, gate: Record, anywhere: Bool) -> Int:
+def _may_meet(a: Record, block: Record, gate: Record, anywhere: Bool) -> np.uint32:
     """A bit for each place of the block. The same whichever of two asks, and free of trigonometry and of branches."""
     days, stay_days, bits = _F(1 + gate.horizon_days), _F(gate.stay_days), np.uint32(0)
     for b in range(LANES):

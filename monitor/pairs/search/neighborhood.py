@@ -36,7 +36,7 @@ class SearchTables(NamedTuple):
     searched: Records
     stacks: Records
     places: Records
-    index: Records
+    blocks: Records
     starts: Ints
     fill: Records
     gate: Records
@@ -52,7 +52,7 @@ def refresh_index(
 ) -> int:
     """Returns how many rows are due."""
     known = tracks.objects, tracks.windows, tracks.latest, tracks.burns, entries, tables.searched, tables.stacks
-    index = tables.places, tables.index, tables.starts, tables.fill, tables.gate
+    index = tables.places, tables.blocks, tables.starts, tables.fill, tables.gate
     return refresh(*known, *index, tables.slots, tables.now_day, tables.due, doing, outcomes, now_day)
 
 

@@ -146,7 +146,7 @@ def scan(
     for row in rows:
         nearest = neighbors[row]
         for kept in nearest:
-            kept.filled = False
+            kept.filled, kept.row, kept.closest_km = False, 0, 0.0
         if stacks[row].host != row:
             found.append((row, stacks[row].host, DOCKED))
             continue
