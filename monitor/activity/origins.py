@@ -10,15 +10,16 @@ from monitor.activity.tuning import CROWD_OBJECTS, FRAGMENT_M_PER_S, RELEASE_M_P
 from monitor.arrays import Bools, Floats, Ints, Records, brief_kernel
 from monitor.catalog.directory import Directory
 from monitor.catalog.tracks import Tracks
-from monitor.orbits.mean import speed_m_per_s
+from monitor.orbits.mean import HIGH_ORBIT_KM, speed_m_per_s
 from monitor.orbits.propagation import window_states
-from monitor.pairs.motion.closest import closest_approach
+from monitor.pairs.motion.closest import closest_approach, least_possible_km
 from monitor.pairs.motion.relative import match_m_per_s, relative_at
 from schemas.catalog import OBJECT_TYPES
 from schemas.times import SECONDS_PER_DAY
 
 MOST_CANDIDATES = 20
 ROUGH_TRACE_KM = 6 * TRACE_KM  # what the hardest kick may miss by, and mean elements differ from SGP4
+FAR_TRACE_KM = 1000.0  # with no drag, several times what mean elements are off by after weeks
 COARSE_STEPS, FINE_STEPS, FINE_REVOLUTIONS = 336, 400, 2
 
 
@@ -53,7 +54,8 @@ def _may_have_met(child: Records, parent: Records, since_day: float, until_day: 
         start_day, end_day = max(start_day, since_day), min(end_day, until_day)
         if start_day < end_day:
             motion = relative_at(child[0], parent[place], start_day)
-            if match_m_per_s(motion) < RELEASE_M_PER_S:  # a slow pass turns on details of drag
+            is_far = motion.sma_km > HIGH_ORBIT_KM and least_possible_km(motion, end_day - start_day) > FAR_TRACE_KM
+            if match_m_per_s(motion) < RELEASE_M_PER_S and not is_far:  # a slow pass turns on details of drag
                 return True
             if closest_approach(child[0], parent[place], motion, start_day, end_day).range_km < ROUGH_TRACE_KM:
                 return True
