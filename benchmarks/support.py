@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import click
 
-from tests.support import SHARED_DATA
+from tests.support import ROOT, SHARED_DATA
 
 data_option = click.option(
     "--data",
@@ -26,11 +26,12 @@ class Cost(NamedTuple):
     peak_gb: float
 
 
-def orbwatch_cost(*arguments: str | Path) -> Cost:
+def orbwatch_cost(*arguments: str | Path, checkout: Path = ROOT, **environment: str) -> Cost:
     with tempfile.TemporaryFile() as errors:
         start_s = time.perf_counter()
-        command = [sys.executable, "-m", "stream", *map(str, arguments)]
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors)
+        environment["PYTHONPATH"] = str(checkout)
+        command = [sys.executable, "-P", "-m", "stream", *map(str, arguments)]
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors, env=os.environ | environment)
         _, status, usage = os.wait4(process.pid, 0)
         wall_s = time.perf_counter() - start_s
         process.returncode = os.waitstatus_to_exitcode(status)
