@@ -13,10 +13,10 @@ from aiokafka import AIOKafkaProducer
 
 from schemas.elsets import ElementSets
 from schemas.readers.writer import omm_json_lines
-from schemas.settings.kafka import KafkaSettings
 from stream.kafka.cluster.clients import Reader
 from stream.kafka.cluster.topics import EVENTS, LOG
 from stream.kafka.log.entries import ENTRY_HEADER, Head
+from stream.kafka.log.writer import MARK_EVERY_LIVE_SETS
 from stream.simulation.catalog import catalog_craft
 from stream.simulation.sky import Sky
 from tests.kafka.history import batches
@@ -111,7 +111,7 @@ def main(objects: int, days: int, single_count: int) -> None:
     singles["inclination_deg"] += TURN_DEG
     print(f"{objects:,} objects with {len(history):,} sets of history")
 
-    interval = KafkaSettings().checkpoint_sets * objects // FULL_SIZE
+    interval = MARK_EVERY_LIVE_SETS * objects // FULL_SIZE  # history stands in for live data here
     with (
         tempfile.TemporaryDirectory() as name,
         Broker(Path(name), heap="512m") as broker,

@@ -20,6 +20,7 @@ import numba
 import numpy as np
 from filelock import FileLock
 from numba import types
+from numba.core import event
 from numba.core.errors import NumbaError
 
 from stream.process.caches import INSTALL
@@ -48,6 +49,23 @@ def compile_in_parallel() -> None:
         for helper, folder in zip(helpers, folders, strict=True):
             if helper.wait() == 0:
                 _move_kernels(folder, cache)
+
+
+class _InnerKernels(event.Listener):
+    """A kernel that only others call is copied into them. A way in from Python would take a seventh longer."""
+
+    def __init__(self, listed: Sequence[Kernel]) -> None:
+        self._listed = {kernel["name"] for kernel in listed}
+
+    def on_start(self, started: Any) -> None:
+        inner = started.data["dispatcher"]
+        is_brief = not inner.targetoptions.keys() & {"nogil", "forceinline"}
+        if not is_brief and f"{inner.py_func.__module__}:{inner.py_func.__name__}" not in self._listed:
+            inner._cache.disable()
+            inner.targetoptions["no_cpython_wrapper"] = True
+
+    def on_end(self, _: Any) -> None:
+        """Nothing to undo, as the process ends."""
 
 
 def _compile(kernels: Sequence[Kernel]) -> None:
@@ -109,4 +127,5 @@ def _move_kernels(folder: Path, cache: Path) -> None:
 
 if __name__ == "__main__":
     gc.disable()
-    _compile(json.loads(sys.argv[1]))
+    event.register("numba:compile", _InnerKernels(share := json.loads(sys.argv[1])))
+    _compile(share)

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numba import literal_unroll
 
-from monitor.arrays import Bool, Int, Ints, Record, Records, allocating_kernel, inner_kernel, kernel
+from monitor.arrays import Bool, Int, Ints, Record, Records, allocating_kernel, brief_kernel, inner_kernel, kernel
 from monitor.orbits.mean import TWO_PI, speed_m_per_s
 from monitor.pairs.motion.relative import mean_direction, pose_at, range_scale
 from monitor.pairs.search.records import has_position, speed_gate_m_per_s
@@ -41,7 +41,7 @@ _F = np.float32  # a plain number would make the sums double, and half as many w
 FILL = np.dtype([("day", "f8"), ("sorted", "i8"), ("used", "i8"), ("sectors", "i8")])
 
 
-@kernel
+@brief_kernel
 def capacity_for(rows: int) -> int:
     """Scanning the unsorted tail and sorting again cost about the same at this length."""
     return rows + 16 + 4 * int(math.sqrt(rows))
