@@ -24,7 +24,8 @@ ENV PATH=/opt/orbwatch/bin:$PATH \
     ORBWATCH_HOST=0.0.0.0 \
     ORBWATCH_LOG_FORMAT=json
 # Compiles the numerical code now, so that a container starts in seconds.
-RUN orbwatch demo --once && python -m stream.process.precompile
+RUN orbwatch demo --once
+RUN python -m stream.process.precompile
 EXPOSE 8642
 HEALTHCHECK --start-period=60s CMD ["python", "-c", "from http.client import HTTPConnection as C; c = C('127.0.0.1', 8642, timeout=10); c.request('GET', '/healthz'); exit(c.getresponse().status != 200)"]
 ENTRYPOINT ["orbwatch"]

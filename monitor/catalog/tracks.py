@@ -43,7 +43,7 @@ class TrackTables(NamedTuple):
 
 
 @kernel
-def next_object(outcomes: Records, index: int) -> int:
+def _next_object(outcomes: Records, index: int) -> int:
     """An object's sets lie side by side, and must all fall to one part."""
     while 0 < index < len(outcomes) and outcomes[index].row == outcomes[index - 1].row:
         index += 1
@@ -69,7 +69,7 @@ def _update(
 ) -> int:
     """Take the waiting sets of the objects that begin in this span. Returns how many objects paused at a large burn."""
     residual, change, paused_row, paused = np.empty(COLUMNS), np.empty(COLUMNS), -1, 0
-    for i in range(next_object(outcomes, start), next_object(outcomes, end)):
+    for i in range(_next_object(outcomes, start), _next_object(outcomes, end)):
         orbit, outcome = orbits[i], outcomes[i]
         if outcome.row < 0 or outcome.progress != WAITING or outcome.row == paused_row:
             continue

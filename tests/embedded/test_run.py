@@ -109,7 +109,7 @@ def test_events_that_could_not_be_written_are_sent_after_the_restart(small_catal
 def test_appending_keeps_a_last_line_that_is_not_ours(tmp_path):
     (tmp_path / "e").write_text('{"note": 1}')
     with OutputPaths(tmp_path / "e").open(append=True) as outputs:
-        outputs.events.write([{"id": 2}])
+        outputs.events.write([b'{"id": 2}'])
     assert read_messages(tmp_path / "e") == [{"note": 1}, {"id": 2}]
 
 

@@ -33,6 +33,8 @@ def _with_width(nearest: Records, top_k: int) -> Records:
 
 
 class SearchTables(NamedTuple):
+    """The first eight are in the order that `scan` takes them."""
+
     searched: Records
     stacks: Records
     places: Records
