@@ -254,7 +254,7 @@ class Monitor:
         count = self.tracks.row_count
         while (time_us := self.stream_time_us) is not None:
             judges_days = count >= SHELL_MEMBERS or self._rates.has_groups_to_test or self._objects.counts_days
-            known = self._tables(), self._objects.silences[:count], self.pairs.open_pairs
+            known = self._tables(), self._objects.silences[:count], self.pairs.followed
             skimmed = skim(*known, columns, bounds, time_us, self._feed_day, not judges_days)
             self._clock.time_us, self._book.now_day = skimmed.time_us, skimmed.time_us / US_PER_DAY
             self._feed_day, bounds = self._feed_day + len(skimmed.days), bounds[skimmed.arrivals :]

@@ -60,15 +60,15 @@ def _count_uneventful_day(
 
 
 @allocating_kernel
-def _has_due_pairs(open_pairs: Records, searched: Records, now_day: float) -> bool:
-    return len(due_places(open_pairs, searched, now_day)) > 0
+def _has_due_pairs(followed: Records, searched: Records, now_day: float) -> bool:
+    return len(due_places(followed, searched, now_day)) > 0
 
 
 @kernel
 def _skim(
     tables: Tables,
     silences: Records,
-    open_pairs: Records,
+    followed: Records,
     columns: Columns,
     bounds: Ints,
     time_us: int,
@@ -100,7 +100,7 @@ def _skim(
             changes = absorb(tables, orbits[span], outcomes, now_day, first_feed_day + ended_days)
             if (
                 changes.burns + changes.courses + changes.new_rows
-                or _has_due_pairs(open_pairs, tables.search.searched, now_day)
+                or _has_due_pairs(followed, tables.search.searched, now_day)
                 or finds_pairs(tables.search, tracks, entries, changes.due_rows, now_day)
             ):
                 unjudged = changes
@@ -113,7 +113,7 @@ def _skim(
 def skim(
     tables: Tables,
     silences: Records,
-    open_pairs: Records,
+    followed: Records,
     columns: Columns,
     bounds: Ints,  # of the arrivals that are still to be taken
     time_us: int,
@@ -123,7 +123,7 @@ def skim(
     day_bounds = np.zeros(1 + may_end_days * MOST_DAYS, np.int64)
     days = np.zeros(may_end_days * (len(silences) + OBJECT_DAYS_A_DAY * MOST_DAYS), OBJECT_DAY)
     arrivals, time_us, ended_days, changes = _skim(
-        tables, silences, open_pairs, columns, bounds, time_us, feed_day, days, day_bounds
+        tables, silences, followed, columns, bounds, time_us, feed_day, days, day_bounds
     )
     days = days[: day_bounds[ended_days]].view(np.uint8).copy().view(OBJECT_DAY)  # so that the spare room is let go
     return Skimmed(arrivals, time_us, [days[a:b] for a, b in pairwise(day_bounds[: ended_days + 1].tolist())], changes)

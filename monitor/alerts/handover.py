@@ -18,7 +18,7 @@ def take_over(book: EventBook, heard: Sequence[Event], owns: Callable[[str], boo
     A rebuilt state has written its own past, as a replay. Otherwise `heard` is all that anybody was told.
     """
     own_events = {key: event for key, event in book.open_events().items() if owns(key.subject)}
-    heard_by_id = {_id(event): event for event in heard if owns(event.subject)}
+    heard_by_id = {event.event_id: event for event in heard if owns(event.subject)}
     waiting = {id: event for id, event in sorted(heard_by_id.items()) if event.state not in ENDINGS}
     matches = _matches(own_events, waiting)
     for key, own in own_events.items():
@@ -29,16 +29,16 @@ def take_over(book: EventBook, heard: Sequence[Event], owns: Callable[[str], boo
             is_news = (own.kind, own.severity) != (last.kind, last.severity)
             book.go_on_from(key, last, "updated" if is_news else None)
         elif not last and not is_rebuilt:
-            new_id = blake2b(f"{_id(own)} {book.now_day}".encode(), digest_size=8).hexdigest()
+            new_id = blake2b(f"{own.event_id} {book.now_day}".encode(), digest_size=8).hexdigest()
             book.go_on_from(key, _changed(own, event_id=new_id, sequence=0), "opened")
-    for id in sorted(waiting.keys() - map(_id, matches.values())):
+    for id in sorted(waiting.keys() - {event.event_id for event in matches.values()}):
         book.outbox.append(_ending(book, waiting[id], NO_LONGER_FOUND, state="closed", mode=book.mode))
 
 
 def _matches(own_events: dict[Key, Event], waiting: dict[str, Event]) -> dict[Key, Event]:
     """By id, then by subject and kind. A pair or a group keeps its event when its kind changes."""
-    matches = {key: waiting[_id(own)] for key, own in own_events.items() if _id(own) in waiting}
-    taken, others = set(map(_id, matches.values())), defaultdict(list)
+    matches = {key: waiting[own.event_id] for key, own in own_events.items() if own.event_id in waiting}
+    taken, others = {event.event_id for event in matches.values()}, defaultdict(list)
     for id, event in waiting.items():
         if id not in taken:
             others[_topic(event)].append(event)
@@ -49,10 +49,10 @@ def _matches(own_events: dict[Key, Event], waiting: dict[str, Event]) -> dict[Ke
 
 
 def _continue_rebuilt(book: EventBook, key: Key, own: Event, last: Event) -> None:
-    if _id(own) == _id(last):
+    if own.event_id == last.event_id:
         last = _changed(last, sequence=max(own.sequence, last.sequence))
     else:
-        book.outbox.append(_ending(book, own, f"this is told as event {_id(last)}", state="retracted"))
+        book.outbox.append(_ending(book, own, f"this is told as event {last.event_id}", state="retracted"))
     book.go_on_from(key, last, "updated")
 
 
@@ -68,10 +68,6 @@ def _changed(event: Event, **changes: object) -> Event:
 
 def _topic(event: Event) -> tuple[str, str, str]:
     return event.type, event.subject, event.kind if len(_data(event)["objects"]) == 1 else ""
-
-
-def _id(event: Event) -> str:
-    return event.event_id
 
 
 def _data(event: Event) -> Json:

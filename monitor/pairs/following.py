@@ -34,10 +34,10 @@ OPEN_PAIR = np.dtype([("rows", "i8", 2), ("resting_until_day", "f8")])
 
 
 @allocating_kernel
-def due_places(open_pairs: Records, searched: Records, now_day: float) -> Ints:
+def due_places(followed: Records, searched: Records, now_day: float) -> Ints:
     """Of the pairs that were searched around just now, and are not resting."""
-    places, count = np.empty(len(open_pairs), np.int64), 0
-    for place, pair in enumerate(open_pairs):
+    places, count = np.empty(len(followed), np.int64), 0
+    for place, pair in enumerate(followed):
         if pair.resting_until_day <= now_day and (
             searched[pair.rows[0]].searched_day == now_day or searched[pair.rows[1]].searched_day == now_day
         ):

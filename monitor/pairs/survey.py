@@ -81,9 +81,6 @@ class Survey:
         return np.array([*map(self.setting, places, self.relations(places), self.rivals(places))], SETTING)
 
     def _read(self, start: int, end: int) -> None:
-        filled = (
-            np.zeros((len(self.pairs[start:end]), POINTS), COURSE_POINT),
-            self.encounters[start:end],
-            self.thrusts[start:end],
-        )
+        courses = np.zeros((end - start, POINTS), COURSE_POINT)
+        filled = courses, self.encounters[start:end], self.thrusts[start:end]
         read_encounters(self.pairs[start:end], self.catalog, self._near.gate, self.now_day, *filled)

@@ -47,7 +47,7 @@ class Pairs:
         self._scores.enabled = settings.pairs.use_pairwatch
 
     @property
-    def open_pairs(self) -> Records:  # of OPEN_PAIR
+    def followed(self) -> Records:  # of OPEN_PAIR
         return self._following.open
 
     def judge(self, due_count: int, meanwhile: Callable[[], None]) -> tuple[Survey, dict[int, Verdict]] | None:

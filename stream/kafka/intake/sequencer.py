@@ -29,7 +29,7 @@ from stream.weights.configuration import Configuration
 log = logging.getLogger(__name__)
 
 MAX_MARKS_AHEAD = 2  # of the newest complete checkpoint. This bounds the log; the rest waits in the input topic
-WORTH_A_PROCESS_SETS = 10_000  # in one step
+LARGE_STEP_SETS = 10_000
 
 
 class Sequencer:
@@ -150,7 +150,7 @@ class Sequencer:
         if step.kind == "live":
             self._end_rate_process()
             return secular_rates
-        if step.kind == "replay" and step.row_count >= WORTH_A_PROCESS_SETS and not self._rate_process:
+        if step.kind == "replay" and step.row_count >= LARGE_STEP_SETS and not self._rate_process:
             self._rate_process = SecularRateProcess()
         return rates_of
 
